@@ -1,0 +1,1 @@
+//! Portent's predicting client SDK.

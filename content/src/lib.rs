@@ -1,0 +1,1 @@
+//! Loads Portent game files into rules, with diagnostics.

@@ -1,0 +1,1 @@
+//! Portent's virtual link, test rig, scenario runner and command-line tool.

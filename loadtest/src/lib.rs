@@ -1,0 +1,1 @@
+//! Portent's load test and benchmarks.

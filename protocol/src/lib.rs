@@ -1,0 +1,1 @@
+//! Portent's wire format: messages, deltas and acknowledgements.

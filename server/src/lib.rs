@@ -1,0 +1,1 @@
+//! Portent's authoritative ability server.

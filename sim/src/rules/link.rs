@@ -1,0 +1,338 @@
+//! What follows from the rules, worked out once so that a tick need not.
+
+use std::ops::BitOr;
+
+use serde::Serialize;
+
+use super::{
+    ActionKind, Bound, ComponentDef, EffectDef, EffectQuery, Lifetime, Node, Reading, Role, RulesData, RulesError,
+    SpawnDef, TagHolder, Visibility, WaitKind, each_id, validate::bounds_cycle,
+};
+use crate::{id::*, limits};
+
+/// What an expression reads, which decides when it must be evaluated again and who may see its value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Reads(u8);
+
+impl Reads {
+    /// Something that differs between specs, but not during one.
+    pub const SPEC: Self = Self(1);
+    /// An entity's attributes, tags, effects or abilities.
+    pub const STATE: Self = Self(1 << 1);
+    /// Space or time, which change without notice.
+    pub const MOTION: Self = Self(1 << 2);
+    pub const READER: Self = Self(1 << 3);
+    pub const LUCK: Self = Self(1 << 4);
+    /// An attribute that only the server may see.
+    pub const SECRET: Self = Self(1 << 5);
+    /// An attribute that only its owner may see.
+    pub const PRIVATE: Self = Self(1 << 6);
+
+    pub fn any_of(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+impl BitOr for Reads {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Links {
+    /// For each tag, the index after its last descendant.
+    pub tag_ends: Vec<u32>,
+    pub reads: Vec<Reads>,
+    pub attributes: Vec<AttributeLinks>,
+    pub effects: Vec<EffectLinks>,
+    /// For each ability, whether it waits on something that changes without notice.
+    pub restless_abilities: Vec<bool>,
+    /// For each spawn, the snapshots that it carries: its own, and those of the effects that it applies.
+    pub spawn_snapshots: Vec<Vec<SnapshotId>>,
+    /// The tags that some `source_tags` query asks about. A spec remembers no others.
+    pub watched_source_tags: Vec<TagId>,
+    /// Whether anything uses `shared_random()`. If not, commits are not counted and no luck is stored.
+    pub luck: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct AttributeLinks {
+    /// Higher than that of each attribute that bounds it.
+    pub rank: u8,
+    /// The attributes that it bounds.
+    pub bounds: Vec<AttributeId>,
+    /// Whether some modifier on it asks who is reading.
+    pub depends_on_reader: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct EffectLinks {
+    pub tags: Vec<TagId>,
+    pub grants_tags: Vec<TagId>,
+    /// Caller values that it reads and has no default for.
+    pub needs: Vec<CallerId>,
+    pub snapshots: Vec<SnapshotId>,
+    /// Whether it holds modifiers, as a lasting effect without a period does.
+    pub holds_modifiers: bool,
+    /// What its modifiers read, all together and one by one.
+    pub reads: Reads,
+    pub modifier_reads: Vec<Reads>,
+    /// The current values that each held modifier follows: the modified attribute, then the one read.
+    pub follows: Vec<(AttributeId, Role, AttributeId)>,
+    /// Whether a component may inhibit or remove it.
+    pub conditional: bool,
+    /// Whether a component may refuse, suppress or block something.
+    pub opposes: bool,
+    /// Whether it must be looked at on every tick.
+    pub restless: bool,
+}
+
+pub(super) fn link(data: &mut RulesData) -> Result<Links, RulesError> {
+    for effect in &mut data.effects {
+        effect.components.sort_by_key(ComponentDef::rank);
+    }
+    let data = &*data;
+    let mut links = Links { tag_ends: tag_ends(data), attributes: bounds(data)?, ..Links::default() };
+    for node in &data.exprs {
+        links.reads.push(node_reads(data, node) | links.reads_of(node));
+    }
+    links.luck = links.reads.iter().any(|reads| reads.any_of(Reads::LUCK));
+    links.effects = data.effects.iter().map(|effect| links.effect(data, effect)).collect();
+    for (effect, linked) in data.effects.iter().zip(&links.effects) {
+        for (modifier, reads) in effect.modifiers.iter().zip(&linked.modifier_reads) {
+            links.attributes[modifier.attribute.index()].depends_on_reader |=
+                linked.holds_modifiers && reads.any_of(Reads::READER);
+        }
+    }
+    links.restless_abilities = (data.abilities.iter())
+        .map(|ability| {
+            let mut waits = ability.states.iter().flat_map(|state| &state.waits).chain(&ability.always);
+            links.reads_of(&ability.cancel_when).any_of(Reads::MOTION)
+                || waits.any(|wait| match &wait.kind {
+                    // What it reads of other entities changes without notice too.
+                    WaitKind::When(condition) => links.reads_of(condition) != Reads::default(),
+                    WaitKind::Extension(_) => true,
+                    _ => false,
+                })
+        })
+        .collect();
+    links.spawn_snapshots = data.spawns.iter().map(|spawn| links.spawn(data, spawn)).collect();
+    links.watched_source_tags = watched_source_tags(data);
+    Ok(links)
+}
+
+impl Links {
+    /// What the expressions directly in `value` read.
+    pub fn reads_of(&self, value: &impl Serialize) -> Reads {
+        let mut reads = Reads::default();
+        each_id(value, |id| {
+            if let AnyId::ExprId(id) = id {
+                reads = reads | self.reads[id.index()];
+            }
+        });
+        reads
+    }
+
+    fn effect(&self, data: &RulesData, effect: &EffectDef) -> EffectLinks {
+        let mut linked = EffectLinks {
+            holds_modifiers: effect.lifetime != Lifetime::Instant && effect.period.is_none(),
+            modifier_reads: effect.modifiers.iter().map(|modifier| self.reads_of(modifier)).collect(),
+            reads: self.reads_of(&effect.modifiers),
+            ..EffectLinks::default()
+        };
+        data.each_id_within(effect, &mut |id| match id {
+            AnyId::SnapshotId(id) => linked.snapshots.push(id),
+            AnyId::ExprId(id) => {
+                if let Node::Caller(name) = data.exprs[id.index()] {
+                    linked.needs.push(name);
+                }
+            }
+            _ => {}
+        });
+        linked.needs.retain(|name| effect.caller_defaults.iter().all(|default| default.0 != *name));
+        sort_unique(&mut linked.needs);
+        sort_unique(&mut linked.snapshots);
+        if linked.holds_modifiers {
+            linked.restless = linked.reads.any_of(Reads::MOTION);
+            for modifier in &effect.modifiers {
+                follows(data, modifier, &mut |role, read| linked.follows.push((modifier.attribute, role, read)));
+            }
+        }
+        for component in &effect.components {
+            match component {
+                ComponentDef::Tags(tags) => linked.tags.extend(&tags.0),
+                ComponentDef::GrantsTags(tags) => linked.grants_tags.extend(&tags.0),
+                ComponentDef::ActiveWhile(_) | ComponentDef::RemoveWhen(_) | ComponentDef::NeedsSource(_) => {
+                    linked.conditional = true;
+                    linked.restless |= self.reads_of(component).any_of(Reads::MOTION);
+                }
+                ComponentDef::BlocksAbilities(_)
+                | ComponentDef::BlocksInputs(_)
+                | ComponentDef::ImmuneTo(_)
+                | ComponentDef::Suppresses(_) => linked.opposes = true,
+                ComponentDef::Extension(_) => (linked.conditional, linked.opposes) = (true, true),
+                _ => {}
+            }
+        }
+        linked
+    }
+
+    fn spawn(&self, data: &RulesData, spawn: &SpawnDef) -> Vec<SnapshotId> {
+        let mut snapshots = Vec::new();
+        data.each_id_within(spawn, &mut |id| match id {
+            AnyId::SnapshotId(id) => snapshots.push(id),
+            AnyId::EffectId(id) => snapshots.extend(&self.effects[id.index()].snapshots),
+            _ => {}
+        });
+        snapshots.retain(|id| !data.snapshots[id.index()].of_target);
+        sort_unique(&mut snapshots);
+        snapshots
+    }
+}
+
+fn node_reads(data: &RulesData, node: &Node) -> Reads {
+    match node {
+        Node::Number(_) | Node::Unary(..) | Node::Binary(..) | Node::If(..) | Node::Curve(_, Some(_)) => {
+            Reads::default()
+        }
+        Node::Attribute(_, attribute, _) => match data.attributes[attribute.index()].visible {
+            Visibility::Server => Reads::STATE | Reads::SECRET,
+            Visibility::Owner => Reads::STATE | Reads::PRIVATE,
+            Visibility::Everyone => Reads::STATE,
+        },
+        Node::HasTag(TagHolder::Reader, _) => Reads::SPEC | Reads::READER,
+        Node::HasTag(TagHolder::Role(_), _)
+        | Node::TagCount(..)
+        | Node::StacksOf(..)
+        | Node::Instances(..)
+        | Node::Running(..)
+        | Node::Granted(..)
+        | Node::Held(_)
+        | Node::Allies(..) => Reads::STATE,
+        Node::Elapsed | Node::Remaining(..) | Node::Distance(..) | Node::Grounded(_) | Node::Extension(_) => {
+            Reads::STATE | Reads::MOTION
+        }
+        Node::SharedRandom => Reads::SPEC | Reads::LUCK,
+        Node::Level
+        | Node::Stacks
+        | Node::Value
+        | Node::Caller(_)
+        | Node::Local(_)
+        | Node::EventMagnitude
+        | Node::EventLevel
+        | Node::Snapshot(_)
+        | Node::Curve(_, None)
+        | Node::HasTag(TagHolder::Event | TagHolder::Effect, _)
+        | Node::Same(..)
+        | Node::Count(_)
+        | Node::Random
+        | Node::Probe(_) => Reads::SPEC,
+    }
+}
+
+/// Reports the current values that `value` reads live. It stays out of snapshots, and a base follows no modifier.
+fn follows(data: &RulesData, value: &impl Serialize, report: &mut dyn FnMut(Role, AttributeId)) {
+    each_id(value, |id| {
+        let AnyId::ExprId(id) = id else { return };
+        match &data.exprs[id.index()] {
+            Node::Attribute(_, _, Reading::Base) => {}
+            Node::Attribute(role, attribute, _) => report(*role, *attribute),
+            node => follows(data, node, report),
+        }
+    });
+}
+
+fn tag_ends(data: &RulesData) -> Vec<u32> {
+    let mut ends: Vec<u32> = (1..).take(data.tags.len()).collect();
+    for (index, tag) in data.tags.iter().enumerate().rev() {
+        if let Some(parent) = tag.parent {
+            ends[parent.index()] = ends[parent.index()].max(ends[index]);
+        }
+    }
+    ends
+}
+
+fn bounds(data: &RulesData) -> Result<Vec<AttributeLinks>, RulesError> {
+    let mut links = vec![AttributeLinks::default(); data.attributes.len()];
+    let mut edges = Vec::new();
+    for (index, attribute) in data.attributes.iter().enumerate() {
+        for bound in [attribute.min, attribute.max] {
+            if let Some(Bound::Attribute(by)) = bound {
+                links[by.index()].bounds.push(AttributeId::from_index(index));
+                edges.push((by.index(), index));
+            }
+        }
+    }
+    loop {
+        let mut raised = false;
+        for &(by, bounded) in &edges {
+            if links[bounded].rank <= links[by].rank {
+                (links[bounded].rank, raised) = (links[by].rank + 1, true);
+                if usize::from(links[bounded].rank) > limits::NESTING {
+                    return Err(bounds_cycle(&data.attributes[bounded].name));
+                }
+            }
+        }
+        if !raised {
+            return Ok(links);
+        }
+    }
+}
+
+fn watched_source_tags(data: &RulesData) -> Vec<TagId> {
+    let in_effects = data.effects.iter().flat_map(|effect| &effect.components).flat_map(|component| match component {
+        ComponentDef::ImmuneTo(queries) => queries.0.as_slice(),
+        ComponentDef::Removes(queries) => &queries.0,
+        ComponentDef::Suppresses(queries) => &queries.0,
+        _ => &[],
+    });
+    let in_actions = data.blocks.iter().flatten().filter_map(|action| match &action.kind {
+        ActionKind::Remove { effects, .. } | ActionKind::Adjust { effects, .. } => Some(effects),
+        _ => None,
+    });
+    let in_waits = (data.abilities.iter())
+        .flat_map(|ability| ability.states.iter().flat_map(|state| &state.waits).chain(&ability.always))
+        .filter_map(|wait| match &wait.kind {
+            WaitKind::EffectApplied(query) | WaitKind::EffectRemoved(query) | WaitKind::StacksChanged(query) => {
+                Some(query)
+            }
+            _ => None,
+        });
+    let in_exprs = data.exprs.iter().filter_map(|node| match node {
+        Node::StacksOf(_, query) | Node::Instances(_, query) | Node::Remaining(_, query) => Some(query),
+        _ => None,
+    });
+    let mut tags = Vec::new();
+    for EffectQuery { source_tags, .. } in in_effects.chain(in_actions).chain(in_waits).chain(in_exprs) {
+        data.each_id_within(source_tags, &mut |id| {
+            if let AnyId::TagId(tag) = id {
+                tags.push(tag);
+            }
+        });
+    }
+    sort_unique(&mut tags);
+    tags
+}
+
+fn sort_unique<T: Ord>(list: &mut Vec<T>) {
+    list.sort_unstable();
+    list.dedup();
+}
+
+impl ComponentDef {
+    /// Every call goes to the components in this order. It gives the order of the checks, puts `removes` before
+    /// `on_apply`, and has tags in place before anything runs that might remove the effect again.
+    fn rank(&self) -> u8 {
+        match self {
+            Self::GrantsTags(_) => 0,
+            Self::Requires(_) => 2,
+            Self::RemoveWhen(_) | Self::Removes(_) => 3,
+            Self::Extension(_) => 4,
+            Self::Chance(_) | Self::IfResumed(_) | Self::OnApply(_) | Self::OnRemoval(_) => 5,
+            _ => 1,
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Where entities and spawns are, and how they move.
+
+use std::f32::consts::{FRAC_PI_2, TAU};
+
+use glam::Vec3;
+
+use super::{Num, Point};
+use crate::{
+    TickRate,
+    id::*,
+    time::{Moment, Span},
+};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Avatar {
+    /// Of its feet.
+    pub position: Point,
+    pub velocity: Point,
+    pub grounded: bool,
+    pub steering: Steering,
+    pub forced: Option<Forced>,
+    /// Where it was spawned.
+    pub home: Point,
+}
+
+/// One sample of movement and aim. It is rounded before anything uses it, so both ends step from the same numbers,
+/// and no value of it is invalid.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Steering {
+    /// X and Z, where 127 is full speed. A longer vector counts as full speed.
+    pub movement: [i8; 2],
+    /// A whole turn is 65,536. At 0 it faces +Z, and at a quarter +X.
+    pub yaw: u16,
+    /// Straight up is 32,767.
+    pub pitch: i16,
+}
+
+impl Steering {
+    /// Moves along `direction`, whose length up to 1 is the share of full speed. What is not finite is no movement.
+    #[must_use]
+    pub fn moving(self, direction: [f32; 3]) -> Self {
+        let flat = Vec3::from(direction).with_y(0.0).clamp_length_max(1.0);
+        let flat = if flat.is_finite() { flat } else { Vec3::ZERO };
+        Self { movement: [flat.x, flat.z].map(|part| (part * 127.0).round() as i8), ..self }
+    }
+
+    /// Aims along `aim`. One without a direction leaves the aim as it is.
+    #[must_use]
+    pub fn aiming(self, aim: [f32; 3]) -> Self {
+        let Some(aim) = Vec3::from(aim).try_normalize() else { return self };
+        let yaw = (libm::atan2f(aim.x, aim.z) / TAU * 65536.0).round() as i32 as u16;
+        let pitch = (libm::asinf(aim.y.clamp(-1.0, 1.0)) / FRAC_PI_2 * 32767.0).round() as i16;
+        Self { yaw, pitch, ..self }
+    }
+
+    /// The unit vector of the aim.
+    pub fn aim(self) -> [f32; 3] {
+        let (east, north) = libm::sincosf(f32::from(self.yaw) / 65536.0 * TAU);
+        let (up, level) = libm::sincosf(f32::from(self.pitch) / 32767.0 * FRAC_PI_2);
+        [east * level, up, north * level]
+    }
+
+    /// The movement, no longer than 1.
+    pub(crate) fn direction(self) -> Vec3 {
+        (Vec3::new(f32::from(self.movement[0]), 0.0, f32::from(self.movement[1])) / 127.0).clamp_length_max(1.0)
+    }
+}
+
+/// Motion that replaces the input.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Forced {
+    pub course: Course,
+    /// With none, the avatar's own.
+    pub speed: Option<Num>,
+    pub ends: Option<Moment>,
+    /// It obeys `moves_while`, and faces where it goes.
+    pub walking: bool,
+    /// The run of this entity that it ends with.
+    pub run: Option<Identity>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Course {
+    /// A unit vector.
+    Along(Point),
+    To {
+        place: Point,
+        within: Num,
+    },
+    After {
+        entity: EntityId,
+        within: Num,
+    },
+}
+
+impl Default for Course {
+    fn default() -> Self {
+        Self::Along(Point::default())
+    }
+}
+
+/// What every viewer may know of a projectile or an area. It never changes, so its flight costs nothing to send.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Flight {
+    pub identity: Identity,
+    pub def: SpawnId,
+    pub maker: EntityId,
+    pub origin: Point,
+    /// Zero for an area.
+    pub velocity: Point,
+    pub radius: Num,
+    /// Always the time of a tick, whose step already moves it.
+    pub started: Moment,
+    /// When its range or its time runs out.
+    pub ends: Option<Moment>,
+    /// An attached area, whose `origin` is an offset from its maker.
+    pub follows_maker: bool,
+}
+
+impl Flight {
+    /// Where it is once the tick at `now` has run, if nothing has stopped it.
+    pub fn place(&self, now: Moment, rate: TickRate) -> [f32; 3] {
+        let reached = now + Span::TICK;
+        let flown = self.ends.map_or(reached, |ends| ends.min(reached)).saturating_since(self.started);
+        (self.origin.vec() + self.velocity.vec() * flown.seconds(rate)).into()
+    }
+}

@@ -1,0 +1,129 @@
+//! An entity's state: plain data that clones cheaply and compares.
+//!
+//! The same type holds the server's truth, a client's prediction, and what an audience may see of either.
+//! Effects, cues, grants and runs are only ever appended and removed, so each list is in order of age.
+
+#![allow(missing_docs)]
+
+mod ability;
+mod avatar;
+mod effect;
+mod number;
+
+pub use self::{ability::*, avatar::*, effect::*, number::*};
+use crate::id::*;
+
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
+pub struct EntityState {
+    pub id: EntityId,
+    pub archetype: ArchetypeId,
+    pub team: Option<TeamId>,
+    /// A player controls it.
+    pub owned: bool,
+    /// Seeds `shared_random()`.
+    pub salt: u32,
+    /// Those of its archetype, in order of id.
+    pub attributes: Vec<AttributeState>,
+    /// The tags that it holds itself, without their ancestors, in order of id.
+    pub tags: Vec<TagCount>,
+    pub effects: Vec<ActiveEffect>,
+    pub cues: Vec<LastingCue>,
+    pub grants: Vec<GrantState>,
+    /// In order of id.
+    pub counts: Vec<AbilityCount>,
+    pub runs: Vec<Run>,
+    /// A bit for each input that is held.
+    pub inputs: u64,
+    pub timeline: Option<Playing>,
+    pub avatar: Option<Avatar>,
+    /// In order of extension and slot. A slot that holds 0 is left out.
+    pub extension_slots: Vec<ExtensionSlot>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct AttributeState {
+    pub id: AttributeId,
+    pub base: Num,
+    pub current: Num,
+    /// With `bonus = "absorbs"`: what lasting modifiers add, and the losses held against it.
+    pub shield: Num,
+    pub debt: Num,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct TagCount {
+    pub tag: TagId,
+    /// Never 0.
+    pub count: u32,
+    /// The part of the count that `remove_tag` may take.
+    pub loose: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ExtensionSlot {
+    pub extension: ExtensionId,
+    pub slot: u8,
+    pub value: Num,
+}
+
+impl Clone for EntityState {
+    fn clone(&self) -> Self {
+        let mut copy = Self::default();
+        copy.clone_from(self);
+        copy
+    }
+
+    /// Keeps the lists' memory, which a derived `clone_from` would not.
+    fn clone_from(&mut self, source: &Self) {
+        let Self {
+            id,
+            archetype,
+            team,
+            owned,
+            salt,
+            attributes,
+            tags,
+            effects,
+            cues,
+            grants,
+            counts,
+            runs,
+            inputs,
+            timeline,
+            avatar,
+            extension_slots,
+        } = source;
+        (self.id, self.archetype, self.team, self.owned, self.salt) = (*id, *archetype, *team, *owned, *salt);
+        (self.inputs, self.timeline, self.avatar) = (*inputs, *timeline, *avatar);
+        self.attributes.clone_from(attributes);
+        self.tags.clone_from(tags);
+        self.effects.clone_from(effects);
+        self.cues.clone_from(cues);
+        self.grants.clone_from(grants);
+        self.counts.clone_from(counts);
+        self.runs.clone_from(runs);
+        self.extension_slots.clone_from(extension_slots);
+    }
+}
+
+impl EntityState {
+    pub fn attribute(&self, id: AttributeId) -> Option<&AttributeState> {
+        Some(&self.attributes[self.attribute_index(id)?])
+    }
+
+    pub fn effect(&self, id: Identity) -> Option<&ActiveEffect> {
+        self.effects.iter().find(|effect| effect.id == id)
+    }
+
+    pub fn run(&self, id: Identity) -> Option<&Run> {
+        self.runs.iter().find(|run| run.id == id)
+    }
+
+    pub fn holds_input(&self, input: InputId) -> bool {
+        self.inputs.checked_shr(input.index() as u32).is_some_and(|bits| bits & 1 == 1)
+    }
+
+    pub(crate) fn attribute_index(&self, id: AttributeId) -> Option<usize> {
+        self.attributes.binary_search_by_key(&id, |attribute| attribute.id).ok()
+    }
+}
