@@ -1,1 +1,27 @@
 //! Portent's wire format: messages, deltas and acknowledgements.
+//!
+//! Games use the server and the client SDK, which re-export what they need from here. The public items are those
+//! that a server with a transport of its own needs in order to admit a player to a room.
+
+#[allow(missing_docs)]
+mod control;
+mod error;
+mod limits;
+
+pub use crate::{
+    control::{ALPN, FrameReader, Hello, Reason, SharedRules, VERSION, goodbye},
+    error::WireError,
+};
+
+/// For Portent's own crates. Nothing here is covered by the promise of compatibility.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::control::{
+        ClientMessage, HelloData, RulesHash, ServerMessage, Welcome, decode_rules, hash_rules, write_frame,
+    };
+
+    /// The bounds of the protocol.
+    pub mod limits {
+        pub use crate::limits::*;
+    }
+}

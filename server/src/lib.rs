@@ -1,1 +1,5 @@
 //! Portent's authoritative ability server.
+
+mod room;
+
+pub use crate::room::{Outlet, PeerId};

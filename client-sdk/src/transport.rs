@@ -1,0 +1,44 @@
+//! What the client needs of a network.
+
+use std::time::Duration;
+
+use portent_protocol::Reason;
+
+/// How some bytes came.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Incoming {
+    /// One datagram.
+    Datagram,
+    /// The next piece of the control stream, of any length.
+    Control,
+    /// The whole of a one-off stream.
+    Stream,
+}
+
+/// A connection to a server, which starts connecting when it is made. No call blocks.
+pub trait Transport: Send {
+    /// Replaces `bytes` with the next thing that has arrived. Each update calls it until it gives none.
+    fn poll(&mut self, now: Duration, bytes: &mut Vec<u8>) -> Option<Incoming>;
+
+    /// The largest datagram that can be sent now; 0 until connected.
+    fn datagram_size(&self) -> usize;
+
+    /// Sends a datagram, or drops it.
+    fn send_datagram(&mut self, bytes: &[u8]);
+
+    /// Appends to the control stream, even during the handshake. Takes nothing, and returns false, if its backlog is
+    /// full.
+    fn send_control(&mut self, bytes: &[u8]) -> bool;
+
+    /// Puts what was sent on the wire. It ends each update.
+    fn flush(&mut self, now: Duration);
+
+    /// Drops the connection with all that it holds, and begins a new one.
+    fn reconnect(&mut self, now: Duration);
+
+    /// Ends the connection.
+    fn close(&mut self, now: Duration, reason: Reason);
+
+    /// Why the connection ended, if it has, and any detail for a person.
+    fn closed(&self) -> Option<(Reason, &str)>;
+}

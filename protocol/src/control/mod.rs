@@ -1,0 +1,20 @@
+//! The control stream: length-prefixed, reliable messages.
+
+mod codec;
+mod frame;
+mod message;
+mod reason;
+mod rules;
+
+pub use self::{
+    frame::{FrameReader, write_frame},
+    message::{ClientMessage, Hello, HelloData, ServerMessage, Welcome, goodbye},
+    reason::Reason,
+    rules::{RulesHash, SharedRules, decode_rules, hash_rules},
+};
+
+/// The application protocol's name in TLS. It has no version in it, so that a mismatch can be told in words.
+pub const ALPN: &[u8] = b"portent";
+
+/// The version of the wire format. Both ends must have the same.
+pub const VERSION: u16 = 1;

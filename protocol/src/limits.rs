@@ -1,0 +1,36 @@
+//! The bounds of the protocol, which both ends share.
+
+use std::time::Duration;
+
+/// Bytes of a game's own message.
+pub const GAME_MESSAGE: usize = 16 * 1024;
+/// Bytes of an admission token.
+pub const TOKEN: usize = 8 * 1024;
+/// Bytes of a frame that a client sends.
+pub const CLIENT_FRAME: usize = GAME_MESSAGE + 16;
+/// Bytes of a game's encoded rules.
+pub const RULES: usize = 64 << 20;
+/// Bytes of a frame that a server sends.
+pub const SERVER_FRAME: usize = RULES + 16;
+/// Bytes of an update on a stream of its own.
+pub const STREAM_UPDATE: usize = 8 << 20;
+/// Such streams in flight to one viewer.
+pub const STREAMS: usize = 8;
+/// Keys of one player that have no verdict yet, or whose verdict is not acknowledged.
+pub const PENDING_KEYS: usize = 256;
+/// Keys that one player may run in a tick. Releases and cancels do not count.
+pub const KEYS_PER_TICK: usize = 16;
+/// Movement samples in one datagram.
+pub const SAMPLES: usize = 32;
+/// How late a key may be.
+pub const LATE: Duration = Duration::from_secs(1);
+/// How far ahead of the server a key or a sample may be dated.
+pub const AHEAD: Duration = Duration::from_secs(2);
+/// How far past its confirmed state a client predicts.
+pub const PREDICTION: Duration = Duration::from_secs(2);
+/// How far behind a viewer may fall before it loses its baselines.
+pub const BASELINE: Duration = Duration::from_secs(2);
+/// How long a burst is worth resending.
+pub const BURST_LIFE: Duration = Duration::from_millis(500);
+/// The silence that releases every input.
+pub const SILENCE: Duration = Duration::from_secs(1);
