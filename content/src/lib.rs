@@ -1,44 +1,69 @@
-//! Loads Portent game files into rules, with diagnostics.
+//! Loads Portent game files into [`Rules`], and explains what is wrong with those that do not load.
+//!
+//! ```
+//! let rules = portent_content::load_str(
+//!     r#"
+//!     game.format = 1
+//!     attributes.vitals.health = { base = 100, min = 0 }
+//!     effects.burn = { duration = "3s", period = "1s", modifiers = [{ attribute = "health", add = -5 }] }
+//!     "#,
+//! )?;
+//! assert!(rules.effect("burn").is_some());
+//! # Ok::<(), portent_content::LoadError>(())
+//! ```
+//!
+//! The format is described in `docs/format.md`.
 
+mod compile;
+mod expression;
+mod limits;
+mod load;
+mod problems;
 mod report;
 #[allow(missing_docs)]
 mod scenario;
+mod source;
 mod starter;
+mod syntax;
+mod unreal;
 
-use std::path::Path;
+use std::{path::Path, sync::LazyLock};
 
 use portent_sim::Rules;
 
+use crate::{compile::Purpose, load::Origin};
 pub use crate::{
     report::{Diagnostic, LoadError, Report, Severity},
     starter::{CreateError, create},
 };
 
-/// Loads the game in a TOML file, or in a folder of them. Its scenarios are left out.
+/// Loads the game in a TOML file, or in a folder of them. Its scenarios are not read.
 pub fn load(path: impl AsRef<Path>) -> Result<Rules, LoadError> {
-    Err(LoadError(check(path)))
+    Ok(load::load(Origin::Disk(path.as_ref()), Purpose::Play).into_suite()?.rules)
 }
 
-/// Loads a game from the text of one TOML file.
+/// Loads a game from the text of one TOML file, which cannot name `tag_files` or `curve_files`.
 pub fn load_str(text: &str) -> Result<Rules, LoadError> {
-    load(text)
+    Ok(load::load(Origin::Memory(&[("game.toml", text)]), Purpose::Play).into_suite()?.rules)
 }
 
-/// Finds every error and warning in a game, its scenarios included.
+/// Finds every error and warning in the game in a TOML file or a folder, its scenarios included.
 pub fn check(path: impl AsRef<Path>) -> Report {
-    let (file, message) = (path.as_ref().display().to_string(), "the loader is not built yet".to_owned());
-    let diagnostics = vec![Diagnostic { severity: Severity::Error, message, help: None, file, excerpt: None }];
-    Report { diagnostics, errors: 1, warnings: 0 }
+    load::load(Origin::Disk(path.as_ref()), Purpose::Check).report
 }
 
-/// The sample game, which is embedded.
+/// The sample game, which is embedded in the library.
 pub fn arena() -> Rules {
-    load("arena").expect("the arena is valid")
+    static ARENA: LazyLock<Rules> = LazyLock::new(|| {
+        let files = Origin::Memory(include!(concat!(env!("OUT_DIR"), "/arena.rs")));
+        load::load(files, Purpose::Play).into_suite().expect("a test checks the arena").rules
+    });
+    ARENA.clone()
 }
 
-/// A JSON Schema of a game's TOML files, for editors.
+/// A JSON Schema of a game's TOML files, with a description of each key, for editors.
 pub fn schema() -> String {
-    "{}".to_owned()
+    syntax::json_schema()
 }
 
 /// For Portent's own crates. Nothing here is covered by the promise of compatibility.
@@ -46,16 +71,20 @@ pub fn schema() -> String {
 pub mod internal {
     use std::path::Path;
 
-    use crate::LoadError;
     pub use crate::scenario::*;
+    use crate::{
+        LoadError,
+        compile::Purpose,
+        load::{Origin, load},
+    };
 
     /// Loads a game with its scenarios.
     pub fn load_scenarios(path: impl AsRef<Path>) -> Result<Suite, LoadError> {
-        Err(LoadError(crate::check(path)))
+        load(Origin::Disk(path.as_ref()), Purpose::Check).into_suite()
     }
 
     /// Loads a game with its scenarios from the text of one TOML file, which messages call `name`.
-    pub fn load_scenarios_str(name: &str, _text: &str) -> Result<Suite, LoadError> {
-        load_scenarios(name)
+    pub fn load_scenarios_str(name: &str, text: &str) -> Result<Suite, LoadError> {
+        load(Origin::Memory(&[(name, text)]), Purpose::Check).into_suite()
     }
 }

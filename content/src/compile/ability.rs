@@ -1,0 +1,246 @@
+//! Abilities.
+
+use portent_sim::{
+    AbilityId, EffectId,
+    internal::{
+        AbilityDef, Action, ActionKind, AnyId, BlockId, Cooldown, Cost, EffectDef, Lifetime, Move, NetPolicy, Role,
+        RulesData, StateDef, Targeting, WaitKind,
+        limits::{CARRIED, PARTS},
+    },
+};
+
+use super::{Compiler, expression::Range, extends::Complete, scope::Site, written};
+use crate::{
+    source::{At, Text},
+    syntax::{self, Ability, Actions, ClientRight, Commit, Entries, Entry, Expr, Instancing, Pick, Verb, items},
+};
+
+const FIRST_STATE: &str = "start";
+const DEFAULT_MAX_RUNS: u8 = 8;
+
+impl Compiler<'_> {
+    pub(super) fn abilities(&mut self, abilities: &[Entry<Ability>]) {
+        self.data.abilities = self.each_complete::<AbilityId, _, _>(
+            abilities,
+            |ability| &ability.extends,
+            |this, Complete { name, keys, is_template }| {
+                let Some(ability) = keys else { return AbilityDef::default() };
+                let def = this.ability(name, &ability);
+                this.check_policies(&ability, &def);
+                if !is_template {
+                    this.warn_of_traps(name, &ability, &def);
+                }
+                def
+            },
+        );
+    }
+
+    fn ability(&mut self, name: &Text, ability: &Ability) -> AbilityDef {
+        self.enter(Site::Ability);
+        let further = ability.states.as_ref().map_or(&[][..], |states| &states.0);
+        self.problems.limit(name.span, "states in this ability", further.len() + 1, PARTS);
+        let further = &further[..further.len().min(PARTS - 1)];
+        self.scope.states =
+            [FIRST_STATE].into_iter().chain(further.iter().map(|s| s.name.as_str())).map(Into::into).collect();
+        self.scope.local_only = ability.net == Some(NetPolicy::LocalOnly);
+
+        // These come before any `let` of a run. Which state comes next is not known, so the rest may read them all.
+        let requires = self.condition(ability.requires.as_ref());
+        let triggers = items(&ability.triggers).iter().map(|trigger| self.trigger(trigger)).collect();
+        let first = self.block(ability.do_.as_ref());
+        ability.blocks().for_each(|actions| self.bind_all(actions));
+
+        let mut states = vec![StateDef { name: FIRST_STATE.into(), actions: first, waits: self.waits(&ability.on) }];
+        states.extend(further.iter().map(|state| self.further_state(state)));
+        let may = |right| ability.clients_may.as_ref().is_none_or(|rights| rights.contains(&right));
+        let def = AbilityDef {
+            name: name.value.clone(),
+            input: ability.input.as_ref().map(|input| self.find(input)),
+            repeat: ability.repeat.unwrap_or(false),
+            tags: self.tags(ability.tags.as_ref()),
+            grants_tags: self.tags(ability.grants_tags.as_deref()),
+            requires,
+            blocks_abilities: self.tags(ability.blocks_abilities.as_deref()),
+            cancels_abilities: self.tags(ability.cancels_abilities.as_deref()),
+            cancel_when: self.ending_condition(&ability.cancel_when),
+            cost: ability.cost.as_ref().and_then(|cost| self.cost(cost)),
+            cooldown: ability.cooldown.as_deref().map(|cooldown| self.cooldown(name, cooldown)),
+            manual_commit: ability.commit.as_deref() == Some(&Commit::Manual),
+            while_active: self.held_effects(&ability.while_active),
+            triggers,
+            targeting: ability.targeting.as_ref().map(|targeting| Targeting {
+                entity: targeting.pick == Some(Pick::Entity),
+                range: self.maybe_in(&targeting.range, Range::NotNegative),
+            }),
+            max_runs: match ability.instancing {
+                Some(Instancing::PerActivation) => {
+                    ability.max_runs.as_ref().map_or(DEFAULT_MAX_RUNS, |runs| runs.0 as u8)
+                }
+                _ => 1,
+            },
+            retrigger: ability.retrigger.unwrap_or(false),
+            cancellable: ability.cancellable.unwrap_or(true),
+            net: ability.net.unwrap_or_default(),
+            clients_may_start: may(ClientRight::Start),
+            clients_may_end: may(ClientRight::End),
+            states,
+            always: self.waits(&ability.always),
+            on_end: self.block(ability.on_end.as_ref()),
+        };
+        let most_waits = def.states.iter().map(|state| state.waits.len()).max().unwrap_or(0) + def.always.len();
+        self.problems.limit(name.span, "waits in one state of this ability", most_waits, PARTS);
+        def
+    }
+
+    fn bind_all(&mut self, actions: &Actions) {
+        for action in actions.iter() {
+            let syntax::Action::Table(table) = &action.value else { continue };
+            match &table.act.verb {
+                Verb::Let(binding) => drop(self.bind(&binding.let_)),
+                Verb::If(branch) => branch.then.iter().chain(&branch.else_).for_each(|actions| self.bind_all(actions)),
+                _ => {}
+            }
+        }
+    }
+
+    fn further_state(&mut self, Entry { name, value, .. }: &Entry<syntax::State>) -> StateDef {
+        if self.scope.states.iter().filter(|state| **state == name.value).count() > 1 {
+            let help = "the ability's own `do` and `on` are the state `start`";
+            self.problems.error(name.span, format!("state `{}` is defined twice", name.value)).help(help);
+        }
+        let (actions, waits) =
+            value.as_ref().map(|s| (self.block(s.do_.as_ref()), self.waits(&s.on))).unwrap_or_default();
+        StateDef { name: name.value.clone(), actions, waits }
+    }
+
+    fn cost(&mut self, cost: &At<Entries<Expr>>) -> Option<Cost> {
+        if let Some((_, Expr::Text(name))) = cost.iter().find(|(key, _)| key.value == "effect") {
+            let effect: EffectId = self.find(name);
+            if cost.0.len() > 1 {
+                self.problems.error(cost.span, "a cost is an effect or some amounts, and not both");
+            } else if self.lasts(effect) == Some(true) {
+                self.problems.error(name.span, format!("a cost must be instant, but `{}` has a duration", name.value));
+            }
+            return Some(Cost::Effect(effect));
+        }
+        let amount = |(name, amount)| (self.find(name), self.expr_in(amount, Range::NotNegative));
+        let amounts: Vec<_> = cost.iter().map(amount).collect();
+        (!amounts.is_empty()).then_some(Cost::Amounts(amounts))
+    }
+
+    fn cooldown(&mut self, ability: &Text, cooldown: &syntax::Cooldown) -> Cooldown {
+        match cooldown {
+            syntax::Cooldown::Effect(syntax::CooldownEffect { effect: name }) => {
+                let effect = self.find(name);
+                if self.lasts(effect) == Some(false) {
+                    self.problems.error(name.span, format!("a cooldown must last, but `{}` is instant", name.value));
+                }
+                Cooldown::Effect(effect)
+            }
+            syntax::Cooldown::Time(duration) => {
+                // No declared name has a double quote in it, so this one hides none.
+                let name = format!("cooldown of \"{}\"", ability.value);
+                let effect = EffectId::from_index(self.data.effects.len());
+                self.data.effects.push(EffectDef {
+                    name,
+                    implicit: true,
+                    lifetime: Lifetime::Infinite,
+                    ..EffectDef::default()
+                });
+                Cooldown::Time { effect, duration: self.expr_in(duration, Range::TIME) }
+            }
+        }
+    }
+
+    /// Effects that are applied with something, and removed with it.
+    pub(super) fn held_effects(&mut self, names: &Option<At<Vec<Text>>>) -> Vec<EffectId> {
+        let Some(names) = names else { return Vec::new() };
+        self.problems.limit(names.span, "effects here", names.len(), CARRIED);
+        let effects: Vec<EffectId> = self.find_all(names);
+        for (name, _) in
+            names.iter().zip(&effects).filter(|(_, id)| self.data.effects.get(id.index()).is_some_and(is_instant))
+        {
+            let message = format!("`{}` is instant, so it is not taken back", name.value);
+            self.problems.warning(name.span, message).help("give it `duration = \"infinite\"`");
+        }
+        effects
+    }
+
+    /// None for an effect that is unknown.
+    fn lasts(&self, effect: EffectId) -> Option<bool> {
+        Some(!is_instant(self.data.effects.get(effect.index())?))
+    }
+
+    fn check_policies(&mut self, ability: &Ability, def: &AbilityDef) {
+        if def.net == NetPolicy::LocalOnly {
+            let tags = written!(ability: grants_tags, blocks_abilities, cancels_abilities);
+            self.refuse(written!(ability: cost, cooldown, while_active).chain(tags), "a \"local_only\" ability");
+        }
+        if ability.instancing == Some(Instancing::Stateless) {
+            let lets = self.scope.locals.clone().into_iter().map(|name| ("let", name.span));
+            self.refuse(written!(ability: states).chain(lets), "a \"stateless\" ability");
+        }
+        if ability.instancing != Some(Instancing::PerActivation) {
+            self.refuse(written!(ability: max_runs), "an ability that is not \"per_activation\"");
+        }
+    }
+
+    fn warn_of_traps(&mut self, name: &Text, ability: &Ability, def: &AbilityDef) {
+        let actions = actions_of(&self.data, def);
+        let does = |test: &dyn Fn(&Action) -> bool| actions.iter().any(|action| test(action));
+        if ends_at_once(&self.data, def) {
+            let help = "give it something to wait for, as in `on = [{ after = \"1s\", do = [\"end\"] }]`";
+            for (key, span) in written!(ability: while_active).filter(|_| !def.while_active.is_empty()) {
+                let message = format!("`{}` ends as soon as it starts, before its `{key}` matters", name.value);
+                self.problems.warning(span, message).help(help);
+            }
+            let moves =
+                |action: &Action| matches!(action.kind, ActionKind::Move(Move::Dash { .. } | Move::Walk { .. }));
+            if does(&|action| {
+                matches!(action.kind, ActionKind::Play { .. }) || moves(action) && action.to == Role::Holder
+            }) {
+                let message = format!("`{}` ends as soon as it starts, which stops its timeline or motion", name.value);
+                self.problems.warning(name.span, message).help(help);
+            }
+        }
+        if let (Some(commit), true) = (&ability.commit, def.manual_commit)
+            && (def.cost.is_some() || def.cooldown.is_some())
+            && !does(&|action| matches!(action.kind, ActionKind::Commit { .. } | ActionKind::Extension(_)))
+        {
+            self.problems.warning(commit.span, format!("`{}` never commits, so it is free", name.value));
+        }
+        let further = ability.states.iter().flat_map(|states| &states.0).take(PARTS - 1);
+        for (state, index) in further.zip(1..=u8::MAX) {
+            if !does(&|action| action.kind == ActionKind::Go(index)) {
+                self.problems.warning(state.name.span, format!("nothing goes to state `{}`", state.name.value));
+            }
+        }
+        let mut waits = def.states.iter().flat_map(|state| &state.waits).chain(&def.always);
+        if def.targeting.is_none() && waits.any(|wait| wait.kind == WaitKind::TargetConfirmed) {
+            self.problems.warning(name.span, format!("`{}` waits for a target, but has no `targeting`", name.value));
+        }
+    }
+}
+
+fn is_instant(effect: &EffectDef) -> bool {
+    effect.lifetime == Lifetime::Instant
+}
+
+/// Whether every run of the ability is over before its activation returns.
+pub fn ends_at_once(data: &RulesData, ability: &AbilityDef) -> bool {
+    let waits_nowhere = ability.always.is_empty() && ability.states.iter().all(|state| state.waits.is_empty());
+    let first = ability.states.first().and_then(|state| state.actions).map_or(&[][..], |block| &data[block]);
+    let mut until_it_may_go = first.iter().take_while(|a| !matches!(a.kind, ActionKind::Go(_) | ActionKind::If { .. }));
+    waits_nowhere || until_it_may_go.any(|action| action.kind == ActionKind::End)
+}
+
+/// Every action of an ability, however deeply nested.
+fn actions_of<'a>(data: &'a RulesData, ability: &AbilityDef) -> Vec<&'a Action> {
+    let mut blocks = Vec::<BlockId>::new();
+    data.each_id_within(ability, &mut |id| {
+        if let AnyId::BlockId(block) = id {
+            blocks.push(block);
+        }
+    });
+    blocks.into_iter().flat_map(|block| &data[block]).collect()
+}

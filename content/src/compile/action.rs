@@ -1,0 +1,149 @@
+//! Actions.
+
+use portent_sim::internal::{
+    Action, ActionKind, BlockId, ExtensionKind, Passed, Role,
+    limits::{CARRIED, EXPRESSION_NODES, STACKS},
+};
+
+use super::{Compiler, effect::operation, expression::Range, scope::Site};
+use crate::{
+    source::{At, Span, Text},
+    syntax::{self, Act, Actions, Verb, Word, entries},
+};
+
+impl Compiler<'_> {
+    /// Actions whose `let` names end with them, as everywhere but in an ability.
+    pub(super) fn execution(&mut self, actions: &Option<Actions>) -> Option<BlockId> {
+        let block = self.block(actions.as_ref());
+        self.scope.locals.clear();
+        block
+    }
+
+    /// None if there is nothing to do.
+    pub(super) fn block(&mut self, actions: Option<&Actions>) -> Option<BlockId> {
+        let actions = actions.filter(|actions| !actions.is_empty())?;
+        let before = self.data.blocks.len();
+        let compiled: Vec<_> = actions.iter().map(|action| self.action(action)).collect();
+        let leaves = compiled.iter().position(|action| matches!(action.kind, ActionKind::End | ActionKind::Go(_)));
+        if let Some(dead) = leaves.and_then(|last| actions.get(last + 1)) {
+            self.problems.warning(dead.span, "this never runs, as the action before it leaves the state");
+        }
+        Some(self.add_block(compiled, before, actions.span))
+    }
+
+    /// `before` is how many blocks there were before the first of those nested in this one.
+    pub(super) fn add_block(&mut self, actions: Vec<Action>, before: usize, span: Span) -> BlockId {
+        self.data.blocks.push(actions);
+        self.problems.limit(span, "lists of actions in this one", self.data.blocks.len() - before, EXPRESSION_NODES);
+        BlockId::from_index(self.data.blocks.len() - 1)
+    }
+
+    fn action(&mut self, action: &At<syntax::Action>) -> Action {
+        let compiled = match &action.value {
+            syntax::Action::Table(table) => self.act(&table.act),
+            syntax::Action::Word(word) => {
+                let (word, kind) = match word {
+                    Word::End => ("end", ActionKind::End),
+                    Word::Commit => ("commit", ActionKind::Commit { cost: true, cooldown: true }),
+                    Word::CommitCost => ("commit_cost", ActionKind::Commit { cost: true, cooldown: false }),
+                    Word::CommitCooldown => ("commit_cooldown", ActionKind::Commit { cost: false, cooldown: true }),
+                };
+                self.only_in(&[Site::Ability], word, action.span);
+                Action { kind, to: Role::Holder, from: Role::Source }
+            }
+        };
+        use ActionKind::{Cue, End, Go, If, Let};
+        if self.scope.local_only && !matches!(compiled.kind, Cue { .. } | Let { .. } | If { .. } | Go(_) | End) {
+            let help = "the server never runs it, so it cannot change the game";
+            self.problems.error(action.span, "a \"local_only\" ability may only wait and cue").help(help);
+        }
+        compiled
+    }
+
+    pub(super) fn act(&mut self, act: &Act) -> Action {
+        let to = act.to.as_ref().map_or(Role::Holder, |role| self.role(role));
+        let from = act.from.as_ref().map_or(Role::Source, |role| self.role(role));
+        Action { kind: self.verb(&act.verb), to, from }
+    }
+
+    fn verb(&mut self, verb: &Verb) -> ActionKind {
+        let stacks = Range::Count(STACKS);
+        match verb {
+            Verb::Attribute(change) => {
+                let (operation, magnitude) = operation(&change.operation);
+                ActionKind::Attribute {
+                    attribute: self.find(&change.attribute),
+                    operation,
+                    magnitude: self.expr(magnitude),
+                }
+            }
+            Verb::Let(binding) => ActionKind::Let { value: self.expr(&binding.value), name: self.bind(&binding.let_) },
+            Verb::Apply(apply) => ActionKind::Apply {
+                effect: self.find(&apply.apply),
+                stacks: self.maybe_in(&apply.stacks, stacks),
+                passed: self.passed(&apply.passed, apply.apply.span),
+            },
+            Verb::Remove(remove) => ActionKind::Remove {
+                effects: self.effect_query(&remove.remove),
+                stacks: self.maybe_in(&remove.stacks, stacks),
+            },
+            Verb::Adjust(adjust) => {
+                let outer = self.scope.value.replace("remaining");
+                let remaining = self.expr(&adjust.remaining);
+                self.scope.value = outer;
+                ActionKind::Adjust { effects: self.effect_query(&adjust.adjust), remaining }
+            }
+            Verb::AddTag(tag) => ActionKind::AddTag(self.find(tag)),
+            Verb::RemoveTag(tag) => ActionKind::RemoveTag(self.find(tag)),
+            Verb::Event(event) => ActionKind::Event {
+                tag: self.find(&event.event),
+                magnitude: self.maybe(&event.magnitude),
+                passed: self.passed(&event.passed, event.event.span),
+            },
+            Verb::Cue(cue) => ActionKind::Cue { tag: self.find(&cue.cue), magnitude: self.maybe(&cue.magnitude) },
+            Verb::Activate(activate) => ActionKind::Activate {
+                abilities: self.ability_query(&activate.activate),
+                magnitude: self.maybe(&activate.magnitude),
+            },
+            Verb::Cancel(query) => ActionKind::Cancel(self.ability_query(query)),
+            Verb::Grant(grant) => {
+                ActionKind::Grant { abilities: self.ability_query(&grant.grant), level: self.maybe(&grant.level) }
+            }
+            Verb::Revoke(query) => ActionKind::Revoke(self.ability_query(query)),
+            Verb::If(branch) => ActionKind::If {
+                condition: self.condition(Some(&branch.if_)),
+                then: self.block(branch.then.as_ref()),
+                otherwise: self.block(branch.else_.as_ref()),
+            },
+            Verb::Find(find) => ActionKind::Find(self.search(find)),
+            Verb::Move(motion) => ActionKind::Move(self.motion(motion)),
+            Verb::Spawn(launch) => ActionKind::Spawn(self.launch(launch)),
+            Verb::Go(state) => ActionKind::Go(self.state(state)),
+            Verb::Play(play) => {
+                self.only_in(&[Site::Ability], "play", play.play.span);
+                ActionKind::Play { timeline: self.find(&play.play), rate: self.maybe_in(&play.rate, Range::Positive) }
+            }
+            Verb::Extension(uses) => ActionKind::Extension(self.one_extension(uses, ExtensionKind::Action)),
+        }
+    }
+
+    pub(super) fn passed(&mut self, passed: &syntax::Passed, span: Span) -> Passed {
+        let passed = Passed {
+            level: self.maybe(&passed.level),
+            caller: entries(&passed.caller).map(|(name, value)| (self.mention(name), self.expr(value))).collect(),
+            tags: self.tags(passed.tags.as_ref()),
+        };
+        self.problems.limit(span, "caller values here", passed.caller.len(), CARRIED);
+        self.problems.limit(span, "extra tags here", passed.tags.len(), CARRIED);
+        passed
+    }
+
+    /// A state that does not exist gives an index that none has.
+    fn state(&mut self, name: &Text) -> u8 {
+        let index = self.scope.states.iter().position(|state| *state == name.value);
+        if self.only_in(&[Site::Ability], "go", name.span) && index.is_none() {
+            self.problems.unknown(name.span, "state", name, self.scope.states.iter().map(String::as_str));
+        }
+        index.map_or(u8::MAX, |index| index as u8)
+    }
+}

@@ -1,0 +1,102 @@
+//! Archetypes and their avatars.
+
+use portent_sim::{
+    ArchetypeId, AttributeId,
+    internal::{
+        ArchetypeDef, AvatarDef, Node, Reading, Role, SetId,
+        limits::{ATTRIBUTES, EFFECTS, GRANTS, TAGS},
+    },
+};
+
+use super::{
+    Compiler,
+    expression::{Operand, Range},
+    extends::Complete,
+    scope::Site,
+};
+use crate::{
+    source::{At, Text},
+    syntax::{Archetype, Avatar, Entry, Expr, Replication, entries, items},
+};
+
+const DEFAULT_RADIUS: f32 = 0.4;
+const DEFAULT_HEIGHT: f32 = 1.8;
+
+impl Compiler<'_> {
+    pub(super) fn archetypes(&mut self, archetypes: &[Entry<Archetype>]) {
+        self.enter(Site::Avatar);
+        self.data.archetypes = self.each_complete::<ArchetypeId, _, _>(
+            archetypes,
+            |archetype| &archetype.extends,
+            |this, Complete { name, keys, .. }| keys.map(|keys| this.archetype(name, &keys)).unwrap_or_default(),
+        );
+    }
+
+    fn archetype(&mut self, name: &Text, archetype: &Archetype) -> ArchetypeDef {
+        let def = ArchetypeDef {
+            name: name.value.clone(),
+            attributes: self.starting_values(name, archetype),
+            abilities: self.find_set(items(&archetype.abilities)),
+            effects: self.find_all(items(&archetype.effects)),
+            grants_tags: self.tags(archetype.grants_tags.as_ref()),
+            full_replication: archetype.replication == Some(Replication::Full),
+            avatar: archetype.avatar.as_ref().map(|avatar| self.avatar(avatar)),
+        };
+        self.problems.limit(name.span, "abilities in this archetype", def.abilities.len(), GRANTS);
+        self.problems.limit(name.span, "effects in this archetype", def.effects.len(), EFFECTS);
+        self.problems.limit(name.span, "tags in this archetype", def.grants_tags.len(), TAGS);
+        def
+    }
+
+    fn starting_values(&mut self, name: &Text, archetype: &Archetype) -> Vec<(AttributeId, f32)> {
+        let mut sets: Vec<SetId> = self.find_set(items(&archetype.attribute_sets));
+        sets.sort_unstable();
+        let all = &self.data.attributes;
+        let of_set = |set| all.partition_point(|def| def.set < set)..all.partition_point(|def| def.set <= set);
+        let ranges: Vec<_> = sets.iter().copied().map(of_set).collect();
+        let count = ranges.iter().map(ExactSizeIterator::len).sum();
+        self.problems.limit(name.span, "attributes in this archetype", count, ATTRIBUTES);
+        if count > ATTRIBUTES || !self.may_copy(name.span, count * size_of::<(AttributeId, f32)>()) {
+            return Vec::new();
+        }
+        let base = |index| (AttributeId::from_index(index), self.data.attributes[index].base);
+        let mut values: Vec<_> = ranges.into_iter().flatten().map(base).collect();
+        let sets_are_known = sets.iter().all(|set| set.index() < self.data.sets.len());
+        for (attribute, value) in entries(&archetype.values) {
+            let (id, value): (AttributeId, _) = (self.find(attribute), self.constant(value));
+            let (Some(def), Some(value)) = (self.data.attributes.get(id.index()), value) else { continue };
+            match values.binary_search_by_key(&id, |entry| entry.0) {
+                _ if def.meta => drop(self.problems.error(attribute.span, "a meta attribute stores nothing")),
+                Ok(index) => values[index].1 = value,
+                Err(_) if sets_are_known => {
+                    let help = format!("add `{}` to its `attribute_sets`", self.data[def.set].name);
+                    self.problems.error(attribute.span, format!("`{}` has no `{}`", name.value, def.name)).help(help);
+                }
+                Err(_) => {}
+            }
+        }
+        values
+    }
+
+    fn avatar(&mut self, avatar: &Avatar) -> AvatarDef {
+        let mut size = |size: &Option<At<f32>>| {
+            size.as_ref().filter(|size| self.require(size.value, Range::Positive, size.span)).map(|size| size.value)
+        };
+        let (radius, height) = (size(&avatar.radius), size(&avatar.height));
+        let speed = match &avatar.speed {
+            None => self.id(Operand::Constant(0.0)),
+            Some(Expr::Text(name)) if crate::expression::is_word(name) && !name.starts_with("self.") => {
+                let node = Node::Attribute(Role::Holder, self.find(name), Reading::Current);
+                let operand = self.node(node);
+                self.id(operand)
+            }
+            Some(speed) => self.expr_in(speed, Range::NotNegative),
+        };
+        AvatarDef {
+            radius: radius.unwrap_or(DEFAULT_RADIUS),
+            height: height.unwrap_or(DEFAULT_HEIGHT),
+            speed,
+            moves_while: self.condition(avatar.moves_while.as_ref()),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Attribute sets and their attributes.
+
+use portent_sim::{
+    AttributeId,
+    internal::{AttributeDef, Bound, ExtensionKind, SetDef, SetId, limits::NESTING},
+};
+
+use super::{Compiler, graph::Graph, scope::Site, written};
+use crate::{
+    source::{At, Text},
+    syntax::{self, Attribute, AttributeSet, Bonus, Entry, IfMaxChanges, Penalties},
+};
+
+impl Compiler<'_> {
+    /// Leaves in each set those attributes whose names were free. A set's attributes get consecutive ids.
+    pub(super) fn declare_attributes(&mut self, sets: Vec<Entry<AttributeSet>>) -> Vec<Entry<AttributeSet>> {
+        let mut sets = self.declare_all::<SetId, _>(sets);
+        for set in sets.iter_mut().filter_map(|set| set.value.as_mut()) {
+            set.attributes = self.declare_all::<AttributeId, _>(std::mem::take(&mut set.attributes));
+            set.attributes.iter().for_each(|attribute| self.require_word(&attribute.name));
+        }
+        sets
+    }
+
+    pub(super) fn attributes(&mut self, sets: &[Entry<AttributeSet>]) {
+        for Entry { name, value, .. } in sets {
+            self.enter(Site::Attribute);
+            let set = SetId::from_index(self.data.sets.len());
+            let hooks = value.as_ref().map_or_else(Vec::new, |set| self.extensions(&set.ext, ExtensionKind::Hooks));
+            self.data.sets.push(SetDef { name: name.value.clone(), hooks });
+            for Entry { name, value, .. } in value.iter().flat_map(|set| &set.attributes) {
+                let def = value.as_ref().map(|attribute| self.attribute(name, attribute)).unwrap_or_default();
+                self.data.attributes.push(AttributeDef { name: name.value.clone(), set, ..def });
+            }
+        }
+        self.check_bounds();
+    }
+
+    fn attribute(&mut self, name: &Text, attribute: &Attribute) -> AttributeDef {
+        let mut bound = |bound: &Option<At<syntax::Bound>>| match bound.as_deref()? {
+            syntax::Bound::Number(number) => Some(Bound::Number(*number)),
+            syntax::Bound::Attribute(name) => Some(Bound::Attribute(self.find(name))),
+        };
+        let mut def = AttributeDef {
+            min: bound(&attribute.min),
+            max: bound(&attribute.max),
+            base: attribute.base.as_ref().and_then(|base| self.constant(base)).unwrap_or(0.0),
+            visible: attribute.visible.unwrap_or_default(),
+            keep_ratio: attribute.if_max_changes.as_deref() == Some(&IfMaxChanges::KeepRatio),
+            strongest_penalty: attribute.penalties.as_deref() == Some(&Penalties::Strongest),
+            absorbs: attribute.bonus.as_deref() == Some(&Bonus::Absorbs),
+            meta: attribute.meta.unwrap_or(false),
+            on_min: self.execution(&attribute.on_min),
+            ..AttributeDef::default()
+        };
+        self.scope.value = Some("value");
+        def.on_execute = self.execution(&attribute.on_execute);
+        self.scope.value = None;
+        self.check_attribute(name, attribute, &def);
+        def
+    }
+
+    fn check_attribute(&mut self, name: &Text, attribute: &Attribute, def: &AttributeDef) {
+        if def.meta {
+            let base = written!(attribute: base).filter(|_| def.base != 0.0);
+            for (key, span) in written!(attribute: min, max, if_max_changes, penalties, bonus, on_min).chain(base) {
+                self.problems.error(span, format!("a meta attribute stores nothing, so it has no `{key}`"));
+            }
+            return;
+        }
+        if let (Some(Bound::Number(min)), Some(Bound::Number(max))) = (def.min, def.max)
+            && min > max
+        {
+            self.problems.error(name.span, format!("the minimum of `{}` is over its maximum", name.value));
+        } else if matches!(def.min, Some(Bound::Number(min)) if def.base < min)
+            || matches!(def.max, Some(Bound::Number(max)) if def.base > max)
+        {
+            self.problems.warning(name.span, format!("the base of `{}` is outside its bounds", name.value));
+        }
+        if let (Some(on_min), None) = (&attribute.on_min, def.min) {
+            self.problems.warning(on_min.span, "`on_min` never runs without a `min`");
+        }
+        if let Some(rule) = &attribute.if_max_changes
+            && !matches!(def.max, Some(Bound::Attribute(_)))
+        {
+            self.problems.warning(rule.span, "`if_max_changes` does nothing unless `max` names an attribute");
+        }
+    }
+
+    fn check_bounds(&mut self) {
+        let (attributes, name) = (&self.data.attributes, |index: usize| &self.names.attributes.declared[index].name);
+        let (mut graph, mut edges, mut circular) = (Graph::new(), Vec::new(), false);
+        for (bounded, attribute) in attributes.iter().enumerate() {
+            for bound in [attribute.min, attribute.max] {
+                let Some(Bound::Attribute(by)) = bound else { continue };
+                let Some(def) = attributes.get(by.index()) else { continue };
+                if def.meta {
+                    let message = format!("`{}` is a meta attribute, so it cannot be a bound", def.name);
+                    self.problems.error(name(bounded).span, message);
+                }
+                graph.link(bounded, by.index());
+                edges.push((bounded, by.index()));
+            }
+        }
+        graph.each_cycle(|cycle| {
+            let path = cycle.describe(|index| format!("`{}`", name(index).value));
+            self.problems.error(name(cycle.0[0]).span, format!("this attribute is bounded by itself: {path}"));
+            circular = true;
+        });
+        // Each pass keeps the edges that start a chain one longer.
+        for _ in 0..NESTING {
+            let mut starts = vec![false; attributes.len()];
+            edges.iter().for_each(|edge| starts[edge.0] = true);
+            edges.retain(|edge| starts[edge.1]);
+        }
+        if let (Some(edge), false) = (edges.first(), circular) {
+            self.problems.error(name(edge.0).span, format!("the bounds of this attribute go over {NESTING} deep"));
+        }
+    }
+}

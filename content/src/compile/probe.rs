@@ -1,0 +1,76 @@
+//! The functions that only an expectation has, and that its runner answers.
+
+use portent_sim::internal::{Node, Role};
+
+use super::{Compiler, expression::Operand, scope::Site};
+use crate::{
+    expression::Tree,
+    scenario::{Counted, Probe, Subject},
+    source::{Span, Text},
+};
+
+const COUNTED: [(&str, Counted); 18] = [
+    ("attribute_changed", Counted::AttributeChanged),
+    ("tag_added", Counted::TagAdded),
+    ("tag_removed", Counted::TagRemoved),
+    ("applied", Counted::Applied),
+    ("refused", Counted::Refused),
+    ("executed", Counted::Executed),
+    ("removed", Counted::Removed),
+    ("activated", Counted::Activated),
+    ("ended", Counted::Ended),
+    ("cancelled", Counted::Cancelled),
+    ("confirmed", Counted::Confirmed),
+    ("rejected", Counted::Rejected),
+    ("cue_burst", Counted::CueBurst),
+    ("cue_start", Counted::CueStart),
+    ("cue_present", Counted::CuePresent),
+    ("cue_stop", Counted::CueStop),
+    ("cue_cancel", Counted::CueCancel),
+    ("rolled_back", Counted::RolledBack),
+];
+
+impl Compiler<'_> {
+    pub(super) fn probe(&mut self, text: &Text, span: Span, name: &str, arguments: &[Tree]) -> Option<Operand> {
+        if !matches!((name, arguments.len()), ("events", 2 | 3) | ("x" | "y" | "z", 1)) {
+            return None;
+        }
+        let allowed = self.only_in(&[Site::Expectation], name, span);
+        let Some(probe) = allowed.then(|| self.read_probe(text, name, arguments)).flatten() else {
+            return Some(Operand::Broken);
+        };
+        self.scope.probes.push(probe);
+        Some(self.node(Node::Probe(self.scope.probes.len() as u32 - 1)))
+    }
+
+    fn read_probe(&mut self, text: &Text, name: &str, arguments: &[Tree]) -> Option<Probe> {
+        let Role::Named(member) = self.role_argument(text, &arguments[0]) else { return None };
+        let member = member.into();
+        if let Some(axis) = "xyz".find(name) {
+            return Some(Probe::Place { member, axis });
+        }
+        let word = self.quoted(text, &arguments[1], "event")?;
+        let Some(&(_, kind)) = COUNTED.iter().find(|counted| counted.0 == word.value) else {
+            self.problems.unknown(word.span, "kind of event", &word, COUNTED.map(|counted| counted.0));
+            return None;
+        };
+        let subject = arguments.get(2).and_then(|name| self.subject(text, name, kind));
+        Some(Probe::Events { member, kind, subject })
+    }
+
+    fn subject(&mut self, text: &Text, name: &Tree, kind: Counted) -> Option<Subject> {
+        use Counted::*;
+        Some(match kind {
+            AttributeChanged => Subject::Attribute(self.named(text, name)),
+            TagAdded | TagRemoved | CueBurst | CueStart | CuePresent | CueStop | CueCancel => {
+                Subject::Tag(self.named(text, name))
+            }
+            Applied | Refused | Executed | Removed => Subject::Effect(self.named(text, name)),
+            Activated | Ended | Cancelled | Confirmed | Rejected => Subject::Ability(self.named(text, name)),
+            RolledBack => {
+                self.problems.error(text.part(name.bytes.clone()), "a rollback has no name");
+                return None;
+            }
+        })
+    }
+}

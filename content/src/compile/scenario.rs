@@ -1,0 +1,231 @@
+//! Scenarios.
+
+use std::collections::HashMap;
+
+use portent_sim::internal::{Action, ActionKind, Role};
+
+use super::{Compiler, expression::Range, scope::Site, tick_rate, written};
+use crate::{
+    limits,
+    scenario::*,
+    source::{At, Span, Text},
+    syntax::{self, AbilityQuery, Deed, Entry, Expr, StepAction, Verb, items},
+};
+
+const WITHIN_A_SCENARIO: Range = Range::Within(0.0, (limits::SCENARIO_MILLIS / 1000) as f32);
+
+impl Compiler<'_> {
+    pub(super) fn scenarios(&mut self, scenarios: Vec<Entry<syntax::Scenario>>) -> Vec<Scenario> {
+        let mut seen = HashMap::new();
+        let scenario = |Entry { name, value, .. }: &Entry<syntax::Scenario>| {
+            if let Some(first) = seen.insert(name.value.clone(), name.span) {
+                self.problems.error(name.span, format!("scenario `{}` is defined twice", name.value)).first_at(first);
+            }
+            self.scenario(name, value.as_ref()?)
+        };
+        scenarios.iter().filter_map(scenario).collect()
+    }
+
+    fn scenario(&mut self, name: &Text, scenario: &syntax::Scenario) -> Option<Scenario> {
+        self.enter(Site::Step);
+        let cast = self.cast(name, scenario)?;
+        if !scenario.steps.iter().any(|step| matches!(step.deed, Deed::Expect(_))) {
+            self.problems.warning(name.span, format!("scenario `{}` expects nothing, so it cannot fail", name.value));
+        }
+        let network = scenario.network.as_ref().map(|network| self.network(network)).unwrap_or_default();
+        let rates: Vec<_> = items(&scenario.tick_rates).iter().copied().map(tick_rate).collect();
+        Some(Scenario {
+            name: name.value.clone(),
+            line: self.line(name.span),
+            network: network.applied_to(Network::default()),
+            tick_rates: if rates.is_empty() { vec![self.data.tick_rate] } else { rates },
+            steps: scenario.steps.iter().filter_map(|step| self.step(step, &cast)).collect(),
+            cast,
+        })
+    }
+
+    fn cast(&mut self, name: &Text, scenario: &syntax::Scenario) -> Option<Vec<Member>> {
+        let mut written = Vec::new();
+        for (part, members) in [(Part::Entity, &scenario.entities), (Part::Player, &scenario.players)] {
+            let members = members.iter().flat_map(|members| &members.0);
+            written.extend(members.map(|member| (&member.name, part, member.value.as_deref())));
+        }
+        written.sort_by_key(|member| member.0.span);
+        written.extend(scenario.steps.iter().filter_map(|step| match &step.deed {
+            Deed::Join(join) => Some((&join.join, Part::Joiner, Some(&join.as_))),
+            _ => None,
+        }));
+        self.problems.limit(name.span, "entities in this scenario", written.len(), limits::CAST);
+        (written.len() <= limits::CAST).then(|| written.into_iter().map(|member| self.member(member)).collect())
+    }
+
+    fn member(&mut self, (name, part, written): (&Text, Part, Option<&syntax::Member>)) -> Member {
+        if self.scope.cast.contains(name) {
+            self.problems.error(name.span, format!("entity `{}` is defined twice", name.value));
+        } else {
+            self.require_free_word(name);
+        }
+        self.scope.cast.push(name.value.clone());
+        let (archetype, team, place) = match written {
+            None => Default::default(),
+            Some(syntax::Member::Archetype(archetype)) => (self.find(archetype), None, None),
+            Some(syntax::Member::Placed(written)) => {
+                let placed = self.placement(written);
+                (placed.archetype, placed.team, written.place.as_ref().map(|_| placed.place))
+            }
+        };
+        Member { name: name.value.clone(), part, archetype, team, place }
+    }
+
+    fn network(&mut self, network: &syntax::Network) -> NetworkChange {
+        let mut time = |time: &Option<Expr>| self.millis(time.as_ref()?, Range::Within(0.0, 10.0));
+        NetworkChange {
+            rtt_millis: time(&network.rtt),
+            jitter_millis: time(&network.jitter),
+            loss: network.loss.as_ref().and_then(|loss| self.constant_in(loss, Range::Within(0.0, 1.0))),
+            seed: network.seed.map(|seed| seed.0 as u64),
+        }
+    }
+
+    fn step(&mut self, step: &At<syntax::Step>, cast: &[Member]) -> Option<Step> {
+        let at_millis = self.millis(&step.at, WITHIN_A_SCENARIO).unwrap_or(0);
+        let every_millis = step.every.as_ref().and_then(|period| self.millis(period, Range::Delay)).unwrap_or(0);
+        let times = step.times.as_ref().map_or(1, |times| times.0 as u32);
+        if step.every.is_some() != step.times.is_some() {
+            self.problems.error(step.span, "a step that repeats needs both `every` and `times`");
+        } else if u64::from(at_millis) + u64::from(every_millis) * u64::from(times - 1) > limits::SCENARIO_MILLIS.into()
+        {
+            self.problems.error(step.span, "this step repeats past the limit of an hour");
+        }
+        let kind = self.deed(step, cast)?;
+        Some(Step { line: self.line(step.span), at_millis, every_millis, times, kind })
+    }
+
+    fn deed(&mut self, step: &At<syntax::Step>, cast: &[Member]) -> Option<StepKind> {
+        let by = step.by.as_ref().map(|name| self.entity(name));
+        let doer = |this: &mut Self| {
+            if by.is_none() {
+                this.problems.error(step.span, "this step needs `by`, to say who does it");
+            }
+            by?
+        };
+        let order = |this: &mut Self, order| Some(StepKind::Order { by: doer(this)?, order });
+        let impersonal = match &step.deed {
+            Deed::Press(input) => return Some(Order::Press(self.find(input))).and_then(|press| order(self, press)),
+            Deed::Release(input) => return Some(Order::Release(self.find(input))).and_then(|up| order(self, up)),
+            Deed::Choose(syntax::Mark::Member(word)) if word.value == "nothing" => {
+                return order(self, Order::Choose(None));
+            }
+            Deed::Choose(mark) => return self.mark(mark).and_then(|mark| order(self, Order::Choose(Some(mark)))),
+            Deed::Steer(steer) => {
+                let aim = steer.aim.as_ref().and_then(|aim| self.mark(aim));
+                return Some(StepKind::Steer { by: doer(self)?, direction: steer.move_, aim });
+            }
+            Deed::Do(actions) => {
+                let (block, holder) = (self.block(Some(actions)), doer(self));
+                self.scope.locals.clear();
+                return Some(StepKind::Run { block: block?, holder });
+            }
+            Deed::Act(action) => return self.step_action(action, by, step.span),
+            Deed::Expect(expect) => Some(self.expect(expect, cast)),
+            Deed::Despawn(name) => self.entity(name).map(StepKind::Despawn),
+            Deed::Join(join) => {
+                self.refuse(written!(step: every), "a `join`");
+                self.entity(&join.join).map(StepKind::Join)
+            }
+            Deed::Disconnect(name) => self.player(name, cast).map(StepKind::Disconnect),
+            Deed::Reconnect(name) => self.player(name, cast).map(StepKind::Reconnect),
+            Deed::Network(network) => Some(StepKind::Network(self.network(network))),
+        };
+        self.refuse(written!(step: by), "this kind of step");
+        impersonal
+    }
+
+    /// `by` is none if it is left out, and holds none if it is unknown.
+    fn step_action(&mut self, step: &StepAction, by: Option<Option<usize>>, span: Span) -> Option<StepKind> {
+        let act = &step.act;
+        if let (Some(by), None, None) = (by, &act.to, &act.from) {
+            match &act.verb {
+                Verb::Activate(activate @ syntax::Activate { activate: AbilityQuery::Name(name), .. }) => {
+                    self.refuse(written!(activate: magnitude), "an activation `by` someone");
+                    let target = step.target.as_ref().and_then(|target| self.mark(target));
+                    return Some(StepKind::Order { order: Order::Activate(self.find(name), target), by: by? });
+                }
+                Verb::Cancel(AbilityQuery::Name(name)) if step.target.is_none() => {
+                    return Some(StepKind::Order { order: Order::Cancel(self.find(name)), by: by? });
+                }
+                _ => {}
+            }
+        }
+        self.refuse(written!(step: target), "a step other than `activate` with `by`");
+        let before = self.data.blocks.len();
+        let Action { kind, to, from } = self.act(act);
+        self.scope.locals.clear();
+        let holder = match (by, to) {
+            (Some(by), _) => Some(by?),
+            (None, Role::Named(to)) => Some(to.into()),
+            (None, Role::Nobody) => return None,
+            (None, _) if matches!(kind, ActionKind::If { .. }) => None,
+            (None, _) => {
+                self.problems.error(span, "this step needs `to` or `by`, with the name of an entity");
+                return None;
+            }
+        };
+        let unnamed = by.flatten().map_or(Role::Nobody, |by| Role::Named(by as u16));
+        let action = Action { kind, to, from: if act.from.is_some() { from } else { unnamed } };
+        Some(StepKind::Run { block: self.add_block(vec![action], before, span), holder })
+    }
+
+    fn expect(&mut self, expect: &syntax::Expect, cast: &[Member]) -> StepKind {
+        if expect.expect.0.is_empty() {
+            self.problems.error(expect.expect.span, "this expects nothing");
+        }
+        self.scope.site = Site::Expectation;
+        let expectations = expect.expect.iter().map(|(text, expected)| self.expectation(text, expected)).collect();
+        self.scope.site = Site::Step;
+        StepKind::Expect { seen_by: expect.seen_by.as_ref().and_then(|name| self.player(name, cast)), expectations }
+    }
+
+    fn expectation(&mut self, text: &Text, written: &At<syntax::Expected>) -> Expectation {
+        let expected = match written.value {
+            syntax::Expected::Number(number) => Expected::Number(number),
+            syntax::Expected::Truth(truth) => Expected::Truth(truth),
+            syntax::Expected::Range([low, high]) => {
+                if low > high {
+                    self.problems.error(written.span, "a range is `[low, high]`, and this one is empty");
+                }
+                Expected::Range(low, high)
+            }
+        };
+        let expr = self.expr(&Expr::Text(text.clone()));
+        let probes = std::mem::take(&mut self.scope.probes);
+        Expectation { line: self.line(text.span), text: text.value.clone(), expr, probes, expected }
+    }
+
+    fn mark(&mut self, mark: &syntax::Mark) -> Option<Mark> {
+        match mark {
+            syntax::Mark::Member(name) => self.entity(name).map(Mark::Member),
+            syntax::Mark::Vector(vector) => Some(Mark::Vector(*vector)),
+        }
+    }
+
+    fn entity(&mut self, name: &Text) -> Option<usize> {
+        let index = self.scope.cast.iter().position(|member| *member == name.value);
+        if index.is_none() {
+            self.problems.unknown(name.span, "entity", name, self.scope.cast.iter().map(String::as_str));
+        }
+        index
+    }
+
+    fn player(&mut self, name: &Text, cast: &[Member]) -> Option<usize> {
+        let index = self.entity(name)?;
+        if cast[index].part == Part::Entity {
+            self.problems.error(name.span, format!("`{}` has no client", name.value)).help("list it under `players`");
+        }
+        Some(index)
+    }
+
+    fn line(&self, span: Span) -> Line {
+        Line { file: self.sources.path(span.file).display().to_string(), number: self.sources.line(span).unwrap_or(1) }
+    }
+}

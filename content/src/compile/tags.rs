@@ -1,0 +1,177 @@
+//! Builds the tree of tags from `[tags]` and from Unreal's tag lists, and follows their redirects.
+
+use std::collections::HashMap;
+
+use portent_sim::{
+    TagId,
+    internal::{TagDef, limits::NESTING},
+};
+
+use super::{Compiler, names};
+use crate::{
+    limits,
+    source::{Span, Text},
+    syntax::{Entry, Tags},
+    unreal::{self, TagLine},
+};
+
+/// Letter case, and spaces around the dots, do not tell tags apart.
+pub fn key(name: &str) -> String {
+    name.split('.').map(str::trim).collect::<Vec<_>>().join(".").to_lowercase()
+}
+
+#[derive(Default)]
+struct Tree {
+    branches: Vec<Branch>,
+    roots: Vec<usize>,
+    by_key: HashMap<String, usize>,
+}
+
+struct Branch {
+    /// As its first mention spells it.
+    name: Text,
+    children: Vec<usize>,
+    /// Where `[tags]` has this very tag.
+    written: Option<Span>,
+}
+
+/// A list that later lines of INI files edit, in linear time. The first name of an item is what it is removed by.
+#[derive(Default)]
+struct EditedList<const N: usize> {
+    items: Vec<Option<[Text; N]>>,
+    /// For each removed name, how long the list was then.
+    removed_before: HashMap<String, usize>,
+}
+
+impl<const N: usize> EditedList<N> {
+    fn remove(&mut self, name: &str) {
+        self.removed_before.insert(key(name), self.items.len());
+    }
+
+    fn clear_from(&mut self, first: usize) {
+        self.items[first..].iter_mut().rev().map_while(Option::take).for_each(drop);
+    }
+
+    fn finish(self) -> impl Iterator<Item = [Text; N]> {
+        let stays = move |index, name: &str| self.removed_before.get(&key(name)).is_none_or(|&end| index >= end);
+        self.items.into_iter().enumerate().filter_map(move |(index, item)| item.filter(|names| stays(index, &names[0])))
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn declare_tags(&mut self, files: &[Text], written: Vec<Entry<String>>) {
+        let (listed, redirects) = self.read_tag_files(files);
+        let mut tree = Tree::default();
+        for name in &listed {
+            self.grow(&mut tree, name);
+        }
+        for Entry { name, .. } in &written {
+            let Some(branch) = self.grow(&mut tree, name) else { continue };
+            if let Some(first) = tree.branches[branch].written.replace(name.span) {
+                self.problems.error(name.span, format!("tag `{}` is defined twice", name.value)).first_at(first);
+            }
+        }
+        self.number(&tree, &tree.roots, None);
+        self.redirect(&redirects);
+    }
+
+    /// The ids of a list of tags that may be left out.
+    pub(super) fn tags(&mut self, tags: Option<&Tags>) -> Vec<TagId> {
+        tags.map_or_else(Vec::new, |tags| self.find_set(&tags.0))
+    }
+
+    /// The tags that the lists come to, and their redirects.
+    fn read_tag_files(&mut self, files: &[Text]) -> (Vec<Text>, Vec<[Text; 2]>) {
+        let (mut tags, mut redirects) = (EditedList::default(), EditedList::default());
+        for name in files {
+            let Some(file) = self.sources.open_named(name, self.problems) else { continue };
+            let (first_tag, first_redirect) = (tags.items.len(), redirects.items.len());
+            for line in unreal::read_tag_list(file, self.sources.text(file), self.problems) {
+                match line {
+                    TagLine::Add(tag) => tags.items.push(Some([tag])),
+                    TagLine::Remove(tag) => tags.remove(&tag),
+                    TagLine::Clear => tags.clear_from(first_tag),
+                    TagLine::Redirect(names) => redirects.items.push(Some(names)),
+                    TagLine::RemoveRedirect(old) => redirects.remove(&old),
+                    TagLine::ClearRedirects => redirects.clear_from(first_redirect),
+                }
+            }
+        }
+        (tags.finish().flatten().collect(), redirects.finish().collect())
+    }
+
+    /// Adds a tag and those of its ancestors that are new.
+    fn grow(&mut self, tree: &mut Tree, name: &Text) -> Option<usize> {
+        let flaw = names::flaw(name)
+            .or_else(|| name.contains([',', '\'']).then(|| "may not have a comma or a quote in it".into()))
+            .or_else(|| name.split('.').any(|part| part.trim().is_empty()).then(|| "has an empty part".into()))
+            .or_else(|| (name.split('.').count() > NESTING).then(|| format!("has over the limit of {NESTING} parts")));
+        if let Some(flaw) = flaw {
+            self.problems.error(name.span, format!("the name of this tag {flaw}"));
+            return None;
+        }
+        let mut parent: Option<usize> = None;
+        for part in name.split('.').map(str::trim) {
+            let path = parent.map_or_else(|| part.to_owned(), |p| format!("{}.{part}", tree.branches[p].name.value));
+            let new = tree.branches.len();
+            if new > limits::NAMES {
+                return None;
+            }
+            let branch = *tree.by_key.entry(path.to_lowercase()).or_insert(new);
+            if branch == new {
+                parent.map_or(&mut tree.roots, |parent| &mut tree.branches[parent].children).push(new);
+                tree.branches.push(Branch { name: name.span.text(&path), children: Vec::new(), written: None });
+                self.problems.limit(name.span, "tags", new + 1, limits::NAMES);
+            }
+            parent = Some(branch);
+        }
+        parent
+    }
+
+    /// Numbers the tags depth first, so that a tag's descendants follow it.
+    fn number(&mut self, tree: &Tree, branches: &[usize], parent: Option<TagId>) {
+        for Branch { name, children, written } in branches.iter().map(|&branch| &tree.branches[branch]) {
+            let declared = written.unwrap_or(name.span).text(name);
+            let id = TagId::from_index(self.names.tags.add(name.to_lowercase(), declared));
+            self.data.tags.push(TagDef { name: name.value.clone(), parent });
+            if written.is_none() {
+                self.mark_used(id); // An engine's list has many tags that are not for us.
+            }
+            self.number(tree, children, Some(id));
+        }
+    }
+
+    fn redirect(&mut self, redirects: &[[Text; 2]]) {
+        let mut targets = HashMap::<String, &Text>::new();
+        let mut distinct = Vec::new();
+        for [old, new] in redirects {
+            if self.names.tags.index(&key(old)).is_some() {
+                let message = format!("`{}` is still a tag, so this redirect is ignored", old.value);
+                self.problems.warning(old.span, message);
+            } else if let Some(first) = targets.insert(key(old), new) {
+                if key(first) != key(new) {
+                    let message = format!("`{}` is redirected to two tags", old.value);
+                    self.problems.error(new.span, message).first_at(first.span);
+                }
+            } else {
+                distinct.push((old, new));
+            }
+        }
+        for (old, new) in distinct {
+            let chain = std::iter::successors(Some(new), |name| targets.get(&key(name)).copied());
+            let (steps, last) = chain.take(NESTING + 1).enumerate().last().unwrap_or((0, new));
+            if steps == NESTING {
+                let message = format!("the redirects from `{}` go in a circle, or over {NESTING} steps", old.value);
+                self.problems.error(old.span, message);
+            } else if let Some(index) = self.names.tags.index(&key(last)) {
+                self.names.tags.alias(key(old), index);
+                self.data.tag_redirects.push((old.value.clone(), TagId::from_index(index)));
+            } else {
+                let message = format!("no file declares `{}`, so this redirect is ignored", last.value);
+                self.problems
+                    .warning(new.span, message)
+                    .help("add its tag list to `tag_files`, or the tag to `[tags]`");
+            }
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! What abilities wait for and are triggered by, and the inputs and timelines behind that.
+
+use portent_sim::{
+    InputId,
+    internal::{
+        ExtensionKind, TimelineDef, Trigger, TriggerKind, Wait, WaitKind,
+        limits::{INPUTS, PARTS},
+    },
+};
+
+use super::{Compiler, expression::Range, scope::Site};
+use crate::{
+    source::At,
+    syntax::{self, Ability, Effect, Entry, Grant, MoveOutcome, TargetOutcome, Timeline, TimelineOutcome, items},
+};
+
+impl Compiler<'_> {
+    /// An input is declared by whatever a press of it could reach.
+    pub(super) fn declare_inputs(&mut self, abilities: &[Entry<Ability>], effects: &[Entry<Effect>]) {
+        let of_abilities = abilities.iter().filter_map(|entry| entry.value.as_ref()).flat_map(|ability| {
+            ability.input.iter().chain(ability.waits().filter_map(|wait| match &wait.kind {
+                syntax::WaitKind::Pressed(input) | syntax::WaitKind::Released(input) => Some(input),
+                _ => None,
+            }))
+        });
+        let grants = effects.iter().filter_map(|entry| entry.value.as_ref()?.grants_abilities.as_deref()).flatten();
+        let of_grants = grants.filter_map(|grant| match grant {
+            Grant::Table(grant) => grant.input.as_ref(),
+            Grant::Name(_) => None,
+        });
+        for name in of_abilities.chain(of_grants) {
+            if self.mention::<InputId>(name).index() == INPUTS {
+                self.problems.limit(name.span, "inputs with this one", INPUTS + 1, INPUTS);
+            }
+        }
+    }
+
+    pub(super) fn waits(&mut self, waits: &Option<Vec<At<syntax::Wait>>>) -> Vec<Wait> {
+        let wait = |wait: &At<syntax::Wait>| Wait {
+            kind: self.wait_kind(&wait.kind),
+            condition: self.condition(wait.if_.as_ref()),
+            actions: self.block(wait.do_.as_ref()),
+        };
+        items(waits).iter().map(wait).collect()
+    }
+
+    fn wait_kind(&mut self, kind: &syntax::WaitKind) -> WaitKind {
+        use syntax::WaitKind as Written;
+        match kind {
+            Written::After(time) => WaitKind::After(self.expr_in(time, Range::TIME)),
+            Written::Every(period) if period.is("tick") => WaitKind::EveryTick,
+            Written::Every(period) => WaitKind::Every(self.expr_in(period, Range::Delay)),
+            Written::Pressed(input) => WaitKind::Pressed(self.find(input)),
+            Written::Released(input) => WaitKind::Released(self.find(input)),
+            Written::Event(tag) => WaitKind::Event(self.find(tag)),
+            Written::TagAdded(tag) => WaitKind::TagAdded(self.find(tag)),
+            Written::TagRemoved(tag) => WaitKind::TagRemoved(self.find(tag)),
+            Written::When(condition) => WaitKind::When(self.condition(Some(condition))),
+            Written::AttributeChanged(attribute) => WaitKind::AttributeChanged(self.find(attribute)),
+            Written::EffectApplied(query) => WaitKind::EffectApplied(self.effect_query(query)),
+            Written::EffectRemoved(query) => WaitKind::EffectRemoved(self.effect_query(query)),
+            Written::StacksChanged(query) => WaitKind::StacksChanged(self.effect_query(query)),
+            Written::Target(TargetOutcome::Confirmed) => WaitKind::TargetConfirmed,
+            Written::Target(TargetOutcome::Cancelled) => WaitKind::TargetCancelled,
+            Written::Timeline(TimelineOutcome::BlendingOut) => WaitKind::TimelineBlendingOut,
+            Written::Timeline(TimelineOutcome::Finished) => WaitKind::TimelineFinished,
+            Written::Timeline(TimelineOutcome::Interrupted) => WaitKind::TimelineInterrupted,
+            Written::Move(MoveOutcome::Finished) => WaitKind::MoveFinished,
+            Written::Move(MoveOutcome::Landed) => WaitKind::Landed,
+            Written::Extension(uses) => WaitKind::Extension(self.one_extension(uses, ExtensionKind::Wait)),
+        }
+    }
+
+    pub(super) fn trigger(&mut self, trigger: &syntax::Trigger) -> Trigger {
+        let trigger = match trigger {
+            syntax::Trigger::Table(trigger) => trigger,
+            syntax::Trigger::Word(syntax::TriggerWord::Granted) => {
+                return Trigger { kind: TriggerKind::Granted, condition: Vec::new() };
+            }
+        };
+        let kind = match &trigger.kind {
+            syntax::TriggerKind::Event(tag) => TriggerKind::Event(self.find(tag)),
+            syntax::TriggerKind::TagAdded(tag) => TriggerKind::TagAdded(self.find(tag)),
+            syntax::TriggerKind::TagPresent(tag) => TriggerKind::TagPresent(self.find(tag)),
+            syntax::TriggerKind::Granted(truth) => {
+                if !truth.value {
+                    self.problems.error(truth.span, "expected true").help("leave the trigger out if it is not wanted");
+                }
+                TriggerKind::Granted
+            }
+        };
+        Trigger { kind, condition: self.condition(trigger.if_.as_ref()) }
+    }
+
+    pub(super) fn timelines(&mut self, timelines: &[Entry<Timeline>]) {
+        self.enter(Site::Timeline);
+        for Entry { name, value: timeline, .. } in timelines {
+            let Some(timeline) = timeline else { continue };
+            let length = self.millis(&timeline.length, Range::Delay).unwrap_or(u32::MAX);
+            let within = Range::Within(0.0, length as f32 / 1000.0);
+            let mark = |mark: &syntax::TimelineMark| {
+                (self.millis(&mark.at, within).unwrap_or(0).min(length), self.find(&mark.event))
+            };
+            let mut marks: Vec<_> = items(&timeline.marks).iter().map(mark).collect();
+            marks.sort_by_key(|mark| mark.0);
+            self.problems.limit(name.span, "marks on this timeline", marks.len(), PARTS - 1);
+            let blend_out = timeline.blend_out.as_ref().and_then(|time| self.millis(time, within)).unwrap_or(0);
+            let rate = self.maybe_in(&timeline.rate, Range::Positive);
+            self.data.timelines.push(TimelineDef { name: name.value.clone(), length, rate, blend_out, marks });
+        }
+    }
+}

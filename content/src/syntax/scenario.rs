@@ -1,0 +1,121 @@
+//! Scenarios.
+
+use super::*;
+
+table! {
+    /// A scripted fight with expected values.
+    pub struct Scenario {
+        /// Entities without an owner, by name.
+        entities: Option<Entries<Member>>,
+        /// Entities that each have a client, by name.
+        players: Option<Entries<Member>>,
+        /// The link of every client. The default is a perfect one.
+        network: Option<Network>,
+        /// It runs once at each of these. The default is the game's.
+        tick_rates: Option<Vec<TickRate>>,
+        /// What happens, and what is expected. Steps of one tick run in the order written.
+        steps: Vec<At<Step>>,
+    }
+
+    /// A link between the server and its clients.
+    pub struct Network {
+        /// The time of a round trip.
+        rtt: Option<Expr>,
+        /// Each datagram is delayed by up to this much more.
+        jitter: Option<Expr>,
+        /// The chance that a datagram is lost, from 0 to 1.
+        loss: Option<Expr>,
+        /// Decides which are lost and delayed.
+        seed: Option<Whole<0, { i64::MAX }>>,
+    }
+
+    /// Something done, or checked, at some time.
+    pub struct Step {
+        /// The simulation time at which it happens.
+        at: Expr,
+        /// The time between repeats.
+        every: Option<Expr>,
+        /// How many times it happens, with `every`.
+        times: Option<At<Whole<1, 1_000_000>>>,
+        /// Who does it. A player's commands go through their client.
+        by: Option<Text>,
+        deed: Deed,
+    }
+
+    /// A movement input, which holds until the next.
+    pub struct Steer {
+        /// The direction to move in. Zero stands still.
+        move_: Option<Vector>,
+        /// The direction to aim in, or the entity to aim at.
+        aim: Option<Mark>,
+    }
+}
+
+one_of! {
+    pub enum Deed as "a step" {
+        expect => Expect(Expect),
+        /// Holds this input.
+        press => Press(Text),
+        /// Lets this input go.
+        release => Release(Text),
+        /// Answers an ability that waits for a target: an entity, a point, or "nothing".
+        choose => Choose(Mark),
+        /// Sets the movement input and the aim.
+        steer => Steer(Steer),
+        /// Takes this entity out of the world.
+        despawn => Despawn(Text),
+        join => Join(Join),
+        /// Cuts this player's connection.
+        disconnect => Disconnect(Text),
+        /// Connects this player again.
+        reconnect => Reconnect(Text),
+        /// Changes the keys of the link that it names.
+        network => Network(Network),
+        /// Runs several actions, which share their targets and `let` names.
+        do_ => Do(Actions),
+        act => Act(StepAction),
+    }
+}
+
+group! {
+    pub struct Expect {
+        /// Expressions, each with the value that it should have at the end of the tick.
+        expect: At<Entries<At<Expected>>>,
+        /// Checks them on this player's client, and not on the server.
+        seen_by: Option<Text>,
+    }
+
+    pub struct Join {
+        /// The name of a player who joins now.
+        join: Text,
+        /// Their archetype.
+        as_: Member,
+    }
+
+    pub struct StepAction {
+        act: Act,
+        /// With `activate` and `by`: the entity or the point that is chosen along with it.
+        target: Option<At<Mark>>,
+    }
+}
+
+either! {
+    /// An archetype's name, or a table.
+    pub enum Member {
+        Archetype(Text),
+        Placed(Placement),
+    }
+
+    /// An entity's name, or an X, Y and Z.
+    pub enum Mark {
+        Member(Text),
+        Vector(Vector),
+    }
+
+    /// A number, which matches within 0.001; true or false; or a range with its ends included.
+    pub enum Expected {
+        Number(f32),
+        Truth(bool),
+        Range([f32; 2]),
+    }
+}
