@@ -1,0 +1,5 @@
+//! Who may play, and where.
+
+mod token;
+
+pub use self::token::{Claims, TokenError, TokenSigner, TokenVerifier};

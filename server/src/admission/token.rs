@@ -1,0 +1,316 @@
+//! Signed tokens, which say who may enter which room.
+
+use std::{
+    fmt,
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
+
+use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation, errors::ErrorKind};
+use serde::{Deserialize, Serialize};
+
+const DEFAULT_AUDIENCE: &str = "portent";
+const DEFAULT_LIFETIME: Duration = Duration::from_secs(5 * 60);
+/// A token that lasts longer is a password, and cannot be taken back.
+const LIFETIME_MAX: Duration = Duration::from_secs(24 * 60 * 60);
+/// How far the issuer's clock and the server's may differ.
+const LEEWAY: Duration = Duration::from_secs(5);
+const NAME_BYTES_MAX: usize = 128;
+
+/// What a token says.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Claims {
+    player: String,
+    room: String,
+    audience: String,
+    expires: SystemTime,
+}
+
+/// The private key that signs tokens. It belongs with the matchmaker; servers need only its [`TokenVerifier`].
+pub struct TokenSigner {
+    pair: rcgen::KeyPair,
+    key: EncodingKey,
+}
+
+/// The public key that checks tokens, and the audience that they must name.
+#[derive(Clone)]
+pub struct TokenVerifier {
+    key: DecodingKey,
+    algorithm: Algorithm,
+    audience: String,
+}
+
+/// Why a key or a token cannot be used. No message quotes either.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says it")]
+pub enum TokenError {
+    #[error("the key is not a P-256 private key in PKCS #8 PEM form")]
+    NotAPrivateKey,
+    #[error("the key is not a P-256, Ed25519 or RSA public key in PEM form")]
+    NotAPublicKey,
+    #[error("the key is private; a server needs only the public one")]
+    PrivateKey,
+    #[error("the system could not make a key or a signature")]
+    Crypto,
+    #[error("the token is not a JWT with sub, room, aud and exp")]
+    Malformed,
+    #[error("the token is not signed by the server's key")]
+    Signature,
+    #[error("the token is for another audience")]
+    Audience,
+    #[error("the token has expired")]
+    Expired,
+    #[error("the token is not valid yet")]
+    NotYetValid,
+    #[error("the token lasts longer than 24 hours")]
+    TooLongLived,
+    #[error("a player's or room's name must have 1 to 128 bytes, no control character and no leading '#'")]
+    Name,
+}
+
+impl Claims {
+    /// Admits `player` to `room` for the next five minutes, on servers whose audience is `portent`.
+    pub fn new(player: &str, room: &str) -> Self {
+        let expires = SystemTime::now() + DEFAULT_LIFETIME;
+        Self { player: player.to_owned(), room: room.to_owned(), audience: DEFAULT_AUDIENCE.to_owned(), expires }
+    }
+
+    /// Names the servers that the token is for.
+    #[must_use]
+    pub fn audience(self, audience: &str) -> Self {
+        Self { audience: audience.to_owned(), ..self }
+    }
+
+    /// Sets the expiry, counted from now. More than 24 hours cannot be signed.
+    #[must_use]
+    pub fn valid_for(self, lifetime: Duration) -> Self {
+        self.expires_at(SystemTime::now() + lifetime.min(2 * LIFETIME_MAX))
+    }
+
+    /// Sets the expiry. It limits joining, not playing.
+    #[must_use]
+    pub fn expires_at(self, expires: SystemTime) -> Self {
+        Self { expires, ..self }
+    }
+
+    /// The player.
+    pub fn player(&self) -> &str {
+        &self.player
+    }
+
+    /// The room.
+    pub fn room(&self) -> &str {
+        &self.room
+    }
+
+    fn check(&self, now: SystemTime) -> Result<(), TokenError> {
+        // '#' starts the names that the server makes up, so that no token can claim one of those.
+        let is_name = |name: &str| {
+            (1..=NAME_BYTES_MAX).contains(&name.len()) && !name.starts_with('#') && !name.contains(char::is_control)
+        };
+        if !is_name(&self.player) || !is_name(&self.room) {
+            return Err(TokenError::Name);
+        }
+        if self.expires > now + LIFETIME_MAX + LEEWAY {
+            return Err(TokenError::TooLongLived);
+        }
+        Ok(())
+    }
+}
+
+impl TokenSigner {
+    /// A new P-256 key, which signs with ES256.
+    pub fn generate() -> Result<Self, TokenError> {
+        let pair = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256);
+        pair.map(Self::new).map_err(|_| TokenError::Crypto)
+    }
+
+    /// Reads what [`Self::private_pem`] wrote.
+    pub fn from_pem(pem: &[u8]) -> Result<Self, TokenError> {
+        let pem = str::from_utf8(pem).map_err(|_| TokenError::NotAPrivateKey)?;
+        let pair = rcgen::KeyPair::from_pkcs8_pem_and_sign_algo(pem, &rcgen::PKCS_ECDSA_P256_SHA256);
+        pair.map(Self::new).map_err(|_| TokenError::NotAPrivateKey)
+    }
+
+    /// The private key, which must stay secret.
+    pub fn private_pem(&self) -> String {
+        self.pair.serialize_pem()
+    }
+
+    /// The public key, for servers.
+    pub fn public_pem(&self) -> String {
+        self.pair.public_key_pem()
+    }
+
+    /// What checks this key's tokens.
+    pub fn verifier(&self) -> TokenVerifier {
+        TokenVerifier::new(DecodingKey::from_ec_der(self.pair.public_key_raw()), Algorithm::ES256)
+    }
+
+    /// A token that says `claims`.
+    pub fn sign(&self, claims: &Claims) -> Result<String, TokenError> {
+        #[derive(Serialize)]
+        struct Payload<'a> {
+            sub: &'a str,
+            room: &'a str,
+            aud: &'a str,
+            exp: u64,
+        }
+
+        claims.check(SystemTime::now())?;
+        let Claims { player, room, audience, expires } = claims;
+        let exp = expires.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        let payload = Payload { sub: player, room, aud: audience, exp };
+        jsonwebtoken::encode(&Header::new(Algorithm::ES256), &payload, &self.key).map_err(|_| TokenError::Crypto)
+    }
+
+    fn new(pair: rcgen::KeyPair) -> Self {
+        Self { key: EncodingKey::from_ec_der(pair.serialized_der()), pair }
+    }
+}
+
+impl TokenVerifier {
+    /// Reads a public key. Its kind alone decides the algorithm: ES256, EdDSA or RS256.
+    pub fn from_pem(pem: &[u8]) -> Result<Self, TokenError> {
+        /// An uncompressed point: a tag and two coordinates.
+        const P256_KEY_BYTES: usize = 65;
+
+        if String::from_utf8_lossy(pem).contains("PRIVATE KEY-----") {
+            return Err(TokenError::PrivateKey);
+        }
+        let is_p256 = |key: &DecodingKey| key.try_get_as_bytes().is_ok_and(|key| key.len() == P256_KEY_BYTES);
+        (DecodingKey::from_ec_pem(pem).ok().filter(is_p256).map(|key| Self::new(key, Algorithm::ES256)))
+            .or_else(|| DecodingKey::from_ed_pem(pem).ok().map(|key| Self::new(key, Algorithm::EdDSA)))
+            .or_else(|| DecodingKey::from_rsa_pem(pem).ok().map(|key| Self::new(key, Algorithm::RS256)))
+            .ok_or(TokenError::NotAPublicKey)
+    }
+
+    /// The audience that tokens must name, in place of `portent`.
+    #[must_use]
+    pub fn audience(self, audience: &str) -> Self {
+        Self { audience: audience.to_owned(), ..self }
+    }
+
+    /// What `token` says, if it is signed by this key, for this audience, and valid at `now`.
+    pub fn verify(&self, token: &str, now: SystemTime) -> Result<Claims, TokenError> {
+        #[derive(Deserialize)]
+        struct Payload {
+            sub: String,
+            room: String,
+            exp: f64,
+            nbf: Option<f64>,
+        }
+
+        let mut validation = Validation::new(self.algorithm);
+        validation.set_audience(&[&self.audience]);
+        validation.set_required_spec_claims(&["aud"]);
+        validation.validate_exp = false; // The library would read the system's clock.
+        let decoded = jsonwebtoken::decode(token, &self.key, &validation).map_err(|error| match error.kind() {
+            ErrorKind::InvalidSignature | ErrorKind::InvalidAlgorithm => TokenError::Signature,
+            ErrorKind::InvalidAudience => TokenError::Audience,
+            _ => TokenError::Malformed,
+        })?;
+        let Payload { sub, room, exp, nbf } = decoded.claims;
+        if nbf.map(time).transpose()?.is_some_and(|start| start > now + LEEWAY) {
+            return Err(TokenError::NotYetValid);
+        }
+        let claims = Claims { player: sub, room, audience: self.audience.clone(), expires: time(exp)? };
+        claims.check(now)?;
+        if claims.expires + LEEWAY < now { Err(TokenError::Expired) } else { Ok(claims) }
+    }
+
+    fn new(key: DecodingKey, algorithm: Algorithm) -> Self {
+        Self { key, algorithm, audience: DEFAULT_AUDIENCE.to_owned() }
+    }
+}
+
+impl fmt::Debug for TokenSigner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TokenSigner").finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for TokenVerifier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TokenVerifier").field("audience", &self.audience).finish_non_exhaustive()
+    }
+}
+
+fn time(unix_seconds: f64) -> Result<SystemTime, TokenError> {
+    let since_epoch = Duration::try_from_secs_f64(unix_seconds).ok();
+    since_epoch.and_then(|since_epoch| UNIX_EPOCH.checked_add(since_epoch)).ok_or(TokenError::Malformed)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn unix_now() -> u64 {
+        UNIX_EPOCH.elapsed().unwrap().as_secs()
+    }
+
+    #[test]
+    fn keys_survive_their_pem_form() {
+        let made = TokenSigner::generate().unwrap();
+        let token = TokenSigner::from_pem(made.private_pem().as_bytes()).unwrap().sign(&Claims::new("ada", "one"));
+        let verifier = TokenVerifier::from_pem(made.public_pem().as_bytes()).unwrap();
+        let claims = verifier.verify(&token.unwrap(), SystemTime::now()).unwrap();
+        assert_eq!((claims.player(), claims.room()), ("ada", "one"));
+    }
+
+    #[test]
+    fn a_key_of_the_wrong_kind_is_refused() {
+        let signer = TokenSigner::generate().unwrap();
+        let p384 = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P384_SHA384).unwrap();
+        let error = |pem: String| TokenVerifier::from_pem(pem.as_bytes()).unwrap_err();
+        assert_eq!(error(signer.private_pem()), TokenError::PrivateKey);
+        assert_eq!(error(p384.public_key_pem()), TokenError::NotAPublicKey);
+        assert_eq!(error("secret".to_owned()), TokenError::NotAPublicKey);
+        assert_eq!(TokenSigner::from_pem(signer.public_pem().as_bytes()).unwrap_err(), TokenError::NotAPrivateKey);
+    }
+
+    #[test]
+    fn another_issuer_may_use_ed25519_and_a_list_of_audiences() {
+        let pair = rcgen::KeyPair::generate_for(&rcgen::PKCS_ED25519).unwrap();
+        let payload = json!({ "sub": "ada", "room": "one", "aud": ["chat", "portent"], "exp": unix_now() + 60 });
+        let key = EncodingKey::from_ed_pem(pair.serialize_pem().as_bytes()).unwrap();
+        let token = jsonwebtoken::encode(&Header::new(Algorithm::EdDSA), &payload, &key).unwrap();
+        let verifier = TokenVerifier::from_pem(pair.public_key_pem().as_bytes()).unwrap();
+        assert_eq!(verifier.verify(&token, SystemTime::now()).unwrap().player(), "ada");
+    }
+
+    #[test]
+    fn the_public_key_is_no_shared_secret() {
+        let signer = TokenSigner::generate().unwrap();
+        let payload = json!({ "sub": "ada", "room": "one", "aud": "portent", "exp": unix_now() + 60 });
+        let key = EncodingKey::from_secret(signer.public_pem().as_bytes()).unwrap();
+        let token = jsonwebtoken::encode(&Header::new(Algorithm::HS256), &payload, &key).unwrap();
+        assert_eq!(signer.verifier().verify(&token, SystemTime::now()), Err(TokenError::Signature));
+    }
+
+    #[test]
+    fn every_claim_is_checked() {
+        let (signer, now) = (TokenSigner::generate().unwrap(), unix_now());
+        for (claim, value, error) in [
+            ("exp", json!(now - 60), TokenError::Expired),
+            ("exp", json!(now + 25 * 60 * 60), TokenError::TooLongLived),
+            ("exp", json!(1e300), TokenError::Malformed),
+            ("exp", json!(null), TokenError::Malformed),
+            ("nbf", json!(now + 30), TokenError::NotYetValid),
+            ("aud", json!("other"), TokenError::Audience),
+            ("aud", json!(null), TokenError::Malformed),
+            ("room", json!(null), TokenError::Malformed),
+            ("room", json!("#1"), TokenError::Name),
+            ("sub", json!(""), TokenError::Name),
+            ("sub", json!("a\nb"), TokenError::Name),
+            ("sub", json!("a".repeat(129)), TokenError::Name),
+        ] {
+            let mut payload = json!({ "sub": "ada", "room": "one", "aud": "portent", "exp": now + 60 });
+            payload[claim] = value;
+            let token = jsonwebtoken::encode(&Header::new(Algorithm::ES256), &payload, &signer.key).unwrap();
+            assert_eq!(signer.verifier().verify(&token, SystemTime::now()), Err(error), "{payload}");
+        }
+    }
+}
