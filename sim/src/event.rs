@@ -256,3 +256,27 @@ pub enum Fault {
     #[error("a limit on tags, values, spawns or unread events was reached")]
     Limit,
 }
+
+/// An event, for a client to report what it has derived.
+pub fn event(entity: EntityId, tick: Tick, cause: Cause, kind: EventKind) -> Event {
+    Event { entity, tick, cause, kind }
+}
+
+/// The way between a [`Spawn`] and its flight, for sibling crates.
+pub trait SpawnInternal {
+    /// The spawn on this flight.
+    fn of(flight: Flight) -> Self;
+
+    /// Its flight.
+    fn flight(&self) -> Flight;
+}
+
+impl SpawnInternal for Spawn {
+    fn of(flight: Flight) -> Self {
+        Self(flight)
+    }
+
+    fn flight(&self) -> Flight {
+        self.0
+    }
+}

@@ -149,6 +149,14 @@ impl Identity {
         self.0
     }
 
+    /// This identity or, if it is `taken`, the first after it that is not.
+    pub(crate) fn unless(mut self, taken: impl Fn(Self) -> bool) -> Self {
+        while taken(self) {
+            self.0 = self.0.wrapping_add(1);
+        }
+        self
+    }
+
     /// The identity one step further down the path.
     pub(crate) fn then(self, step: u64) -> Self {
         Self((mix(mix(u64::from(self.0)) ^ step) >> 32) as u32)

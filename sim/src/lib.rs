@@ -1,38 +1,62 @@
 //! Portent's deterministic simulation: tags, attributes, effects, abilities, cues and space.
+//!
+//! [`Rules`] are a game's files, checked and linked; `portent-content` loads them. A [`World`] runs them. It has no
+//! I/O, clock or thread: time is a call to [`World::step`], and output is [`Event`]s. The server and the predicting
+//! client run this same code.
 
-#![allow(dead_code)]
-
+mod ability;
+mod action;
+mod attribute;
 mod command;
+mod cue;
+mod effect;
 mod event;
+mod expr;
+mod extension;
 mod id;
 mod limits;
 mod operation;
 mod rules;
+mod space;
 mod state;
+mod tag;
 mod time;
+mod view;
+mod world;
 
 pub use crate::{
+    ability::Verdict,
+    attribute::{AttributeHooks, Contribution, Explanation, ModifierStanding},
     command::{Command, Refusal, Target},
+    effect::{Component, ComponentUse, EffectStanding, Opposed, Spec, SpecRef},
     event::{
         AbilityChange, Cause, CuePhase, EffectChange, EffectHandle, Event, EventKind, Fault, Removal, Spawn, Totals,
     },
+    expr::{Argument, Scope, ScopeMut},
+    extension::Extensions,
     id::{
         AbilityId, ArchetypeId, AttributeId, CallerId, CurveId, EffectId, EntityId, Identity, InputId, Key, SpawnId,
         TagId, TeamId, TimelineId,
     },
     operation::Operation,
     rules::Rules,
+    space::{Level, Slide},
     time::{Tick, TickRate, Ticks},
+    view::{ActiveCue, Effect, Entity, Grant, RunningAbility, TimelinePosition},
+    world::{NewEntity, NewGrant, NewSpawn, SetupError, Signal, World, WorldBuilder},
 };
 
 /// For Portent's own crates. Nothing here is covered by the promise of compatibility.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::{
+        event::{SpawnInternal, event},
         id::{AnyId, BlockId, ExprId, ExtensionId, LocalId, QueryId, SetId, SnapshotId},
         rules::{RulesInternal, defs::*},
         state::*,
         time::{Moment, Span},
+        view::EntityInternal,
+        world::{Change, ChangeKind, WorldInternal},
     };
 
     /// The bound on everything that can grow.

@@ -22,6 +22,18 @@ pub enum Operation {
 }
 
 impl Operation {
+    /// Its key in a game's files.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Add => "add",
+            Self::Multiply => "multiply",
+            Self::Divide => "divide",
+            Self::Compound => "compound",
+            Self::AddFinal => "add_final",
+            Self::Override => "override",
+        }
+    }
+
     /// The operation by itself.
     pub(crate) fn apply(self, value: f32, magnitude: f32) -> f32 {
         match self {

@@ -155,6 +155,11 @@ impl Span {
         Self::from_millis((f64::from(seconds) * 1000.0).round() as u32, rate)
     }
 
+    /// As [`Self::from_seconds`], without the rounding to milliseconds.
+    pub(crate) fn nearest(seconds: f32, rate: TickRate) -> Self {
+        Self((f64::from(seconds) * f64::from(rate.0 * 1000)).round() as u64).min(Self::from_millis(u32::MAX, rate))
+    }
+
     /// That many milliseconds.
     pub fn from_millis(millis: u32, rate: TickRate) -> Self {
         Self(u64::from(millis) * u64::from(rate.0))

@@ -5,8 +5,8 @@ use std::ops::BitOr;
 use serde::Serialize;
 
 use super::{
-    ActionKind, Bound, ComponentDef, EffectDef, EffectQuery, Lifetime, Node, Reading, Role, RulesData, RulesError,
-    SpawnDef, TagHolder, Visibility, WaitKind, each_id, validate::bounds_cycle,
+    AbilityDef, ActionKind, Bound, ComponentDef, Condition, EffectDef, EffectQuery, Lifetime, Node, Reading, Role,
+    RulesData, RulesError, SpawnDef, TagHolder, Visibility, WaitKind, each_id, validate::bounds_cycle,
 };
 use crate::{id::*, limits};
 
@@ -27,6 +27,8 @@ impl Reads {
     pub const SECRET: Self = Self(1 << 5);
     /// An attribute that only its owner may see.
     pub const PRIVATE: Self = Self(1 << 6);
+    /// The state of a target or an instigator.
+    pub const OTHERS: Self = Self(1 << 7);
 
     pub fn any_of(self, other: Self) -> bool {
         self.0 & other.0 != 0
@@ -48,8 +50,7 @@ pub(crate) struct Links {
     pub reads: Vec<Reads>,
     pub attributes: Vec<AttributeLinks>,
     pub effects: Vec<EffectLinks>,
-    /// For each ability, whether it waits on something that changes without notice.
-    pub restless_abilities: Vec<bool>,
+    pub abilities: Vec<AbilityLinks>,
     /// For each spawn, the snapshots that it carries: its own, and those of the effects that it applies.
     pub spawn_snapshots: Vec<Vec<SnapshotId>>,
     /// The tags that some `source_tags` query asks about. A spec remembers no others.
@@ -90,6 +91,26 @@ pub(crate) struct EffectLinks {
     pub restless: bool,
 }
 
+impl EffectLinks {
+    /// Whether its held modifiers follow an entity's state.
+    pub fn is_live(&self) -> bool {
+        self.holds_modifiers && self.reads.any_of(Reads::STATE)
+    }
+
+    /// Whether it must be reviewed when its holder or its source changes.
+    pub fn is_reactive(&self) -> bool {
+        self.conditional || self.is_live()
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct AbilityLinks {
+    /// Whether it watches something that changes without notice.
+    pub restless: bool,
+    /// The names that may hold an attribute which its owner may not see, or something made of one.
+    pub secret_locals: Vec<LocalId>,
+}
+
 pub(super) fn link(data: &mut RulesData) -> Result<Links, RulesError> {
     for effect in &mut data.effects {
         effect.components.sort_by_key(ComponentDef::rank);
@@ -97,7 +118,7 @@ pub(super) fn link(data: &mut RulesData) -> Result<Links, RulesError> {
     let data = &*data;
     let mut links = Links { tag_ends: tag_ends(data), attributes: bounds(data)?, ..Links::default() };
     for node in &data.exprs {
-        links.reads.push(node_reads(data, node) | links.reads_of(node));
+        links.reads.push(node_reads(data, node) | others(node) | links.reads_of(node));
     }
     links.luck = links.reads.iter().any(|reads| reads.any_of(Reads::LUCK));
     links.effects = data.effects.iter().map(|effect| links.effect(data, effect)).collect();
@@ -107,18 +128,7 @@ pub(super) fn link(data: &mut RulesData) -> Result<Links, RulesError> {
                 linked.holds_modifiers && reads.any_of(Reads::READER);
         }
     }
-    links.restless_abilities = (data.abilities.iter())
-        .map(|ability| {
-            let mut waits = ability.states.iter().flat_map(|state| &state.waits).chain(&ability.always);
-            links.reads_of(&ability.cancel_when).any_of(Reads::MOTION)
-                || waits.any(|wait| match &wait.kind {
-                    // What it reads of other entities changes without notice too.
-                    WaitKind::When(condition) => links.reads_of(condition) != Reads::default(),
-                    WaitKind::Extension(_) => true,
-                    _ => false,
-                })
-        })
-        .collect();
+    links.abilities = data.abilities.iter().map(|ability| links.ability(data, ability)).collect();
     links.spawn_snapshots = data.spawns.iter().map(|spawn| links.spawn(data, spawn)).collect();
     links.watched_source_tags = watched_source_tags(data);
     Ok(links)
@@ -180,6 +190,38 @@ impl Links {
         linked
     }
 
+    fn ability(&self, data: &RulesData, ability: &AbilityDef) -> AbilityLinks {
+        // A run hears of changes to its own entity alone.
+        let unheard = |condition: &Condition| self.reads_of(condition).any_of(Reads::MOTION | Reads::OTHERS);
+        let mut waits = ability.states.iter().flat_map(|state| &state.waits).chain(&ability.always);
+        let restless = ability.cancel_when.as_ref().is_some_and(unheard)
+            || waits.any(|wait| match &wait.kind {
+                WaitKind::When(condition) => unheard(condition),
+                WaitKind::Extension(_) => true,
+                _ => false,
+            });
+        let mut lets = Vec::new();
+        data.each_id_within(ability, &mut |id| {
+            let AnyId::BlockId(block) = id else { return };
+            lets.extend(data[block].iter().filter_map(|action| match action.kind {
+                ActionKind::Let { name, value } => Some((name, value)),
+                _ => None,
+            }));
+        });
+        let mut secret_locals = Vec::new();
+        while let Some(&(name, _)) = lets.iter().find(|(name, value)| {
+            let reads = self.reads[value.index()];
+            let mut secret = reads.any_of(Reads::SECRET) || reads.any_of(Reads::PRIVATE) && reads.any_of(Reads::OTHERS);
+            data.each_id_within(value, &mut |id| {
+                secret |= matches!(id, AnyId::LocalId(it) if secret_locals.contains(&it))
+            });
+            secret && !secret_locals.contains(name)
+        }) {
+            secret_locals.push(name);
+        }
+        AbilityLinks { restless, secret_locals }
+    }
+
     fn spawn(&self, data: &RulesData, spawn: &SpawnDef) -> Vec<SnapshotId> {
         let mut snapshots = Vec::new();
         data.each_id_within(spawn, &mut |id| match id {
@@ -231,6 +273,21 @@ fn node_reads(data: &RulesData, node: &Node) -> Reads {
         | Node::Random
         | Node::Probe(_) => Reads::SPEC,
     }
+}
+
+fn others(node: &Node) -> Reads {
+    let roles = match *node {
+        Node::Attribute(role, ..)
+        | Node::HasTag(TagHolder::Role(role), _)
+        | Node::TagCount(role, _)
+        | Node::StacksOf(role, _)
+        | Node::Instances(role, _)
+        | Node::Running(role, _)
+        | Node::Granted(role, _) => [role; 2],
+        Node::Allies(a, b) => [a, b],
+        _ => return Reads::default(),
+    };
+    if roles.iter().all(|role| matches!(role, Role::Holder | Role::Source)) { Reads::default() } else { Reads::OTHERS }
 }
 
 /// Reports the current values that `value` reads live. It stays out of snapshots, and a base follows no modifier.

@@ -23,6 +23,13 @@ pub struct Avatar {
     pub home: Point,
 }
 
+impl Avatar {
+    /// Whether a step would leave it as it is.
+    pub(crate) fn is_at_rest(&self) -> bool {
+        self.grounded && self.forced.is_none() && self.steering.movement == [0; 2] && self.velocity == Point::default()
+    }
+}
+
 /// One sample of movement and aim. It is rounded before anything uses it, so both ends step from the same numbers,
 /// and no value of it is invalid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

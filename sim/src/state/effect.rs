@@ -25,6 +25,14 @@ impl Default for Heritage {
     }
 }
 
+impl Heritage {
+    pub(crate) fn add_tag(&mut self, tag: TagId) {
+        if let Err(index) = self.tags.binary_search(&tag) {
+            self.tags.insert(index, tag);
+        }
+    }
+}
+
 /// Where a spec came from.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Context {
@@ -73,6 +81,13 @@ pub struct ActiveEffect {
     pub frozen: bool,
     /// It takes a stack of each with it.
     pub children: SmallVec<[Identity; 4]>,
+}
+
+impl ActiveEffect {
+    /// Seconds until it ends, which may be infinitely many.
+    pub(crate) fn remaining(&self, now: Moment, rate: crate::TickRate) -> f32 {
+        self.timer.map_or(f32::INFINITY, |timer| timer.ends.saturating_since(now).seconds(rate))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -9,8 +9,10 @@ mod ability;
 mod avatar;
 mod effect;
 mod number;
+mod validate;
+mod visibility;
 
-pub use self::{ability::*, avatar::*, effect::*, number::*};
+pub use self::{ability::*, avatar::*, effect::*, number::*, visibility::Audience};
 use crate::id::*;
 
 #[derive(Debug, Default, PartialEq, Eq, Hash)]
@@ -121,6 +123,39 @@ impl EntityState {
 
     pub fn holds_input(&self, input: InputId) -> bool {
         self.inputs.checked_shr(input.index() as u32).is_some_and(|bits| bits & 1 == 1)
+    }
+
+    pub(crate) fn effect_mut(&mut self, id: Identity) -> Option<&mut ActiveEffect> {
+        self.effects.iter_mut().find(|effect| effect.id == id)
+    }
+
+    pub(crate) fn run_mut(&mut self, id: Identity) -> Option<&mut Run> {
+        self.runs.iter_mut().find(|run| run.id == id)
+    }
+
+    pub(crate) fn running(&self, ability: AbilityId) -> usize {
+        self.runs.iter().filter(|run| run.ability == ability).count()
+    }
+
+    pub(crate) fn is_granted(&self, ability: AbilityId) -> bool {
+        self.grants.iter().any(|grant| grant.ability == ability)
+    }
+
+    pub(crate) fn is_ally_of(&self, other: &Self) -> bool {
+        self.id == other.id || self.team.is_some() && self.team == other.team
+    }
+
+    pub(crate) fn count(&self, ability: AbilityId) -> AbilityCount {
+        let found = self.counts.iter().find(|count| count.ability == ability);
+        found.copied().unwrap_or(AbilityCount { ability, starts: 0, commits: 0 })
+    }
+
+    pub(crate) fn count_mut(&mut self, ability: AbilityId) -> &mut AbilityCount {
+        let index = self.counts.binary_search_by_key(&ability, |count| count.ability).unwrap_or_else(|index| {
+            self.counts.insert(index, AbilityCount { ability, starts: 0, commits: 0 });
+            index
+        });
+        &mut self.counts[index]
     }
 
     pub(crate) fn attribute_index(&self, id: AttributeId) -> Option<usize> {

@@ -85,14 +85,21 @@ impl<K: Ord + Copy> Values<K> {
         self.0.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
     }
 
-    /// Returns false, and stores nothing, if the name is new and the list is at its limit.
-    pub fn set(&mut self, name: K, value: Num) -> bool {
+    /// Stores it even past the limit, for a builder whose result is checked later.
+    pub(crate) fn insert(&mut self, name: K, value: Num) {
         match self.0.binary_search_by_key(&name, |entry| entry.0) {
             Ok(index) => self.0[index].1 = value,
-            Err(_) if self.0.len() >= crate::limits::CARRIED => return false,
             Err(index) => self.0.insert(index, (name, value)),
         }
-        true
+    }
+
+    /// Returns false, and stores nothing, if the name is new and the list is at its limit.
+    pub fn set(&mut self, name: K, value: Num) -> bool {
+        let fits = self.0.len() < crate::limits::CARRIED || self.get(name).is_some();
+        if fits {
+            self.insert(name, value);
+        }
+        fits
     }
 }
 

@@ -1,0 +1,85 @@
+//! Granting abilities, and taking them away.
+
+use crate::{
+    AbilityChange, Cause, NewGrant, Refusal,
+    expr::Frame,
+    id::*,
+    limits,
+    state::{GrantState, Num},
+    world::Sim,
+};
+
+impl Sim<'_> {
+    /// A second grant from the same giver and for the same item replaces the first one's level and input.
+    pub fn grant(
+        &mut self,
+        frame: &Frame<'_>,
+        entity: EntityId,
+        new: NewGrant,
+        effect: Option<Identity>,
+    ) -> Result<(), Refusal> {
+        let NewGrant { ability, level, input, object } = new;
+        let input = input.or(self.rules.def(ability).input);
+        let grants = &mut self.world.store.state_mut(entity).ok_or(Refusal::NoSuchEntity)?.grants;
+        let id = frame.lineage.step(ability.index() as u64).identity.unless(|id| grants.iter().any(|it| it.id == id));
+        let grant = GrantState { id, ability, level: Num::new(level), input, object, effect, leaving: false };
+        if let Some(same) = grants.iter_mut().find(|it| (it.ability, it.effect, it.object) == (ability, effect, object))
+        {
+            *same = GrantState { id: same.id, ..grant };
+            return Ok(());
+        }
+        if grants.len() >= limits::GRANTS {
+            self.world.fault(entity, frame.cause(), crate::Fault::Limit);
+            return Err(Refusal::Limit);
+        }
+        grants.push(grant);
+        self.world.disturb(entity);
+        let cause = Cause { identity: id, ..frame.cause() };
+        self.report_ability(entity, cause, ability, AbilityChange::Granted);
+        self.trigger_on_grant(entity, id, cause);
+        Ok(())
+    }
+
+    /// Takes the grants at once, and cancels their runs whether or not they are cancellable.
+    pub fn revoke(&mut self, entity: EntityId, cause: Cause, chosen: impl Fn(&GrantState) -> bool) {
+        let grants = self.world.store.state(entity).map_or(&[][..], |state| &state.grants);
+        let runs = self.runs_where(entity, |run| grants.iter().any(|grant| grant.id == run.grant && chosen(grant)));
+        self.retire(entity, cause, chosen);
+        runs.into_iter().for_each(|run| self.end_run(entity, run, true));
+    }
+
+    /// Lets the grants start nothing more. Each goes when its runs have ended.
+    pub fn retire(&mut self, entity: EntityId, cause: Cause, chosen: impl Fn(&GrantState) -> bool) {
+        self.each_grant(entity, chosen, |grant| grant.leaving = true);
+        self.drop_finished_grants(entity, cause);
+    }
+
+    /// Frees the grants from the effect that gave them. One that the entity has for good already is not kept twice.
+    pub fn keep_grants(&mut self, entity: EntityId, chosen: impl Fn(&GrantState) -> bool) {
+        let Some(grants) = self.world.store.state_mut(entity).map(|state| &mut state.grants) else { return };
+        let Some(index) = grants.iter().position(chosen) else { return };
+        let GrantState { ability, object, .. } = grants[index];
+        if grants.iter().any(|it| (it.ability, it.object, it.effect, it.leaving) == (ability, object, None, false)) {
+            grants[index].leaving = true;
+        } else {
+            grants[index].effect = None;
+        }
+        self.drop_finished_grants(entity, Cause::default());
+    }
+
+    fn each_grant(&mut self, entity: EntityId, chosen: impl Fn(&GrantState) -> bool, change: impl Fn(&mut GrantState)) {
+        let grants = self.world.store.state_mut(entity).into_iter().flat_map(|state| &mut state.grants);
+        grants.filter(|grant| chosen(grant)).for_each(change);
+    }
+
+    pub(super) fn drop_finished_grants(&mut self, entity: EntityId, cause: Cause) {
+        while let Some(state) = self.world.store.state_mut(entity)
+            && let Some(index) = (state.grants.iter())
+                .position(|grant| grant.leaving && state.runs.iter().all(|run| run.grant != grant.id))
+        {
+            let grant = state.grants.remove(index);
+            self.world.disturb(entity);
+            self.report_ability(entity, Cause { identity: grant.id, ..cause }, grant.ability, AbilityChange::Revoked);
+        }
+    }
+}

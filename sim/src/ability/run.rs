@@ -1,0 +1,103 @@
+//! A run's way through its states, and its end.
+
+use smallvec::SmallVec;
+
+use crate::{
+    AbilityChange, Cause,
+    expr::{Frame, RunAt},
+    id::*,
+    state::Run,
+    world::Sim,
+};
+
+impl Sim<'_> {
+    pub fn go(&mut self, frame: &Frame<'_>, state: u8) {
+        if let Some(run) = frame.run {
+            self.enter(frame.holder, run.id, state);
+        }
+    }
+
+    /// Leaves the present state's waits behind, runs the new state's actions, and then arms its waits.
+    pub(super) fn enter(&mut self, entity: EntityId, id: Identity, state: u8) {
+        let (rules, now, index) = (self.rules, self.world.now, usize::from(state));
+        let Some(run) = self.run_mut(entity, id) else { return };
+        let def = rules.def(run.ability);
+        let Some(entered) = def.states.get(index) else { return };
+        (run.state, run.entered) = (state, now);
+        run.waits.truncate(def.always.len());
+        if run.visits.len() <= index {
+            run.visits.resize(index + 1, 0);
+        }
+        run.visits[index] = run.visits[index].wrapping_add(1);
+        let at = RunAt::of(run);
+        if let Some(mut frame) = self.frame_at(entity, at) {
+            self.run_block(&mut frame, entered.actions);
+        }
+        self.arm(entity, at);
+    }
+
+    /// The frame of a run that is still in this visit, and that this end can go on with.
+    pub(super) fn frame_at(&self, entity: EntityId, at: RunAt) -> Option<Frame<'static>> {
+        let state = self.world.store.state(entity)?;
+        let run = state.run(at.id).filter(|run| RunAt::of(run) == at && !run.suspended)?;
+        let mut frame = Frame::of_run(self.rules, state, run);
+        frame.lineage = frame.lineage.step(u64::from(at.state) << 16 | u64::from(at.visit));
+        Some(frame)
+    }
+
+    /// Stores what the frame remembers in its run.
+    pub fn remember(&mut self, frame: &Frame<'_>) {
+        if let Some(run) = frame.run.and_then(|at| self.run_mut(frame.holder, at.id)) {
+            run.memory.clone_from(&frame.memory);
+            self.world.cascade.unsettle(frame.holder);
+        }
+    }
+
+    /// Leaves the rest of the frame's run to the server.
+    pub fn suspend(&mut self, frame: &Frame<'_>) {
+        if let Some(at) = frame.run.filter(|_| self.world.predicts())
+            && let Some(run) = self.run_mut(frame.holder, at.id)
+        {
+            run.suspended = true;
+        }
+    }
+
+    /// The runs that `chosen` picks now, so that what their ends start is not caught as well.
+    pub(super) fn runs_where(&self, entity: EntityId, chosen: impl Fn(&Run) -> bool) -> SmallVec<[Identity; 4]> {
+        let runs = self.world.store.state(entity).map_or(&[][..], |state| &state.runs);
+        runs.iter().filter(|run| chosen(run)).map(|run| run.id).collect()
+    }
+
+    /// Cancels those that may be cancelled.
+    pub fn cancel_runs(&mut self, entity: EntityId, chosen: impl Fn(&Run) -> bool) {
+        for id in self.runs_where(entity, |run| self.rules.def(run.ability).cancellable && chosen(run)) {
+            self.end_run(entity, id, true);
+        }
+    }
+
+    /// A cut cascade still ends runs, so that no tag or block is left behind; only the actions are skipped.
+    pub fn end_run(&mut self, entity: EntityId, id: Identity, cancelled: bool) {
+        let Some(state) = self.world.store.state_mut(entity) else { return };
+        let Some(index) = state.runs.iter().position(|run| run.id == id) else { return };
+        let run = state.runs.remove(index);
+        let def = self.rules.def(run.ability);
+        let mut frame = Frame { run: None, ..Frame::of_run(self.rules, state, &run) };
+        state.timeline.take_if(|playing| playing.run == id);
+        if let Some(avatar) = &mut state.avatar {
+            avatar.forced.take_if(|forced| forced.run == Some(id));
+        }
+        self.world.disturb(entity);
+        def.grants_tags.iter().for_each(|&tag| self.remove_tag(entity, tag, false, frame.cause()));
+        self.report_ability(
+            entity,
+            Cause { identity: id, ..frame.cause() },
+            run.ability,
+            AbilityChange::Ended { cancelled },
+        );
+        self.release(entity, &run.held);
+        if !run.suspended {
+            self.run_block(&mut frame, def.on_end);
+        }
+        self.drop_finished_grants(entity, frame.cause());
+    }
+}

@@ -1,0 +1,205 @@
+//! Waits: arming them, noticing what they wait for, and firing them.
+
+use smallvec::SmallVec;
+
+use crate::{
+    Rules,
+    expr::{Frame, Gap, RunAt, Scope},
+    extension::Extension,
+    id::*,
+    rules::{Wait, WaitKind},
+    state::{EntityState, Heard, Num, Run, WaitState},
+    time::{Moment, Span},
+    world::{Reaction, Sim},
+};
+
+/// A wait whose moment has come.
+#[derive(Clone)]
+pub(crate) struct Firing {
+    entity: EntityId,
+    at: RunAt,
+    index: usize,
+    heard: Option<Heard>,
+}
+
+impl Run {
+    /// Those of `always`, then those of its state.
+    fn wait_defs<'a>(&self, rules: &'a Rules) -> impl Iterator<Item = &'a Wait> + use<'a> {
+        let def = rules.def(self.ability);
+        def.always.iter().chain(def.states.get(usize::from(self.state)).into_iter().flat_map(|state| &state.waits))
+    }
+
+    pub(crate) fn wants_target(&self, rules: &Rules) -> bool {
+        self.armed(rules).any(|(wait, _)| wait.kind == WaitKind::TargetConfirmed)
+    }
+
+    pub(super) fn armed<'a>(&'a self, rules: &'a Rules) -> impl Iterator<Item = (&'a Wait, &'a WaitState)> {
+        self.wait_defs(rules).zip(&self.waits)
+    }
+}
+
+impl Sim<'_> {
+    /// Arms the waits that are not armed yet. A run with nothing to wait for ends.
+    pub(super) fn arm(&mut self, entity: EntityId, at: RunAt) {
+        let (Some(frame), Some(run)) = (self.frame_at(entity, at), self.run(entity, at.id)) else { return };
+        let (now, rate) = (self.world.now, self.rules.tick_rate());
+        let mut armed = SmallVec::<[WaitState; 4]>::new();
+        for wait in run.wait_defs(self.rules).skip(run.waits.len()) {
+            let mut state = WaitState::default();
+            match wait.kind {
+                WaitKind::After(time) | WaitKind::Every(time) => match self.number(&frame, time) {
+                    Ok(seconds) => {
+                        let span = Span::delay(seconds, rate);
+                        state.due = Some(now + span);
+                        state.every = if matches!(wait.kind, WaitKind::Every(_)) { span } else { Span::default() };
+                    }
+                    Err(Gap::Unknown) => return self.suspend(&frame),
+                    Err(Gap::NotFinite) => {}
+                },
+                WaitKind::EveryTick => (state.due, state.every) = (Some(Moment::of(now.due_tick().next())), Span::TICK),
+                _ => {}
+            }
+            armed.push(state);
+        }
+        if let Some(run) = self.run_mut(entity, at.id) {
+            run.waits.extend(armed);
+        }
+        self.world.cascade.unsettle(entity);
+        self.end_if_idle(entity, at);
+    }
+
+    fn end_if_idle(&mut self, entity: EntityId, at: RunAt) {
+        let spent = |(wait, state): (&Wait, &WaitState)| {
+            matches!(wait.kind, WaitKind::After(_) | WaitKind::Every(_)) && state.due.is_none()
+        };
+        if self
+            .run(entity, at.id)
+            .is_some_and(|run| RunAt::of(run) == at && !run.suspended && run.armed(self.rules).all(spent))
+        {
+            self.end_run(entity, at.id, false);
+        }
+    }
+
+    pub fn fire_timed_wait(&mut self, entity: EntityId, id: Identity, index: usize) {
+        let Some(run) = self.run_mut(entity, id) else { return };
+        let at = RunAt::of(run);
+        let Some(wait) = run.waits.get_mut(index) else { return };
+        wait.due = wait.due.filter(|_| wait.every > Span::default()).map(|due| due + wait.every);
+        self.fire_wait(Firing { entity, at, index, heard: None });
+        self.end_if_idle(entity, at);
+    }
+
+    pub fn fire_wait(&mut self, Firing { entity, at, index, heard }: Firing) {
+        let Some(run) = self.run(entity, at.id) else { return };
+        // One of `always` outlasts the state in which it was noticed, and counts across states.
+        let always = index < self.rules.def(run.ability).always.len();
+        let Some(mut frame) = self.frame_at(entity, if always { RunAt::of(run) } else { at }) else { return };
+        let Some((wait, state)) = run.wait_defs(self.rules).zip(run.waits.iter().copied()).nth(index) else { return };
+        if always {
+            frame.lineage.identity = at.id;
+        }
+        frame.lineage = frame.lineage.step((index as u64 + 1) << 32 | u64::from(state.fired));
+        frame.memory.event = heard.or(frame.memory.event.take());
+        let _ = self.deeper(entity, frame.cause(), |sim| match sim.scope(&frame).holds(&wait.condition) {
+            None => sim.suspend(&frame),
+            Some(false) => {}
+            Some(true) => {
+                if let Some(run) = sim.run_mut(entity, at.id) {
+                    run.waits[index].fired = state.fired.wrapping_add(1);
+                    run.memory.event.clone_from(&frame.memory.event);
+                }
+                sim.run_block(&mut frame, wait.actions);
+            }
+        });
+    }
+
+    /// Queues the entity's waits that `wanted` picks. They hear who was behind it, and a magnitude.
+    pub fn notify(
+        &mut self,
+        entity: EntityId,
+        instigator: Option<EntityId>,
+        magnitude: f32,
+        wanted: impl Fn(&WaitKind) -> bool,
+    ) {
+        let heard = || Some(Heard { instigator, magnitude: Num::new(magnitude), ..Heard::default() });
+        self.queue_waits(entity, None, heard, wanted);
+    }
+
+    /// Queues those waits of one run that `wanted` picks.
+    pub fn notify_run(&mut self, entity: EntityId, run: Identity, wanted: impl Fn(&WaitKind) -> bool) {
+        self.queue_waits(entity, Some(run), || None, wanted);
+    }
+
+    /// Returns whether any wait was picked.
+    pub fn queue_waits(
+        &mut self,
+        entity: EntityId,
+        only: Option<Identity>,
+        heard: impl Fn() -> Option<Heard>,
+        wanted: impl Fn(&WaitKind) -> bool,
+    ) -> bool {
+        let crate::World { store, cascade, .. } = &mut *self.world;
+        let runs = store.state(entity).map_or(&[][..], |state| &state.runs);
+        let mut any = false;
+        for run in runs.iter().filter(|run| !run.suspended && only.is_none_or(|only| only == run.id)) {
+            for (index, _) in run.armed(self.rules).enumerate().filter(|(_, (wait, _))| wanted(&wait.kind)) {
+                cascade.reactions.push(Reaction::Wait(Firing { entity, at: RunAt::of(run), index, heard: heard() }));
+                any = true;
+            }
+        }
+        any
+    }
+
+    /// Looks at what the entity's runs watch: their `cancel_when`, and the waits that fire when something comes to hold.
+    pub fn watch(&mut self, entity: EntityId) {
+        let Some(state) = self.world.store.state(entity) else { return };
+        let mut cancelled = SmallVec::<[Identity; 2]>::new();
+        let mut edges = SmallVec::<[(RunAt, usize, bool); 4]>::new();
+        for run in &state.runs {
+            let mut frame = None;
+            let cancel_when = self.rules.def(run.ability).cancel_when.as_ref();
+            if cancel_when.is_some_and(|condition| {
+                self.in_run(&mut frame, state, run, |scope| scope.holds(condition)) == Some(true)
+            }) {
+                cancelled.push(run.id);
+                continue;
+            }
+            for (index, (wait, armed)) in run.armed(self.rules).enumerate().filter(|_| !run.suspended) {
+                let holds = match &wait.kind {
+                    WaitKind::Released(input) => Some(!state.holds_input(*input)),
+                    WaitKind::TagAdded(tag) => Some(state.has_tag(self.rules, *tag)),
+                    WaitKind::TagRemoved(tag) => Some(!state.has_tag(self.rules, *tag)),
+                    WaitKind::When(condition) => self.in_run(&mut frame, state, run, |scope| scope.holds(condition)),
+                    WaitKind::Extension(call) => match self.setup.extension(call) {
+                        Some(Extension::Wait(holds)) => {
+                            self.in_run(&mut frame, state, run, |scope| holds(&scope.with_arguments(call)))
+                        }
+                        _ => None,
+                    },
+                    _ => None,
+                };
+                edges.extend(holds.filter(|&holds| holds != armed.holds).map(|holds| (RunAt::of(run), index, holds)));
+            }
+        }
+        cancelled.into_iter().for_each(|id| self.world.cascade.reactions.push(Reaction::Cancel(entity, id)));
+        for (at, index, holds) in edges {
+            if let Some(run) = self.run_mut(entity, at.id) {
+                run.waits[index].holds = holds;
+            }
+            if holds {
+                self.world.cascade.reactions.push(Reaction::Wait(Firing { entity, at, index, heard: None }));
+            }
+        }
+    }
+
+    /// Most runs watch no expression, so the frame is made only when one is met.
+    fn in_run<R>(
+        &self,
+        frame: &mut Option<Frame<'static>>,
+        state: &EntityState,
+        run: &Run,
+        read: impl FnOnce(Scope<'_>) -> R,
+    ) -> R {
+        read(self.scope(frame.get_or_insert_with(|| Frame { steady: true, ..Frame::of_run(self.rules, state, run) })))
+    }
+}

@@ -1,0 +1,254 @@
+//! Runs lists of actions.
+
+use smallvec::SmallVec;
+
+use crate::{
+    CuePhase, EventKind, Fault, NewGrant, Removal, Totals,
+    ability::Start,
+    expr::{Frame, Gap, RunAt},
+    extension::Extension,
+    id::*,
+    limits,
+    rules::{AbilityQuery, Action, ActionKind, EffectQuery, Role},
+    state::{Heard, Num},
+    world::Sim,
+};
+
+/// Whether the actions after this one run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Flow {
+    Next,
+    Stop,
+}
+
+impl Sim<'_> {
+    /// Each action sees all that followed from those before it.
+    pub fn run_block(&mut self, frame: &mut Frame<'_>, block: Option<BlockId>) {
+        self.run_counting(frame, block, &mut Totals::default());
+    }
+
+    /// As [`Self::run_block`], and adds what its `attribute` actions do to the holder to `totals`.
+    pub fn run_counting(&mut self, frame: &mut Frame<'_>, block: Option<BlockId>, totals: &mut Totals) {
+        self.run_actions(frame, block, totals);
+    }
+
+    fn run_actions(&mut self, frame: &mut Frame<'_>, block: Option<BlockId>, totals: &mut Totals) -> Flow {
+        let Some(block) = block else { return Flow::Next };
+        let lineage = frame.lineage;
+        let mut flow = self.catch_up(frame);
+        for (index, action) in self.rules.def(block).iter().enumerate() {
+            if flow == Flow::Stop {
+                break;
+            }
+            frame.lineage = lineage.step((block.index() as u64) << 32 | index as u64);
+            let ran = self.deeper(frame.holder, frame.cause(), |sim| match sim.run_action(frame, action, totals) {
+                Flow::Next => sim.catch_up(frame),
+                Flow::Stop => Flow::Stop,
+            });
+            flow = ran.unwrap_or(Flow::Stop);
+        }
+        frame.lineage = lineage;
+        flow
+    }
+
+    /// Lets consequences happen. They may have ended the frame's run, moved it on, or changed what it remembers.
+    fn catch_up(&mut self, frame: &mut Frame<'_>) -> Flow {
+        self.settle();
+        let Some(at) = frame.run else { return Flow::Next };
+        match self.run(frame.holder, at.id).filter(|run| RunAt::of(run) == at && !run.suspended) {
+            Some(run) => {
+                frame.memory.clone_from(&run.memory);
+                Flow::Next
+            }
+            None => Flow::Stop,
+        }
+    }
+
+    fn run_action(&mut self, frame: &mut Frame<'_>, action: &Action, totals: &mut Totals) -> Flow {
+        match &action.kind {
+            ActionKind::Let { name, value } => {
+                let value = match self.number(frame, *value) {
+                    Err(Gap::NotFinite) => return Flow::Next,
+                    value => value.map_or(Num::UNKNOWN, Num::new),
+                };
+                if !frame.memory.locals.set(*name, value) {
+                    self.world.fault(frame.holder, frame.cause(), Fault::Limit);
+                }
+                self.remember(frame);
+            }
+            ActionKind::Find(find) => {
+                frame.memory.targets = self.find(frame, find);
+                self.remember(frame);
+            }
+            ActionKind::If { condition, then, otherwise } => {
+                let Some(holds) = self.scope(frame).holds(condition) else {
+                    self.suspend(frame);
+                    return Flow::Stop;
+                };
+                return self.run_actions(frame, if holds { *then } else { *otherwise }, totals);
+            }
+            ActionKind::Go(state) => self.go(frame, *state),
+            ActionKind::Commit { cost, cooldown } => self.commit_or_end(frame, *cost, *cooldown),
+            ActionKind::Play { timeline, rate } => self.play(frame, *timeline, *rate),
+            ActionKind::End => frame.run.into_iter().for_each(|run| self.end_run(frame.holder, run.id, false)),
+            _ => self.address(frame, action, totals),
+        }
+        Flow::Next
+    }
+
+    /// Runs an action on each entity that it goes to. A client leaves what it cannot tell to the server.
+    fn address(&mut self, frame: &Frame<'_>, action: &Action, totals: &mut Totals) {
+        let scope = self.scope(frame);
+        let (Ok(to), Ok(source)) = (scope.role(action.to), scope.role(action.from)) else { return };
+        let recipients = match action.to {
+            Role::Target if frame.focus.is_none() => frame.memory.targets.entities.clone(),
+            _ => to.into_iter().collect(),
+        };
+        if let (ActionKind::Cue { tag, magnitude }, Some(point)) = (&action.kind, frame.memory.targets.point)
+            && action.to == Role::Target
+            && recipients.is_empty()
+            && let Ok(magnitude) = self.optional(frame, *magnitude)
+        {
+            let (tag, magnitude, place) = (*tag, magnitude.unwrap_or(0.0), Some(point.get()));
+            self.world.emit(
+                frame.holder,
+                frame.cause(),
+                EventKind::Cue { tag, phase: CuePhase::Burst, magnitude, place },
+            );
+        }
+        for (index, &entity) in recipients.iter().enumerate() {
+            if index > 0 {
+                self.settle();
+            }
+            let aimed = action.to == Role::Target || matches!(action.kind, ActionKind::Extension(_));
+            let mut frame = frame.step(entity.get().into());
+            frame.focus = Some(entity).filter(|_| aimed).or(frame.focus);
+            // Another player's entity is not predicted, but what a departed maker's spawn shows or launches goes on.
+            if self.world.store.slot(entity).is_some() {
+                let _ = self.act(&frame, &action.kind, entity, source, totals);
+            }
+        }
+    }
+
+    fn act(
+        &mut self,
+        frame: &Frame<'_>,
+        kind: &ActionKind,
+        entity: EntityId,
+        source: Option<EntityId>,
+        totals: &mut Totals,
+    ) -> Result<(), Gap> {
+        let cause = crate::Cause { source, key: frame.lineage.key_of(source), ..frame.cause() };
+        match kind {
+            ActionKind::Attribute { attribute, operation, magnitude } => {
+                let magnitude = self.number(frame, *magnitude)?;
+                let done = self.modify(&frame.on(entity, source), &[(*attribute, *operation, magnitude)]);
+                done.iter()
+                    .filter(|_| entity == frame.holder)
+                    .for_each(|(attribute, amount)| totals.add(attribute, amount));
+            }
+            ActionKind::Apply { effect, stacks, passed } => {
+                let stacks = self.optional(frame, *stacks)?.map_or(1, |stacks| (stacks as u32).min(limits::STACKS));
+                if stacks > 0 {
+                    let _ = self.apply_from(frame, *effect, entity, source, passed, stacks);
+                }
+            }
+            ActionKind::Remove { effects, stacks } => {
+                let stacks = self.optional(frame, *stacks)?.map_or(u32::MAX, |stacks| stacks as u32);
+                for (id, _) in self.matching(entity, effects) {
+                    self.remove_stacks(entity, id, stacks, Removal::Removed);
+                }
+            }
+            ActionKind::Adjust { effects, remaining } => self.adjust(frame, entity, effects, *remaining)?,
+            ActionKind::AddTag(tag) => self.add_tag(entity, *tag, true, cause),
+            ActionKind::RemoveTag(tag) => self.remove_tag(entity, *tag, true, cause),
+            ActionKind::Event { tag, magnitude, passed } => {
+                let (magnitude, heritage) = (self.magnitude(frame, *magnitude)?, self.pass_on(frame, passed)?);
+                let heard = Heard { tag: Some(*tag), instigator: source, magnitude, heritage };
+                self.send(frame, entity, &heard, &frame.memory.targets);
+            }
+            ActionKind::Cue { tag, magnitude } => {
+                let magnitude = self.optional(frame, *magnitude)?.unwrap_or(0.0);
+                self.burst(&Frame { source, ..frame.clone() }, self.stage_for(frame, entity), *tag, magnitude);
+            }
+            ActionKind::Activate { abilities, magnitude } => {
+                let magnitude = self.magnitude(frame, *magnitude)?;
+                let heard = Heard { tag: None, instigator: source, magnitude, heritage: frame.heritage() };
+                self.activate_all(frame, entity, *abilities, &heard);
+            }
+            ActionKind::Cancel(abilities) => {
+                let rules = self.rules;
+                self.cancel_runs(entity, |run| abilities.matches(rules, run.ability));
+            }
+            ActionKind::Grant { abilities, level } => {
+                let (rules, level) = (self.rules, self.optional(frame, *level)?.unwrap_or(1.0));
+                for ability in abilities.among(rules) {
+                    let _ = self.grant(frame, entity, NewGrant::new(ability).level(level).object(frame.object), None);
+                }
+            }
+            ActionKind::Revoke(abilities) => {
+                let rules = self.rules;
+                self.revoke(entity, cause, |grant| abilities.matches(rules, grant.ability));
+            }
+            ActionKind::Move(motion) => self.start_move(frame, entity, motion)?,
+            ActionKind::Spawn(launch) => self.launch_from(frame, entity, launch)?,
+            ActionKind::Extension(call) => {
+                if let Some(Extension::Action(action)) = self.setup.extension(call) {
+                    self.lend(&Frame { source, ..frame.clone() }, Some(call), |scope| action(scope));
+                }
+            }
+            ActionKind::Let { .. }
+            | ActionKind::If { .. }
+            | ActionKind::Find(_)
+            | ActionKind::Go(_)
+            | ActionKind::Play { .. }
+            | ActionKind::Commit { .. }
+            | ActionKind::End => {}
+        }
+        Ok(())
+    }
+
+    /// The magnitude of an event, which a client may send on without knowing.
+    fn magnitude(&mut self, frame: &Frame<'_>, magnitude: Option<ExprId>) -> Result<Num, Gap> {
+        match self.optional(frame, magnitude) {
+            Err(Gap::Unknown) => Ok(Num::UNKNOWN),
+            value => Ok(Num::new(value?.unwrap_or(0.0))),
+        }
+    }
+
+    /// Nobody watches an entity that has despawned, so its spawn's cue shows on the target.
+    fn stage_for(&self, frame: &Frame<'_>, entity: EntityId) -> EntityId {
+        let target = frame.memory.targets.entities.first().filter(|_| self.world.store.state(entity).is_none());
+        target.copied().unwrap_or(entity)
+    }
+
+    fn adjust(
+        &mut self,
+        frame: &Frame<'_>,
+        entity: EntityId,
+        effects: &EffectQuery,
+        remaining: ExprId,
+    ) -> Result<(), Gap> {
+        for (id, _) in self.matching(entity, effects) {
+            let left = self.world.effect(crate::EffectHandle::new(entity, id)).and_then(|effect| effect.remaining());
+            if let Some(value) = left {
+                let seconds = self.number(&Frame { value, ..frame.clone() }, remaining)?;
+                self.set_remaining(entity, id, seconds);
+            }
+        }
+        Ok(())
+    }
+
+    /// A name is tried even if it is not granted, so that the refusal is reported.
+    fn activate_all(&mut self, frame: &Frame<'_>, entity: EntityId, abilities: AbilityQuery, heard: &Heard) {
+        let Some(state) = self.world.store.state(entity) else { return };
+        let chosen = abilities
+            .among(self.rules)
+            .filter(|&it| matches!(abilities, AbilityQuery::Named(_)) || state.is_granted(it));
+        for ability in chosen.collect::<SmallVec<[_; 4]>>() {
+            let mut start = Start::new(ability, Some(frame.lineage));
+            (start.memory.event, start.memory.targets) = (Some(heard.clone()), frame.memory.targets.clone());
+            let _ = self.activate(entity, start);
+        }
+    }
+}

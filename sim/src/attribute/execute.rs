@@ -1,0 +1,93 @@
+//! Changes bases: an instant or periodic execution, a cost, or an `attribute` action.
+
+use smallvec::SmallVec;
+
+use super::update::{Stage, Staged};
+use crate::{Fault, Operation, Totals, expr::Frame, id::AttributeId, world::Sim};
+
+impl Sim<'_> {
+    /// Applies each operation by itself, in order, to the frame's holder. Bounds apply once all of them are in.
+    pub fn modify(&mut self, frame: &Frame<'_>, steps: &[(AttributeId, Operation, f32)]) -> Totals {
+        let (entity, mut totals) = (frame.holder, Totals::default());
+        let Some(state) = self.world.store.state(entity) else { return totals };
+        let (mut stage, mut ran, mut skipped) = (Stage::new(), SmallVec::<[_; 4]>::new(), false);
+        for &(attribute, operation, magnitude) in steps {
+            let Some(stored) = state.attribute(attribute).filter(|_| self.setup.has_all_hooks(attribute)) else {
+                continue;
+            };
+            let Some(magnitude) = self.setup.hooks(attribute).try_fold(magnitude, |magnitude, (hooks, call)| {
+                hooks.before_execute(&self.scope(frame).with_arguments(call), attribute, operation, magnitude)
+            }) else {
+                continue;
+            };
+            let done = match self.stage(&mut stage, state, attribute) {
+                Some(staged) => staged.apply(operation, magnitude, stored.shield.get() > 0.0),
+                None => magnitude.is_finite(),
+            };
+            if done {
+                ran.push((attribute, operation, magnitude));
+            }
+            skipped |= !done;
+        }
+        let worth = |sim: &Self, id| {
+            let stored = sim.world.store.state(entity).and_then(|state| state.attribute(id));
+            stored.map_or(0.0, |stored| stored.base.get() - stored.debt.get())
+        };
+        let before: SmallVec<[_; 8]> = stage.iter().map(|staged| (staged.id, worth(self, staged.id))).collect();
+        self.store_staged(frame, stage);
+        for (attribute, before) in before {
+            totals.add(attribute, worth(self, attribute) - before);
+        }
+        if skipped {
+            self.world.fault(entity, frame.cause(), Fault::NotFinite);
+        }
+        for (index, (attribute, operation, magnitude)) in ran.into_iter().enumerate() {
+            self.after_execute(frame, index, (attribute, operation, magnitude), &mut totals);
+        }
+        totals
+    }
+
+    fn after_execute(
+        &mut self,
+        frame: &Frame<'_>,
+        index: usize,
+        step: (AttributeId, Operation, f32),
+        totals: &mut Totals,
+    ) {
+        let ((attribute, operation, magnitude), def) = (step, self.rules.def(step.0));
+        let value = if def.meta { operation.apply(0.0, magnitude) } else { magnitude };
+        if def.meta {
+            totals.add(attribute, value);
+        }
+        if def.on_execute.is_none() && self.setup.hook_calls(attribute).is_empty() {
+            return;
+        }
+        let lineage = frame.lineage.step(u64::MAX / 2 - index as u64);
+        let mut frame = Frame { value, lineage, ..frame.on(frame.holder, frame.source) };
+        self.run_counting(&mut frame, def.on_execute, totals);
+        for (index, (hooks, call)) in self.setup.hooks(attribute).enumerate() {
+            let frame = frame.step(u64::MAX - index as u64);
+            let _ = self.deeper(frame.holder, frame.cause(), |sim| {
+                sim.lend(&frame, Some(call), |scope| hooks.after_execute(scope, attribute, operation, magnitude));
+            });
+        }
+    }
+}
+
+impl Staged {
+    /// While a bonus absorbs, losses go to the debt, and gains pay it first. Returns whether the result is finite.
+    fn apply(&mut self, operation: Operation, magnitude: f32, shielded: bool) -> bool {
+        let new = operation.apply(self.base, magnitude);
+        if !new.is_finite() {
+            return false;
+        }
+        let gain = if matches!(operation, Operation::Add | Operation::AddFinal) { magnitude } else { new - self.base };
+        (self.base, self.debt) = match operation {
+            Operation::Override => (new, 0.0),
+            _ if !shielded => (new, self.debt),
+            _ if gain <= self.debt => (self.base, self.debt - gain),
+            _ => (self.base + (gain - self.debt), 0.0),
+        };
+        true
+    }
+}

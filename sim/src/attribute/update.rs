@@ -1,0 +1,218 @@
+//! Stores new values, within their bounds, and reports the changes.
+
+use smallvec::SmallVec;
+
+use super::aggregate::{Limits, combine, contributions};
+use crate::{
+    Cause, EventKind, Fault,
+    expr::{Frame, Lineage},
+    id::*,
+    rules::{Bound, WaitKind},
+    state::{AttributeState, EntityState, Num, SpecData},
+    world::{Reaction, Sim},
+};
+
+/// An attribute to work out again. Its new base waits here, so that nothing can read it before it is clamped.
+#[derive(Clone, Copy)]
+pub(super) struct Staged {
+    pub id: AttributeId,
+    pub base: f32,
+    pub debt: f32,
+}
+
+pub(super) type Stage = SmallVec<[Staged; 8]>;
+
+/// A change that is not reported yet. Later ones in the same operation merge into it.
+#[derive(Clone)]
+pub(crate) struct PendingChange {
+    entity: EntityId,
+    attribute: AttributeId,
+    /// The base and the current value before.
+    old: [f32; 2],
+    cause: Cause,
+    lineage: Lineage,
+    /// Kept only if actions or hooks will want it.
+    spec: Option<SpecData>,
+}
+
+impl Sim<'_> {
+    /// Works the attributes of the frame's holder out again, after their modifiers have changed.
+    pub fn recompute(&mut self, frame: &Frame<'_>, attributes: impl IntoIterator<Item = AttributeId>) {
+        let Some(state) = self.world.store.state(frame.holder) else { return };
+        let mut stage = Stage::new();
+        for attribute in attributes {
+            self.stage(&mut stage, state, attribute);
+        }
+        self.store_staged(frame, stage);
+    }
+
+    /// An entity's starting values are within their bounds from the first, and that is no change.
+    pub fn clamp_starting_values(&mut self, frame: &Frame<'_>) {
+        let Some(state) = self.world.store.state(frame.holder) else { return };
+        let mut attributes: Vec<_> = state.attributes.iter().map(|attribute| attribute.id).collect();
+        attributes.sort_by_key(|attribute| self.rules.links().attributes[attribute.index()].rank);
+        for attribute in attributes {
+            let Some(state) = self.world.store.state(frame.holder) else { return };
+            if let Some(&mut staged) = self.stage(&mut Stage::new(), state, attribute)
+                && let Some((index, _, new)) = self.evaluate_staged(frame, staged)
+                && let Some(state) = self.world.store.state_mut(frame.holder)
+            {
+                state.attributes[index] = new;
+            }
+        }
+    }
+
+    /// The attribute's place on the stage; none if the entity lacks it, it stores nothing, or this end cannot tell.
+    pub(super) fn stage<'s>(
+        &self,
+        stage: &'s mut Stage,
+        state: &EntityState,
+        id: AttributeId,
+    ) -> Option<&'s mut Staged> {
+        if let Some(index) = stage.iter().position(|staged| staged.id == id) {
+            return Some(&mut stage[index]);
+        }
+        let stored = state.attribute(id).filter(|_| !self.rules.def(id).meta && self.setup.has_all_hooks(id))?;
+        stage.push(Staged { id, base: stored.base.known()?, debt: stored.debt.get() });
+        stage.last_mut()
+    }
+
+    /// Stores each attribute after those that bound it, and takes in those that it bounds.
+    pub(super) fn store_staged(&mut self, frame: &Frame<'_>, mut stage: Stage) {
+        let links = &self.rules.links().attributes;
+        while let Some(next) = (0..stage.len()).min_by_key(|&index| links[stage[index].id.index()].rank) {
+            let Some((index, old, new)) = self.evaluate_staged(frame, stage.remove(next)) else { continue };
+            if old == new {
+                continue;
+            }
+            let Some(state) = self.world.store.state_mut(frame.holder) else { return };
+            state.attributes[index] = new;
+            self.note_change(frame, &old);
+            let Some(state) = self.world.store.state(frame.holder).filter(|_| old.current != new.current) else {
+                continue;
+            };
+            for &bounded in &links[new.id.index()].bounds {
+                let def = self.rules.def(bounded);
+                if let Some(staged) = self.stage(&mut stage, state, bounded)
+                    && def.keep_ratio
+                    && def.max == Some(Bound::Attribute(new.id))
+                    && old.current.get() > 0.0
+                {
+                    staged.base = staged.base * new.current.get() / old.current.get();
+                }
+            }
+        }
+    }
+
+    /// The attribute's index, with what it is and what it becomes.
+    fn evaluate_staged(
+        &mut self,
+        frame: &Frame<'_>,
+        staged: Staged,
+    ) -> Option<(usize, AttributeState, AttributeState)> {
+        let Staged { id, mut base, mut debt } = staged;
+        let state = self.world.store.state(frame.holder)?;
+        let index = state.attribute_index(id)?;
+        let (old, limits) = (state.attributes[index], Limits::of(self.rules, state, id));
+        let evaluate = |base| Some(combine(base, &contributions(self.world, state, id, base, None).ok()?, u8::MAX));
+        let settle_base = |mut base: f32| {
+            if limits.clamp(base) != old.base.get() {
+                for (hooks, call) in self.setup.hooks(id) {
+                    base = hooks.before_base_change(&self.scope(frame).with_arguments(call), id, limits.clamp(base));
+                }
+            }
+            limits.clamp(base)
+        };
+        let finite = base.is_finite();
+        base = settle_base(base);
+        let (mut value, mut shield) = (evaluate(base)?, 0.0);
+        if self.rules.def(id).absorbs {
+            shield = (value - base).max(0.0);
+            debt = (debt - (old.shield.get() - shield).max(0.0)).max(0.0);
+            if shield == 0.0 && debt > 0.0 {
+                (base, debt) = (settle_base(base - debt), 0.0);
+                value = evaluate(base)?;
+            }
+            debt = limits.min.map_or(debt, |min| debt.min((value - min).max(0.0)));
+        }
+        let mut current = value - debt;
+        for (hooks, call) in self.setup.hooks(id) {
+            current = hooks.before_change(&self.scope(frame).with_arguments(call), id, limits.clamp(current));
+        }
+        if !(finite && base.is_finite() && current.is_finite() && shield.is_finite() && debt.is_finite()) {
+            self.world.fault(frame.holder, frame.cause(), Fault::NotFinite);
+            return None;
+        }
+        let [base, current, shield, debt] = [base, limits.clamp(current), shield, debt].map(Num::new);
+        Some((index, old, AttributeState { id, base, current, shield, debt }))
+    }
+
+    fn note_change(&mut self, frame: &Frame<'_>, old: &AttributeState) {
+        let (entity, attribute) = (frame.holder, old.id);
+        self.world.disturb(entity);
+        let changes = &mut self.world.cascade.changes;
+        if !changes.iter().any(|change| (change.entity, change.attribute) == (entity, attribute)) {
+            let spec = frame.spec.filter(|_| self.setup.reacts_to(attribute)).cloned();
+            let old = [old.base.get(), old.current.get()];
+            changes.push(PendingChange { entity, attribute, old, cause: frame.cause(), lineage: frame.lineage, spec });
+        }
+    }
+
+    /// Reports the net changes, and queues whatever listens to them.
+    pub fn report_changes(&mut self) {
+        let mut changes = std::mem::take(&mut self.world.cascade.changes);
+        for change in changes.drain(..) {
+            let PendingChange { entity, attribute, old, cause, .. } = change;
+            let Some(stored) = self.world.store.state(entity).and_then(|state| state.attribute(attribute)) else {
+                continue;
+            };
+            let new = [stored.base.get(), stored.current.get()];
+            if old[0] != new[0] {
+                self.world.emit(entity, cause, EventKind::BaseChanged { attribute, old: old[0], new: new[0] });
+            }
+            if old[1] != new[1] {
+                self.world.emit(entity, cause, EventKind::AttributeChanged { attribute, old: old[1], new: new[1] });
+                self.notify(entity, cause.source, new[1] - old[1], |wait| {
+                    *wait == WaitKind::AttributeChanged(attribute)
+                });
+            }
+            if old != new && self.setup.reacts_to(attribute) {
+                self.world.cascade.reactions.push(Reaction::AfterChange(change, new));
+            }
+        }
+        self.world.cascade.changes = changes;
+    }
+
+    /// Runs the `after` hooks, and `on_min` if the value has come down to its minimum.
+    pub fn after_change(&mut self, change: &PendingChange, new: [f32; 2]) {
+        let PendingChange { entity, attribute, old, cause, lineage, ref spec } = *change;
+        let Some(state) = self.world.store.state(entity) else { return };
+        let at_min = new[1] < old[1] && Limits::of(self.rules, state, attribute).min.is_some_and(|min| new[1] <= min);
+        let lineage = lineage.step(u64::MAX - attribute.index() as u64);
+        let mut frame = match spec {
+            Some(spec) => Frame { source: cause.source, ..Frame::of_spec(entity, cause.effect, spec, lineage) },
+            None => Frame { ability: cause.ability, ..Frame::new(entity, cause.source, lineage) },
+        };
+        for (index, (hooks, call)) in self.setup.hooks(attribute).enumerate() {
+            let _ = self.deeper(entity, cause, |sim| {
+                sim.lend(&frame.step(u64::MAX - index as u64), Some(call), |scope| {
+                    if old[0] != new[0] {
+                        hooks.after_base_change(scope, attribute, old[0], new[0]);
+                    }
+                    if old[1] != new[1] {
+                        hooks.after_change(scope, attribute, old[1], new[1]);
+                    }
+                });
+            });
+        }
+        if at_min {
+            self.run_block(&mut frame, self.rules.def(attribute).on_min);
+        }
+    }
+}
+
+impl crate::world::Setup {
+    fn reacts_to(&self, attribute: AttributeId) -> bool {
+        self.rules.def(attribute).on_min.is_some() || !self.hook_calls(attribute).is_empty()
+    }
+}

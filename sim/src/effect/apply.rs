@@ -1,0 +1,165 @@
+//! Applies a spec: the checks, and then an execution, a stack or a new active effect.
+
+use smallvec::SmallVec;
+
+use super::Opposed;
+use crate::{
+    EffectChange, Refusal, SpecRef,
+    expr::{Frame, Gap, Lineage},
+    id::*,
+    limits,
+    rules::{Lifetime, Passed},
+    state::{ActiveEffect, SpecData},
+    time::Span,
+    world::Sim,
+};
+
+pub(crate) struct Application {
+    pub effect: EffectId,
+    pub spec: SpecData,
+    pub stacks: u32,
+    /// In place of the definition's.
+    pub duration: Option<Span>,
+    pub lineage: Lineage,
+}
+
+/// The instance that an application made or stacked on, if one is left.
+type Applied = Result<Option<Identity>, Refusal>;
+
+impl Sim<'_> {
+    /// Applies an effect that inherits from the frame.
+    pub fn apply_from(
+        &mut self,
+        frame: &Frame<'_>,
+        effect: EffectId,
+        target: EntityId,
+        source: Option<EntityId>,
+        passed: &Passed,
+        stacks: u32,
+    ) -> Applied {
+        let heritage = self.pass_on(frame, passed)?;
+        let spec = self.make_spec(frame, effect, source, heritage);
+        self.apply(target, Application { effect, spec, stacks, duration: None, lineage: frame.lineage })
+    }
+
+    /// Applies the effects that a parent, a run or an area holds, and tells `hold` of each instance. If that
+    /// returns false the holder has gone, so the instance goes again and the rest are left out.
+    pub fn apply_held(
+        &mut self,
+        frame: &Frame<'_>,
+        effects: &[EffectId],
+        target: EntityId,
+        mut hold: impl FnMut(&mut Self, Identity) -> bool,
+    ) {
+        for (index, &effect) in effects.iter().enumerate() {
+            let frame = frame.step(u64::MAX / 4 - index as u64);
+            if let Ok(Some(id)) = self.apply_from(&frame, effect, target, frame.source, &Passed::default(), 1)
+                && !hold(self, id)
+            {
+                return self.release(target, &[id]);
+            }
+        }
+    }
+
+    pub fn apply(&mut self, target: EntityId, mut application: Application) -> Applied {
+        self.settle();
+        self.world.store.state(target).ok_or(Refusal::NoSuchEntity)?;
+        let Application { effect, ref mut spec, lineage, .. } = application;
+        spec.luck = if self.rules.links().luck { lineage.luck.get() } else { 0 };
+        spec.freeze(self.world, target, Some(effect), &self.rules.linked(effect).snapshots, true);
+        let frame =
+            Frame { stacks: application.stacks, ..Frame::of_spec(target, Some(effect), &application.spec, lineage) };
+        let applied = self.deeper(target, frame.cause(), |sim| {
+            sim.admit(&frame, SpecRef { rules: sim.rules, effect, data: &application.spec })?;
+            if sim.rules.def(effect).lifetime != Lifetime::Instant {
+                return sim.stack_or_add(&frame, &application);
+            }
+            sim.report_effect(&frame, EffectChange::Applied);
+            sim.execute(&frame);
+            sim.each_component(&frame, |component, scope| component.applied(scope));
+            Ok(None)
+        })?;
+        if let Err(refusal) = applied
+            && refusal != Refusal::Unknown
+        {
+            self.report_effect(&frame, EffectChange::Refused(refusal));
+        }
+        applied
+    }
+
+    fn admit(&self, frame: &Frame<'_>, spec: SpecRef<'_>) -> Result<(), Refusal> {
+        let needs = &self.rules.linked(spec.effect).needs;
+        if let Some(&missing) = needs.iter().find(|&&name| spec.data.heritage.caller.get(name).is_none()) {
+            return Err(Refusal::MissingCaller(missing));
+        }
+        if !self.rules.def(spec.effect).implicit {
+            self.world.opposition(frame.holder, Opposed::Application(spec))?;
+        }
+        self.rules.def(spec.effect).components.iter().try_for_each(|def| {
+            let component = self.setup.component(def).ok_or(Refusal::Unknown)?;
+            component.can_apply(&def.scope(self.scope(frame)))
+        })
+    }
+
+    /// Adds a new instance, whose timers are set.
+    pub(super) fn add(&mut self, holder: EntityId, mut effect: ActiveEffect) -> Applied {
+        let state = self.world.store.state(holder).ok_or(Refusal::NoSuchEntity)?;
+        if state.effects.len() >= limits::EFFECTS {
+            return Err(Refusal::Limit);
+        }
+        effect.id = effect.id.unless(|id| state.effect(id).is_some());
+        // It comes in switched off, so that switching on is the same here as after inhibition.
+        effect.inhibited = true;
+        self.take_magnitudes(holder, &mut effect);
+        self.world.store.state_mut(holder).ok_or(Refusal::NoSuchEntity)?.effects.push(effect.clone());
+        self.follow_source(holder, effect.def, &effect.spec.context, true);
+        self.world.disturb(holder);
+
+        let frame = Frame::of_effect(holder, &effect);
+        self.report_effect(&frame, EffectChange::Applied);
+        if self.starts_active(holder, effect.id) {
+            self.switch(holder, effect.id, true);
+        } else {
+            self.report_effect(&frame, EffectChange::Inhibited);
+        }
+        self.each_component(&frame, |component, scope| component.added(scope));
+        Ok(self.finish_application(&frame, true))
+    }
+
+    /// What follows on every application of a lasting effect. Gives the instance if it is still there.
+    pub(super) fn finish_application(&mut self, frame: &Frame<'_>, period_began: bool) -> Option<Identity> {
+        let (id, def) = (frame.instance?, self.rules.def(frame.effect?));
+        if period_began && def.execute_on_apply && def.period.is_some() {
+            self.execute_period(frame.holder, id);
+        }
+        self.each_component(frame, |component, scope| component.applied(scope));
+        self.effect(frame.holder, id).map(|effect| effect.id)
+    }
+
+    /// One instant or periodic execution. Every magnitude is computed before any is applied.
+    pub(super) fn execute(&mut self, frame: &Frame<'_>) {
+        let Some(def) = frame.effect.map(|effect| self.rules.def(effect)) else { return };
+        self.settle();
+        let stacks = if def.scale_with_stacks { frame.stacks } else { 1 };
+        let mut steps = SmallVec::<[_; 4]>::new();
+        for modifier in &def.modifiers {
+            match super::held_magnitude(self.world, frame, modifier) {
+                Ok(Some(magnitude)) => {
+                    steps.push((modifier.attribute, modifier.operation, modifier.operation.stacked(magnitude, stacks)));
+                }
+                Err(Gap::NotFinite) => self.world.fault(frame.holder, frame.cause(), crate::Fault::NotFinite),
+                Ok(None) | Err(Gap::Unknown) => {}
+            }
+        }
+        let mut totals = self.modify(frame, &steps);
+        if def.on_execute.is_some() {
+            self.run_counting(&mut frame.clone(), def.on_execute, &mut totals);
+        }
+        for (index, &cue) in def.cues.iter().enumerate() {
+            let magnitude = steps.first().map_or(frame.level.known().unwrap_or(0.0), |step| step.2);
+            self.burst(&frame.step(index as u64), frame.holder, cue, magnitude);
+        }
+        self.report_effect(frame, EffectChange::Executed(totals));
+        self.each_component(frame, |component, scope| component.executed(scope));
+    }
+}

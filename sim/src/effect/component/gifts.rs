@@ -1,0 +1,55 @@
+//! Components that give the holder something for as long as the effect lasts.
+
+use super::Component;
+use crate::{
+    NewGrant, ScopeMut,
+    rules::{Children, GrantsAbilities, GrantsTags, IfLost},
+};
+
+impl Component for GrantsTags {
+    fn inhibition_changed(&self, ScopeMut { sim, frame, .. }: &mut ScopeMut<'_>, inhibited: bool) {
+        for &tag in &self.0 {
+            if inhibited {
+                sim.remove_tag(frame.holder, tag, false, frame.cause());
+            } else {
+                sim.add_tag(frame.holder, tag, false, frame.cause());
+            }
+        }
+    }
+}
+
+impl Component for GrantsAbilities {
+    fn inhibition_changed(&self, ScopeMut { sim, frame, .. }: &mut ScopeMut<'_>, inhibited: bool) {
+        for given in &self.0 {
+            if !inhibited {
+                let Ok(level) = sim.optional(frame, given.level) else { continue };
+                let grant = NewGrant {
+                    ability: given.ability,
+                    level: level.unwrap_or(1.0),
+                    input: given.input,
+                    object: frame.object,
+                };
+                let _ = sim.grant(frame, frame.holder, grant, frame.instance);
+                continue;
+            }
+            let mine =
+                |grant: &crate::state::GrantState| grant.ability == given.ability && grant.effect == frame.instance;
+            let gone = frame.instance.is_none_or(|id| sim.effect(frame.holder, id).is_none());
+            match given.if_lost {
+                IfLost::Cancel => sim.revoke(frame.holder, frame.cause(), mine),
+                IfLost::Keep if gone => sim.keep_grants(frame.holder, mine),
+                IfLost::Keep | IfLost::Finish => sim.retire(frame.holder, frame.cause(), mine),
+            }
+        }
+    }
+}
+
+/// The parent's removal releases them.
+impl Component for Children {
+    fn added(&self, ScopeMut { sim, frame, .. }: &mut ScopeMut<'_>) {
+        sim.apply_held(frame, &self.0, frame.holder, |sim, child| {
+            let parent = frame.instance.and_then(|id| sim.effect_mut(frame.holder, id));
+            parent.map(|parent| parent.children.push(child)).is_some()
+        });
+    }
+}

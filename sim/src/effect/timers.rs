@@ -1,0 +1,89 @@
+//! Periods, expiry, and changes to the time that an effect has left.
+
+use crate::{
+    Removal,
+    expr::{Frame, Lineage},
+    id::*,
+    rules::{ComponentDef, StackExpiry},
+    state::{Derived, Period},
+    time::{Moment, Span},
+    world::Sim,
+};
+
+impl Period {
+    pub(super) fn starting(anchor: Moment, every: Span) -> Self {
+        Self { every, anchor, passed: Derived(0) }
+    }
+}
+
+impl Sim<'_> {
+    /// A period passes whether or not the effect is inhibited.
+    pub fn pass_period(&mut self, holder: EntityId, id: Identity) {
+        if let Some(period) = self.effect_mut(holder, id).and_then(|effect| effect.period.as_mut()) {
+            period.passed.0 += 1;
+            self.execute_period(holder, id);
+        }
+    }
+
+    pub(super) fn execute_period(&mut self, holder: EntityId, id: Identity) {
+        self.settle();
+        let Some(effect) = self.effect(holder, id).filter(|effect| !effect.inhibited).cloned() else { return };
+        let (def, Some(period)) = (self.rules.def(effect.def), effect.period) else { return };
+        // An execution is known by its number since the period last began, and by what made it begin.
+        let mut lineage = Lineage::of_spec(id, &effect.spec).step(u64::MAX).step(period.passed.0);
+        if def.stacking.as_ref().is_some_and(|stacking| !stacking.keep_period) {
+            lineage = lineage.step(effect.renewals.into());
+        }
+        if def.components.iter().any(|component| matches!(component, ComponentDef::IfResumed(_))) {
+            lineage = lineage.step(period.anchor.saturating_since(effect.started).0);
+        }
+        let frame = Frame { lineage, ..Frame::of_effect(holder, &effect) };
+        let _ = self.deeper(holder, frame.cause(), |sim| sim.execute(&frame));
+    }
+
+    pub(super) fn restart_period(&mut self, holder: EntityId, id: Identity) {
+        let now = self.world.now;
+        if let Some(period) = self.effect_mut(holder, id).and_then(|effect| effect.period.as_mut()) {
+            *period = Period::starting(now, period.every);
+        }
+    }
+
+    /// The earliest timer of the effect has run out.
+    pub fn expire(&mut self, holder: EntityId, id: Identity) {
+        let Some(old) = self.effect(holder, id).cloned() else { return };
+        let rule = self.rules.def(old.def).stacking.as_ref().map_or(StackExpiry::All, |stacking| stacking.expire);
+        let (mut effect, now) = (old.clone(), self.world.now);
+        let dropped = match rule {
+            StackExpiry::All => old.stacks,
+            StackExpiry::One => 1,
+            StackExpiry::Renew => 0,
+            StackExpiry::Each => old.stack_ends.partition_point(|&ends| ends <= now).max(1) as u32,
+        };
+        if dropped >= old.stacks {
+            return self.remove_effect(holder, id, Removal::Expired);
+        }
+        effect.drop_stacks(dropped);
+        if let Some(timer) = effect.timer.as_mut().filter(|_| rule != StackExpiry::Each) {
+            timer.ends = timer.ends + timer.duration;
+        }
+        self.replace(holder, &old, effect);
+    }
+
+    /// Moves the effect's end, and that of each stack with it. With no time left it expires at once.
+    pub fn set_remaining(&mut self, holder: EntityId, id: Identity, seconds: f32) {
+        let Some(old) = self.effect(holder, id).cloned() else { return };
+        let (mut effect, now) = (old.clone(), self.world.now);
+        let Some(timer) = &mut effect.timer else { return };
+        // Time left is not a whole number of milliseconds, and rounding it to one could move the end by a tick.
+        let ends = now + Span::nearest(seconds, self.rules.tick_rate());
+        for stack in &mut effect.stack_ends {
+            *stack = Moment(ends.0.saturating_sub(timer.ends.saturating_since(*stack).0)).max(now);
+        }
+        timer.ends = ends;
+        let due = effect.stack_ends.first().map_or(ends, |&first| first) <= now;
+        self.replace(holder, &old, effect);
+        if due {
+            self.expire(holder, id);
+        }
+    }
+}

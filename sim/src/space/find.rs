@@ -1,0 +1,196 @@
+//! Finds targets, and checks the ones that players choose.
+
+use glam::Vec3;
+use smallvec::SmallVec;
+
+use super::geometry::{Capsule, turned};
+use crate::{
+    Refusal, Target, World,
+    expr::{Frame, Gap},
+    id::EntityId,
+    limits,
+    rules::{Find, Role, Shape, TeamFilter, Test},
+    state::{EntityState, Targets},
+    world::Sim,
+};
+
+/// A chosen point lies on the level, so the line to it may end this many metres inside.
+const SIGHT_SLACK: f32 = 0.05;
+/// A point picked at the edge of the range is not refused for rounding.
+const RANGE_SLACK: f32 = 0.001;
+
+/// Entities with their distances.
+pub(super) type Found = SmallVec<[(f32, EntityId); 16]>;
+
+/// Nearest first; at a tie, the oldest.
+pub(super) fn sort(found: &mut Found) {
+    found.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+}
+
+impl World {
+    /// The entities whose avatars touch a sphere, nearest first.
+    pub fn within(&self, centre: [f32; 3], radius: f32) -> Vec<EntityId> {
+        let mut found = super::checked(centre).map(|centre| self.touching(centre, radius, 0.0)).unwrap_or_default();
+        sort(&mut found);
+        found.into_iter().map(|found| found.1).collect()
+    }
+
+    /// The entities whose avatars a line passes through before the level stops it, nearest first.
+    pub fn along(&self, from: [f32; 3], to: [f32; 3]) -> Vec<EntityId> {
+        let ends = super::checked(from).zip(super::checked(to));
+        let mut found =
+            ends.map(|(from, to)| self.swept(from, self.clipped(from, to, 0.0), 0.0, 0.0)).unwrap_or_default();
+        sort(&mut found);
+        found.into_iter().map(|found| found.1).collect()
+    }
+
+    pub(super) fn touching(&self, centre: Vec3, radius: f32, lag: f32) -> Found {
+        let mut found = Found::new();
+        self.capsules_near([centre; 2], radius, lag, |entity, capsule| {
+            found.extend(Some((capsule.distance(centre), entity)).filter(|found| found.0 <= radius));
+        });
+        found
+    }
+
+    /// Each with the share of the way after which it is touched.
+    pub(super) fn swept(&self, from: Vec3, to: Vec3, radius: f32, lag: f32) -> Found {
+        let mut found = Found::new();
+        self.capsules_near([from, to], radius, lag, |entity, capsule| {
+            found.extend(capsule.sweep(from, to - from, radius).map(|share| (share, entity)));
+        });
+        found
+    }
+
+    /// Where the level stops a ball, if it does.
+    pub(super) fn obstacle(&self, from: Vec3, to: Vec3, radius: f32) -> Option<Vec3> {
+        let share =
+            self.setup.level.cast(from.into(), to.into(), radius).filter(|share| (0.0..=1.0).contains(share))?;
+        Some(from.lerp(to, share))
+    }
+
+    fn clipped(&self, from: Vec3, to: Vec3, radius: f32) -> Vec3 {
+        self.obstacle(from, to, radius).unwrap_or(to)
+    }
+
+    /// Checks the range and the line of sight of a chosen target. Without avatars there is nothing to check.
+    pub(crate) fn check_target(
+        &self,
+        chooser: &EntityState,
+        target: Target,
+        range: Option<f32>,
+    ) -> Result<(), Refusal> {
+        let (feet, aim) = match target {
+            Target::Point(point) => (Vec3::from(point), Vec3::from(point)),
+            Target::Entity(id) if id == chooser.id => return Ok(()),
+            Target::Entity(_) if self.predicts() => return Err(Refusal::Unknown),
+            Target::Entity(id) => {
+                self.store.state(id).ok_or(Refusal::BadTarget)?;
+                let Some(capsule) = self.capsule(id, self.view_lag(chooser.id)) else { return Ok(()) };
+                (capsule.feet, capsule.centre())
+            }
+        };
+        let Some(own) = self.capsule(chooser.id, 0.0) else { return Ok(()) };
+        if range.is_some_and(|range| own.feet.distance(feet) > range + RANGE_SLACK) {
+            return Err(Refusal::OutOfRange);
+        }
+        let hidden = self.clipped(own.centre(), aim, 0.0).distance(aim) > SIGHT_SLACK;
+        if hidden { Err(Refusal::NoLineOfSight) } else { Ok(()) }
+    }
+}
+
+impl Sim<'_> {
+    /// A client has no other entities, so all that it finds is unknown.
+    pub fn find(&mut self, frame: &Frame<'_>, find: &Find) -> Targets {
+        if self.world.predicts() {
+            return Targets { unknown: true, ..Targets::default() };
+        }
+        self.search(frame, find).unwrap_or_default()
+    }
+
+    fn search(&mut self, frame: &Frame<'_>, find: &Find) -> Result<Targets, Gap> {
+        let from_holder =
+            find.around.map_or(frame.place.is_none(), |role| self.scope(frame).role(role) == Ok(Some(frame.holder)));
+        let origin = match find.around {
+            None if frame.place.is_some() => frame.place,
+            around => self.centre_of(frame, around.unwrap_or(Role::Holder))?,
+        };
+        let (mut found, end) = self.candidates(frame, &find.shape, origin)?;
+        sort(&mut found);
+        let one = matches!(find.shape, Shape::Ray { .. }).then_some(1);
+        let most = self.optional(frame, find.nearest)?.map(|most| most as usize).or(one).unwrap_or(usize::MAX);
+        let include_self = find.include_self.unwrap_or(!from_holder);
+        found.retain(|&mut (_, entity)| {
+            (include_self || entity != frame.holder) && self.passes(frame, entity, find.team, &find.condition)
+        });
+        found.truncate(most.min(limits::TARGETS));
+        // A ray ends at the last that it may hit.
+        let stopped = found.last().filter(|_| found.len() == most).map(|last| last.0);
+        let point = origin.zip(end).map(|(origin, end)| origin.lerp(end, stopped.unwrap_or(1.0)).into());
+        let entities = found.into_iter().map(|found| found.1).collect();
+        Ok(Targets { entities, point: point.or(frame.memory.targets.point), unknown: false })
+    }
+
+    /// Also gives the end of a ray. What a player does at once is tested against what that player saw.
+    fn candidates(
+        &mut self,
+        frame: &Frame<'_>,
+        shape: &Shape,
+        origin: Option<Vec3>,
+    ) -> Result<(Found, Option<Vec3>), Gap> {
+        let lag = if frame.run.is_some() { self.world.view_lag(frame.holder) } else { 0.0 };
+        let avatar = self.world.store.slot(frame.holder).and_then(|slot| slot.state.avatar);
+        let aim = Vec3::from(avatar.unwrap_or_default().steering.aim());
+        Ok(match (shape, origin) {
+            (Shape::Everywhere, _) => {
+                let distance = |id| Some(self.world.capsule(id, 0.0)?.distance(origin?));
+                (
+                    self.world.store.states().map(|state| (distance(state.id).unwrap_or(f32::MAX), state.id)).collect(),
+                    None,
+                )
+            }
+            (_, None) => (Found::new(), None),
+            (Shape::Sphere { radius }, Some(origin)) => {
+                let radius = self.number(frame, *radius)?;
+                (self.world.touching(origin, radius, lag), None)
+            }
+            (Shape::Cone { degrees, range }, Some(origin)) => {
+                let (half, range) = ((self.number(frame, *degrees)? / 2.0).to_radians(), self.number(frame, *range)?);
+                let mut found = self.world.touching(origin, range, lag);
+                found
+                    .retain(|found| self.world.capsule(found.1, lag).is_some_and(|it| in_cone(&it, origin, aim, half)));
+                (found, None)
+            }
+            (Shape::Ray { range, turn }, Some(origin)) => {
+                let aim = self.optional(frame, *turn)?.map_or(aim, |degrees| turned(aim, degrees));
+                let range = self.number(frame, *range)?.clamp(0.0, limits::EXTENT);
+                let end = self.world.clipped(origin, origin + aim * range, 0.0);
+                (self.world.swept(origin, end, 0.0, lag), Some(end))
+            }
+        })
+    }
+
+    /// Whether a candidate passes a filter on team and condition.
+    pub(super) fn passes(&self, frame: &Frame<'_>, candidate: EntityId, team: TeamFilter, condition: &[Test]) -> bool {
+        let holder = self.world.store.slot(frame.holder).map(|slot| &slot.state);
+        let allied = holder.zip(self.world.store.state(candidate)).is_some_and(|(a, b)| a.is_ally_of(b));
+        let frame = Frame { focus: Some(candidate), ..frame.clone() };
+        team != if allied { TeamFilter::Enemy } else { TeamFilter::Ally }
+            && self.scope(&frame).check(condition, Role::Target).is_ok()
+    }
+
+    /// The middle of a role's avatar, or the point that is the target.
+    pub(super) fn centre_of(&self, frame: &Frame<'_>, role: Role) -> Result<Option<Vec3>, Gap> {
+        let scope = self.scope(frame);
+        match scope.state_of(role)? {
+            Some(state) => Ok(self.world.capsule(state.id, 0.0).map(|capsule| capsule.centre())),
+            None => scope.place_of(role),
+        }
+    }
+}
+
+fn in_cone(capsule: &Capsule, apex: Vec3, aim: Vec3, half_angle: f32) -> bool {
+    let ahead = apex + aim * (capsule.centre() - apex).dot(aim).max(0.0);
+    (capsule.nearest(ahead) - apex)
+        .try_normalize()
+        .is_none_or(|toward| libm::acosf(toward.dot(aim).clamp(-1.0, 1.0)) <= half_angle)
+}

@@ -1,0 +1,64 @@
+//! Finds the avatars near a place without looking at the others.
+
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+
+use crate::id::EntityId;
+
+/// Metres along each side of a cell.
+const CELL: f32 = 8.0;
+
+/// Cells are kept once they are empty, so that walking about allocates nothing, until they far outnumber the avatars.
+#[derive(Clone, Default)]
+pub(crate) struct Grid {
+    cells: BTreeMap<[i32; 2], Vec<EntityId>>,
+    avatars: usize,
+}
+
+fn cell(place: Vec3) -> [i32; 2] {
+    [place.x, place.z].map(|part| (part / CELL).floor() as i32)
+}
+
+impl Grid {
+    pub fn insert(&mut self, entity: EntityId, place: Vec3) {
+        if self.cells.len() > 4 * self.avatars + 4096 {
+            self.cells.retain(|_, entities| !entities.is_empty());
+        }
+        self.cells.entry(cell(place)).or_default().push(entity);
+        self.avatars += 1;
+    }
+
+    pub fn remove(&mut self, entity: EntityId, place: Vec3) {
+        if let Some(entities) = self.cells.get_mut(&cell(place))
+            && let Some(index) = entities.iter().position(|&other| other == entity)
+        {
+            entities.swap_remove(index);
+            self.avatars -= 1;
+        }
+    }
+
+    pub fn relocate(&mut self, entity: EntityId, from: Vec3, to: Vec3) {
+        if cell(from) != cell(to) {
+            self.remove(entity, from);
+            self.insert(entity, to);
+        }
+    }
+
+    /// Visits at least those within `margin` of the box between two corners, in no set order.
+    pub fn near(&self, corners: [Vec3; 2], margin: f32, mut visit: impl FnMut(EntityId)) {
+        let (low, high) = (cell(corners[0].min(corners[1]) - margin), cell(corners[0].max(corners[1]) + margin));
+        let mut next = Some(low);
+        // Each search starts at a row that has cells, so a huge box costs no more than the cells in it.
+        while let Some(from) = next.take() {
+            for (&[x, z], entities) in self.cells.range(from..).take_while(|(cell, _)| cell[0] <= high[0]) {
+                if (low[1]..=high[1]).contains(&z) {
+                    entities.iter().copied().for_each(&mut visit);
+                } else {
+                    next = if z < low[1] { Some([x, low[1]]) } else { x.checked_add(1).map(|x| [x, low[1]]) };
+                    break;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Where avatars were on a player's screen.
+
+use std::collections::VecDeque;
+
+use glam::Vec3;
+
+use super::geometry::Capsule;
+use crate::{Tick, World, id::EntityId, world::Phase};
+
+/// For each recent tick in which an avatar moved, where it was before.
+#[derive(Clone, Default)]
+pub(crate) struct Trail(VecDeque<(Tick, Vec3)>);
+
+impl Trail {
+    /// Where it was at the end of `tick`.
+    fn at(&self, tick: u64, present: Vec3) -> Vec3 {
+        self.0.iter().find(|step| step.0.get() > tick).map_or(present, |step| step.1)
+    }
+}
+
+impl World {
+    /// Notes a move for the grid and for rewinding.
+    pub(super) fn note_move(&mut self, entity: EntityId, from: Vec3, to: Vec3) {
+        if self.predicts() || from == to {
+            return;
+        }
+        self.space.grid.relocate(entity, from, to);
+        let tick = if self.phase == Phase::Between { self.tick.next() } else { self.tick };
+        let oldest = Tick::new(tick.get().saturating_sub(self.space.max_rewind as u64 + 2));
+        let Some(Trail(trail)) = self.store.slot_mut(entity).map(|slot| &mut slot.trail) else { return };
+        trail.drain(..trail.partition_point(|step| step.0 < oldest));
+        let start = trail.back().filter(|step| step.0 == tick).map(|step| step.1);
+        if start.is_none() {
+            trail.push_back((tick, from));
+        }
+        let (travel, moved) = (&mut self.space.travel, start.unwrap_or(from).distance(to));
+        travel.drain(..travel.partition_point(|step| step.0 < oldest));
+        match travel.back_mut().filter(|step| step.0 == tick) {
+            Some(step) => step.1 = step.1.max(moved),
+            None => travel.push_back((tick, moved)),
+        }
+    }
+
+    /// How far in the past the entity's player sees the others, in ticks.
+    pub(super) fn view_lag(&self, viewer: EntityId) -> f32 {
+        self.store.slot(viewer).map_or(0.0, |slot| slot.view_lag)
+    }
+
+    /// An avatar's capsule, `lag` ticks before the end of the present tick.
+    pub(super) fn capsule(&self, entity: EntityId, lag: f32) -> Option<Capsule> {
+        let slot = self.store.slot(entity)?;
+        let (def, mut feet) =
+            (self.rules().def(slot.state.archetype).avatar.as_ref()?, slot.state.avatar?.position.vec());
+        if lag > 0.0 {
+            let later = self.tick.get().saturating_sub(lag as u64);
+            feet = slot.trail.at(later, feet).lerp(slot.trail.at(later.saturating_sub(1), feet), lag.fract());
+        }
+        Some(Capsule::new(def, feet))
+    }
+
+    /// Visits at least the avatars that were within `margin` of the box between two corners, `lag` ticks ago.
+    pub(super) fn capsules_near(
+        &self,
+        corners: [Vec3; 2],
+        margin: f32,
+        lag: f32,
+        mut visit: impl FnMut(EntityId, Capsule),
+    ) {
+        let travel: f32 = if lag > 0.0 { self.space.travel.iter().map(|step| step.1).sum() } else { 0.0 };
+        self.space.grid.near(corners, margin + self.space.reach + travel, |entity| {
+            if let Some(capsule) = self.capsule(entity, lag) {
+                visit(entity, capsule);
+            }
+        });
+    }
+}

@@ -1,0 +1,270 @@
+//! Projectiles and areas.
+
+use glam::Vec3;
+use smallvec::SmallVec;
+
+use super::{confined, find::sort, geometry::turned};
+use crate::{
+    Cause, EventKind, Fault, Spawn,
+    expr::{Frame, Gap, Lineage},
+    id::*,
+    limits,
+    rules::{Launch, Role},
+    state::{Flight, Heritage, Num, SpecData, Targets},
+    time::Span,
+    world::{ChangeKind, Sim},
+};
+
+/// Seconds that a projectile with neither a range nor a duration flies.
+const LONGEST_FLIGHT: f32 = 60.0;
+
+#[derive(Clone)]
+pub(crate) struct LiveSpawn {
+    pub id: EntityId,
+    pub flight: Flight,
+    pub spec: SpecData,
+    pub place: Vec3,
+    anchor: Option<Anchor>,
+    /// Who is in an area, in order of arrival, with the effects that it holds on each.
+    inside: Vec<(EntityId, SmallVec<[Identity; 4]>)>,
+    entries: u32,
+}
+
+/// What an attached spawn ends with.
+#[derive(Clone, Copy)]
+enum Anchor {
+    Run(Identity),
+    Effect(EntityId, Identity),
+    Maker,
+}
+
+/// Where a spawn starts, and which way it goes.
+#[derive(Clone, Copy)]
+pub(crate) struct Aimed {
+    pub place: Vec3,
+    pub direction: Vec3,
+}
+
+impl Sim<'_> {
+    /// The `spawn` action. A projectile starts from the middle of an avatar, and an area from its feet.
+    pub fn launch_from(&mut self, frame: &Frame<'_>, maker: EntityId, launch: &Launch) -> Result<(), Gap> {
+        let made = Frame { holder: maker, ..frame.clone() };
+        let base = match launch.place.unwrap_or(Role::Holder) {
+            _ if launch.place.is_none() && frame.place.is_some() => frame.place,
+            role if self.rules.def(launch.spawn).speed.is_some() => self.centre_of(&made, role)?,
+            role => self.scope(&made).place_of(role)?,
+        };
+        let Some(mut place) = base else { return Ok(()) };
+        for (axis, &offset) in launch.offset.iter().flatten().enumerate() {
+            place[axis] += self.number(frame, offset)?;
+        }
+        let place = confined(place);
+        let avatar = self.world.store.slot(maker).and_then(|slot| slot.state.avatar).unwrap_or_default();
+        let direction = self.direction(frame, &avatar, place, launch.toward)?;
+        let direction = self.optional(frame, launch.turn)?.map_or(direction, |degrees| turned(direction, degrees));
+        let heritage = self.pass_on(frame, &launch.passed)?;
+        self.launch(frame, maker, launch.spawn, heritage, Aimed { place, direction })
+    }
+
+    /// A client only reports it: what it hits is for the server to say.
+    pub fn launch(
+        &mut self,
+        frame: &Frame<'_>,
+        maker: EntityId,
+        kind: SpawnId,
+        heritage: Heritage,
+        aimed: Aimed,
+    ) -> Result<(), Gap> {
+        let luck = if self.rules.links().luck { frame.lineage.luck.get() } else { 0 };
+        let mut spec = SpecData { heritage, context: frame.context(Some(maker)), luck, ..SpecData::default() };
+        spec.context.hit = None;
+        spec.freeze_source(self.world, None, &self.rules.links().spawn_snapshots[kind.index()]);
+        let own = Frame::of_spec(maker, None, &spec, frame.lineage);
+        let (flight, cause) = (self.flight(&own, kind, aimed)?, own.cause());
+        if self.world.predicts() {
+            self.world.emit(maker, cause, EventKind::Launched { id: None, spawn: Spawn(flight) });
+            return Ok(());
+        }
+        let Some(id) = self.world.store.new_id().filter(|_| self.world.space.spawns.len() < limits::SPAWNS) else {
+            self.world.fault(maker, cause, Fault::Limit);
+            return Ok(());
+        };
+        let anchor = self.rules.def(kind).attach.then(|| match (frame.run, frame.instance) {
+            (Some(run), _) if frame.holder == maker => Anchor::Run(run.id),
+            (_, Some(effect)) => Anchor::Effect(frame.holder, effect),
+            _ => Anchor::Maker,
+        });
+        self.world.space.spawns.push(LiveSpawn {
+            id,
+            flight,
+            spec,
+            place: aimed.place,
+            anchor,
+            inside: Vec::new(),
+            entries: 0,
+        });
+        self.world.store.slot_mut(maker).into_iter().for_each(|slot| slot.uses += 1);
+        self.world.store.note_spawn(id, ChangeKind::State);
+        self.world.emit(maker, cause, EventKind::Launched { id: Some(id), spawn: Spawn(flight) });
+        Ok(())
+    }
+
+    fn flight(&mut self, frame: &Frame<'_>, kind: SpawnId, aimed: Aimed) -> Result<Flight, Gap> {
+        let def = self.rules.def(kind);
+        let speed = self.optional(frame, def.speed)?.map(|speed| speed.clamp(0.0, limits::EXTENT));
+        let flying = self.optional(frame, def.range)?.zip(speed).map(|(range, speed)| range / speed);
+        let seconds = flying.into_iter().chain(self.optional(frame, def.duration)?).min_by(f32::total_cmp);
+        let (started, rate) = (self.world.next_motion(), self.rules.tick_rate());
+        let maker = self.world.capsule(frame.holder, 0.0).filter(|_| def.attach && speed.is_none());
+        Ok(Flight {
+            identity: frame.lineage.identity,
+            def: kind,
+            maker: frame.holder,
+            origin: (aimed.place - maker.map_or(Vec3::ZERO, |maker| maker.feet)).into(),
+            velocity: (aimed.direction * speed.unwrap_or(0.0)).into(),
+            radius: Num::new(self.number(frame, def.radius)?.clamp(0.0, limits::EXTENT)),
+            started,
+            ends: seconds.or(speed.map(|_| LONGEST_FLIGHT)).map(|seconds| started + Span::nearest(seconds, rate)),
+            follows_maker: maker.is_some(),
+        })
+    }
+
+    /// Each moves as a cascade of its own. One that is launched meanwhile starts on the next tick.
+    pub fn move_spawns(&mut self) {
+        let mut index = 0;
+        while let Some(spawn) =
+            self.world.space.spawns.get(index).filter(|spawn| spawn.flight.started <= self.world.now)
+        {
+            let (id, flight, from, anchor) = (spawn.id, spawn.flight, spawn.place, spawn.anchor);
+            self.cascade(|sim| match sim.rules.def(flight.def).speed {
+                _ if anchor.is_some_and(|anchor| !sim.anchor_holds(flight.maker, anchor)) => sim.land(id, from, None),
+                Some(_) => sim.fly(id, &flight, from),
+                None => sim.sweep_area(id, &flight),
+            });
+            index += usize::from(self.world.space.spawns.get(index).is_some_and(|spawn| spawn.id == id));
+        }
+    }
+
+    fn anchor_holds(&self, maker: EntityId, anchor: Anchor) -> bool {
+        self.world.store.state(maker).is_some_and(|state| match anchor {
+            Anchor::Run(run) => state.run(run).is_some(),
+            Anchor::Effect(holder, effect) => {
+                self.world.store.state(holder).is_some_and(|it| it.effect(effect).is_some())
+            }
+            Anchor::Maker => true,
+        })
+    }
+
+    /// Sweeps the whole of this tick's way, so that nothing is passed through.
+    fn fly(&mut self, id: EntityId, flight: &Flight, from: Vec3) {
+        let (def, radius) = (self.rules.def(flight.def), flight.radius.get());
+        let wanted = confined(flight.place(self.world.now, self.rules.tick_rate()).into());
+        let wall = self.world.obstacle(from, wanted, radius);
+        let to = wall.unwrap_or(wanted);
+        let mut met = self.world.swept(from, to, radius, 0.0);
+        sort(&mut met);
+        let Some(spec) = self.world.space.spawn(id).map(|spawn| &spawn.spec) else { return };
+        let hit = met.into_iter().find(|&(share, entity)| {
+            entity != flight.maker
+                && self.passes(&frame_of(flight, spec, from.lerp(to, share), None), entity, def.team, &def.condition)
+        });
+        let place = hit.map_or(to, |hit| from.lerp(to, hit.0));
+        if hit.is_some() || wall.is_some() {
+            let (spec, target) = (spec.clone(), hit.map(|hit| hit.1));
+            self.run_block(&mut frame_of(flight, &spec, place, target), def.on_hit);
+            self.land(id, place, target);
+        } else if flight.ends.is_some_and(|ends| ends <= self.world.now + Span::TICK) {
+            self.land(id, place, None);
+        } else {
+            self.relocate(id, place);
+        }
+    }
+
+    fn relocate(&mut self, id: EntityId, place: Vec3) {
+        if let Some(spawn) = self.world.space.spawn_mut(id).filter(|spawn| spawn.place != place) {
+            spawn.place = place;
+            self.world.store.note_spawn(id, ChangeKind::Motion);
+        }
+    }
+
+    fn sweep_area(&mut self, id: EntityId, flight: &Flight) {
+        let maker = self.world.capsule(flight.maker, 0.0).filter(|_| flight.follows_maker);
+        let place = flight.origin.vec() + maker.map_or(Vec3::ZERO, |maker| maker.feet);
+        // Even one with no time at all has its first tick.
+        if flight.ends.is_some_and(|ends| ends <= self.world.now) && flight.started < self.world.now {
+            return self.land(id, place, None);
+        }
+        self.relocate(id, place);
+        let (def, Some(area)) = (self.rules.def(flight.def), self.world.space.spawn(id)) else { return };
+        let mut found = self.world.touching(place, flight.radius.get(), 0.0);
+        let frame = Frame { steady: true, ..frame_of(flight, &area.spec, place, None) };
+        found.retain(|found| self.passes(&frame, found.1, def.team, &def.condition));
+        sort(&mut found);
+        found.truncate(limits::TARGETS);
+        let inside = area.inside.iter().map(|inside| inside.0);
+        let left: SmallVec<[_; 4]> = inside.clone().filter(|&entity| found.iter().all(|it| it.1 != entity)).collect();
+        found.retain(|found| inside.clone().all(|entity| entity != found.1));
+        left.into_iter().for_each(|entity| self.leave_area(id, entity));
+        found.into_iter().for_each(|found| self.enter_area(id, found.1));
+    }
+
+    fn enter_area(&mut self, id: EntityId, entity: EntityId) {
+        let Some(area) = self.world.space.spawn_mut(id) else { return };
+        area.inside.push((entity, SmallVec::new()));
+        let (flight, spec, place, entry) = area.next_entry();
+        let (def, mut frame) = (self.rules.def(flight.def), frame_of(&flight, &spec, place, Some(entity)).step(entry));
+        self.apply_held(&frame, &def.while_inside, entity, |sim, effect| {
+            let held = sim.world.space.spawn_mut(id).and_then(|area| area.inside.last_mut());
+            held.map(|held| held.1.push(effect)).is_some()
+        });
+        self.run_block(&mut frame, def.on_enter);
+    }
+
+    fn leave_area(&mut self, id: EntityId, entity: EntityId) {
+        let Some(area) = self.world.space.spawn_mut(id) else { return };
+        let Some(index) = area.inside.iter().position(|inside| inside.0 == entity) else { return };
+        let (_, mut held) = area.inside.remove(index);
+        let (flight, spec, place, entry) = area.next_entry();
+        let Some(state) = self.world.store.state(entity) else { return };
+        // Where areas overlap and the effect stacks no higher, it stays for those that still hold it.
+        held.retain(|&mut effect| {
+            let inside = self.world.space.spawns.iter().flat_map(|other| &other.inside);
+            let others = inside.filter(|inside| inside.0 == entity && inside.1.contains(&effect)).count();
+            state.effect(effect).is_some_and(|effect| effect.stacks as usize > others)
+        });
+        self.release(entity, &held);
+        self.run_block(
+            &mut frame_of(&flight, &spec, place, Some(entity)).step(entry),
+            self.rules.def(flight.def).on_leave,
+        );
+    }
+
+    fn land(&mut self, id: EntityId, place: Vec3, hit: Option<EntityId>) {
+        while let Some(entity) = self.world.space.spawn(id).and_then(|spawn| Some(spawn.inside.first()?.0)) {
+            self.leave_area(id, entity);
+        }
+        let Ok(index) = self.world.space.spawns.binary_search_by_key(&id, |spawn| spawn.id) else { return };
+        let LiveSpawn { flight, spec, .. } = self.world.space.spawns.remove(index);
+        self.world.store.slot_mut(flight.maker).into_iter().for_each(|slot| slot.uses = slot.uses.saturating_sub(1));
+        self.world.store.note_spawn(id, ChangeKind::Gone);
+        let cause: Cause = frame_of(&flight, &spec, place, hit).cause();
+        self.world.emit(flight.maker, cause, EventKind::Landed { id, spawn: Spawn(flight), place: place.into(), hit });
+    }
+}
+
+impl LiveSpawn {
+    /// What an entering or a leaving needs, and its number.
+    fn next_entry(&mut self) -> (Flight, SpecData, Vec3, u64) {
+        self.entries = self.entries.wrapping_add(1);
+        (self.flight, self.spec.clone(), self.place, self.entries.into())
+    }
+}
+
+/// `self` and `source` are the maker, and the target is who was met, or else the place.
+fn frame_of<'a>(flight: &Flight, spec: &'a SpecData, place: Vec3, target: Option<EntityId>) -> Frame<'a> {
+    let mut frame = Frame::of_spec(flight.maker, None, spec, Lineage::of_spec(flight.identity, spec));
+    (frame.place, frame.since) = (Some(place), Some(flight.started));
+    frame.memory.targets =
+        Targets { entities: target.into_iter().collect(), point: Some(place.into()), unknown: false };
+    frame
+}

@@ -1,0 +1,133 @@
+//! What each audience may see of an entity. Nothing else ever reaches the encoder.
+
+use super::{
+    ActiveEffect, AttributeState, Avatar, Context, EntityState, Num, Playing, Run, SpecData, Steering, TagCount,
+};
+use crate::{
+    Rules,
+    rules::{NetPolicy, Reads, Visibility},
+};
+
+/// Who a projection is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Audience {
+    /// The entity's player, who gets all that a replay needs.
+    Owner,
+    /// Everyone else.
+    Observer,
+}
+
+impl EntityState {
+    /// Makes `out` what the audience may see. A hidden number becomes unknown, and anything else its default.
+    pub fn project(&self, rules: &Rules, audience: Audience, out: &mut Self) {
+        let least = match audience {
+            Audience::Owner => {
+                self.project_for_owner(rules, out);
+                Visibility::Owner
+            }
+            Audience::Observer => {
+                self.project_for_observer(rules, out);
+                Visibility::Everyone
+            }
+        };
+        for attribute in out.attributes.iter_mut().filter(|attribute| rules.def(attribute.id).visible < least) {
+            *attribute =
+                AttributeState { id: attribute.id, base: Num::UNKNOWN, current: Num::UNKNOWN, ..Default::default() };
+        }
+    }
+
+    fn project_for_owner(&self, rules: &Rules, out: &mut Self) {
+        out.clone_from(self);
+        out.extension_slots.retain(|slot| rules.def(slot.extension).shared);
+        for effect in &mut out.effects {
+            let own = effect.spec.context.source == Some(self.id);
+            effect.spec.context.key.take_if(|_| !own);
+            for (id, value) in &mut effect.spec.snapshots.0 {
+                let snapshot = rules.def(*id);
+                let hidden = if own || snapshot.of_target { Reads::SECRET } else { Reads::SECRET | Reads::PRIVATE };
+                if rules.links().reads[snapshot.value.index()].any_of(hidden) {
+                    *value = Num::UNKNOWN;
+                }
+            }
+            for (magnitude, modifier) in effect.magnitudes.iter_mut().zip(&rules.def(effect.def).modifiers) {
+                magnitude.take_if(|_| rules.def(modifier.attribute).visible == Visibility::Server);
+            }
+        }
+        for run in &mut out.runs {
+            if rules.def(run.ability).net == NetPolicy::ServerOnly {
+                // The owner needs only what it blocks and holds.
+                let Run { id, ability, grant, .. } = *run;
+                *run =
+                    Run { id, ability, grant, held: std::mem::take(&mut run.held), suspended: true, ..Run::default() };
+            }
+            let secrets = &rules.links().abilities[run.ability.index()].secret_locals;
+            run.memory
+                .locals
+                .0
+                .iter_mut()
+                .filter(|local| secrets.contains(&local.0))
+                .for_each(|local| local.1 = Num::UNKNOWN);
+        }
+    }
+
+    fn project_for_observer(&self, rules: &Rules, out: &mut Self) {
+        // No `..`: a new field must be shown or hidden on purpose.
+        let Self {
+            id,
+            archetype,
+            team,
+            owned,
+            salt,
+            attributes,
+            tags,
+            effects,
+            cues,
+            grants,
+            counts,
+            runs,
+            inputs,
+            timeline,
+            avatar,
+            extension_slots,
+        } = out;
+        (*id, *archetype, *team, *owned, *salt, *inputs) = (self.id, self.archetype, self.team, self.owned, 0, 0);
+        attributes.clear();
+        attributes.extend(self.attributes.iter().map(|it| AttributeState {
+            shield: Num::ZERO,
+            debt: Num::ZERO,
+            ..*it
+        }));
+        tags.clear();
+        tags.extend(self.tags.iter().map(|held| TagCount { loose: 0, ..*held }));
+        effects.clear();
+        if rules.def(self.archetype).full_replication {
+            effects.extend(self.effects.iter().map(ActiveEffect::as_observed));
+        }
+        cues.clone_from(&self.cues);
+        grants.clear();
+        counts.clear();
+        runs.clear();
+        extension_slots.clear();
+        *timeline = self.timeline.map(|Playing { timeline, started, rate, .. }| Playing {
+            timeline,
+            started,
+            rate,
+            ..Playing::default()
+        });
+        *avatar = self.avatar.map(|Avatar { position, grounded, steering, .. }| Avatar {
+            position,
+            grounded,
+            steering: Steering { movement: [0; 2], ..steering },
+            ..Avatar::default()
+        });
+    }
+}
+
+impl ActiveEffect {
+    fn as_observed(&self) -> Self {
+        let Self { id, def, stacks, started, timer, inhibited, .. } = *self;
+        let context = Context { source: self.spec.context.source, ..Context::default() };
+        let spec = SpecData { heritage: self.spec.heritage.clone(), context, ..SpecData::default() };
+        Self { id, def, spec, stacks, started, timer, inhibited, ..Self::default() }
+    }
+}

@@ -1,0 +1,321 @@
+//! What the game's own code can do to a world: all that its files can.
+
+use super::{Sim, World};
+use crate::{
+    Effect, EffectHandle, Operation, Refusal, Removal, Spec, Target,
+    ability::Start,
+    effect::Application,
+    expr::{Frame, Lineage},
+    id::*,
+    rules::RulesInternal,
+    space::{self, Aimed},
+    state::{Course, Forced, Heard, Heritage, Num, Targets},
+    time::Span,
+};
+
+/// An ability to grant.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct NewGrant {
+    pub(crate) ability: AbilityId,
+    pub(crate) level: f32,
+    pub(crate) input: Option<InputId>,
+    pub(crate) object: u64,
+}
+
+impl NewGrant {
+    /// This ability, at level 1 and on its own input.
+    pub fn new(ability: AbilityId) -> Self {
+        Self { ability, level: 1.0, input: None, object: 0 }
+    }
+
+    /// Its level.
+    pub fn level(self, level: f32) -> Self {
+        Self { level, ..self }
+    }
+
+    /// The input that starts it, in place of its own.
+    pub fn input(self, input: InputId) -> Self {
+        Self { input: Some(input), ..self }
+    }
+
+    /// The game's own number for the item that gives it. The specs that the ability makes carry it.
+    pub fn object(self, object: u64) -> Self {
+        Self { object, ..self }
+    }
+}
+
+/// A gameplay event to send. It reaches triggers and waits on its tag or an ancestor.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct Signal {
+    tag: TagId,
+    magnitude: f32,
+    instigator: Option<EntityId>,
+    targets: Targets,
+}
+
+impl Signal {
+    /// One with this tag, a magnitude of 0, and no instigator or target.
+    pub fn new(tag: TagId) -> Self {
+        Self { tag, magnitude: 0.0, instigator: None, targets: Targets::default() }
+    }
+
+    /// Its magnitude.
+    pub fn magnitude(self, magnitude: f32) -> Self {
+        Self { magnitude, ..self }
+    }
+
+    /// Who caused it.
+    pub fn instigator(self, instigator: EntityId) -> Self {
+        Self { instigator: Some(instigator), ..self }
+    }
+
+    /// Adds a target, for the abilities that it triggers.
+    pub fn target(mut self, target: EntityId) -> Self {
+        self.targets.entities.push(target);
+        self
+    }
+}
+
+/// A projectile or an area to launch.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct NewSpawn {
+    kind: SpawnId,
+    place: [f32; 3],
+    direction: [f32; 3],
+    heritage: Heritage,
+}
+
+impl NewSpawn {
+    /// One of this kind, at `place`. A projectile flies along +Z unless it is told otherwise.
+    pub fn new(kind: SpawnId, place: [f32; 3]) -> Self {
+        Self { kind, place, direction: [0.0, 0.0, 1.0], heritage: Heritage::default() }
+    }
+
+    /// Where a projectile flies.
+    pub fn toward(self, direction: [f32; 3]) -> Self {
+        Self { direction, ..self }
+    }
+
+    /// The level of what it applies.
+    pub fn level(mut self, level: f32) -> Self {
+        self.heritage.level = Num::new(level);
+        self
+    }
+
+    /// A caller value for what it applies.
+    pub fn caller(mut self, name: CallerId, value: f32) -> Self {
+        self.heritage.caller.insert(name, Num::new(value));
+        self
+    }
+}
+
+impl World {
+    /// Freezes the spec's snapshots of its source and its source's tags, so that it can be carried and applied
+    /// later. The spec reads the source's last values even after that has despawned.
+    pub fn prepare(&self, spec: Spec) -> Result<Spec, Refusal> {
+        spec.prepared(self)
+    }
+
+    /// Applies a spec. It gives a handle if the effect lasts.
+    pub fn apply(&mut self, spec: &Spec, target: EntityId) -> Result<Option<EffectHandle>, Refusal> {
+        let Spec { effect, data, stacks, .. } = spec.clone().prepared(self)?;
+        self.call_on(target, |sim, frame| {
+            let application = Application { effect, spec: data, stacks, duration: None, lineage: frame.lineage };
+            Ok(sim.apply(target, application)?.map(|id| EffectHandle::new(target, id)))
+        })
+    }
+
+    /// Takes `stacks` of an effect, or all of them. Returns whether it was there.
+    pub fn remove_effect(&mut self, handle: EffectHandle, stacks: Option<u32>) -> bool {
+        let there = self.effect(handle).is_some();
+        self.call(|sim, _| sim.remove_stacks(handle.holder, handle.id, stacks.unwrap_or(u32::MAX), Removal::Removed));
+        there
+    }
+
+    /// Removes the entity's effects that `chosen` picks, and returns how many it picked.
+    pub fn remove_effects(&mut self, entity: EntityId, mut chosen: impl FnMut(Effect<'_>) -> bool) -> usize {
+        let effects = self.entity(entity).into_iter().flat_map(|entity| entity.effects());
+        let picked: Vec<_> = effects.filter(|&effect| chosen(effect)).map(|effect| effect.handle().id).collect();
+        self.call(|sim, _| picked.iter().for_each(|&id| sim.remove_effect(entity, id, Removal::Removed)));
+        picked.len()
+    }
+
+    /// Sets the seconds that an effect has left. An infinite one stays so.
+    pub fn set_remaining(&mut self, handle: EffectHandle, seconds: f32) -> Result<(), Refusal> {
+        valid(seconds.is_finite() && self.effect(handle).is_some())?;
+        self.call(|sim, _| sim.set_remaining(handle.holder, handle.id, seconds));
+        Ok(())
+    }
+
+    /// Changes a base, as an instant effect from `source` would.
+    pub fn modify(
+        &mut self,
+        entity: EntityId,
+        attribute: AttributeId,
+        operation: Operation,
+        magnitude: f32,
+        source: Option<EntityId>,
+    ) -> Result<(), Refusal> {
+        valid(attribute.index() < self.rules().data().attributes.len() && magnitude.is_finite())?;
+        self.call_on(entity, |sim, frame| {
+            sim.modify(&Frame { source, ..frame.clone() }, &[(attribute, operation, magnitude)]);
+            Ok(())
+        })
+    }
+
+    /// Adds one loose count of a tag.
+    pub fn add_tag(&mut self, entity: EntityId, tag: TagId) -> Result<(), Refusal> {
+        self.call_with_tag(entity, tag, |sim, frame| sim.add_tag(entity, tag, true, frame.cause()))
+    }
+
+    /// Takes one loose count of a tag, if there is one. Counts from effects and abilities stay.
+    pub fn remove_tag(&mut self, entity: EntityId, tag: TagId) -> Result<(), Refusal> {
+        self.call_with_tag(entity, tag, |sim, frame| sim.remove_tag(entity, tag, true, frame.cause()))
+    }
+
+    /// Sends a gameplay event to an entity.
+    pub fn send(&mut self, entity: EntityId, signal: &Signal) -> Result<(), Refusal> {
+        let Signal { tag, magnitude, instigator, ref targets } = *signal;
+        valid(magnitude.is_finite() && targets.entities.len() <= crate::limits::TARGETS)?;
+        let heard = Heard { tag: Some(tag), instigator, magnitude: Num::new(magnitude), heritage: Heritage::default() };
+        self.call_with_tag(entity, tag, |sim, frame| sim.send(frame, entity, &heard, targets))
+    }
+
+    /// Shows a burst on an entity.
+    pub fn cue(
+        &mut self,
+        entity: EntityId,
+        tag: TagId,
+        magnitude: f32,
+        source: Option<EntityId>,
+    ) -> Result<(), Refusal> {
+        valid(magnitude.is_finite())?;
+        self.call_with_tag(entity, tag, |sim, frame| {
+            sim.burst(&Frame { source, ..frame.clone() }, entity, tag, magnitude)
+        })
+    }
+
+    /// Grants an ability. An entity may have it from several givers at once.
+    pub fn grant(&mut self, entity: EntityId, grant: NewGrant) -> Result<(), Refusal> {
+        let input = grant.input.is_none_or(|input| input.index() < self.rules().data().inputs.len());
+        valid(input && grant.level.is_finite())?;
+        self.call_with_ability(entity, grant.ability, |sim, frame| sim.grant(frame, entity, grant, None))
+    }
+
+    /// Revokes every grant of an ability, and cancels its runs.
+    pub fn revoke(&mut self, entity: EntityId, ability: AbilityId) -> Result<(), Refusal> {
+        self.call_with_ability(entity, ability, |sim, frame| {
+            sim.revoke(entity, frame.cause(), |grant| grant.ability == ability);
+            Ok(())
+        })
+    }
+
+    /// Starts an ability on the server's word, with or without a target.
+    pub fn activate(&mut self, entity: EntityId, ability: AbilityId, target: Option<Target>) -> Result<(), Refusal> {
+        self.call_with_ability(entity, ability, |sim, frame| {
+            sim.activate(entity, Start { chosen: target, ..Start::new(ability, Some(frame.lineage)) })
+        })
+    }
+
+    /// Cancels the runs of an ability, unless it says `cancellable = false`.
+    pub fn cancel(&mut self, entity: EntityId, ability: AbilityId) -> Result<(), Refusal> {
+        self.call_with_ability(entity, ability, |sim, _| {
+            sim.cancel_runs(entity, |run| run.ability == ability);
+            if sim.rules.def(ability).cancellable { Ok(()) } else { Err(Refusal::NotAllowed) }
+        })
+    }
+
+    /// Launches a projectile or an area.
+    pub fn launch(&mut self, maker: EntityId, spawn: &NewSpawn) -> Result<(), Refusal> {
+        valid(spawn.kind.index() < self.rules().data().spawns.len() && spawn.heritage.is_valid(self.rules(), true))?;
+        let place = space::checked(spawn.place).ok_or(Refusal::Invalid)?;
+        let direction = glam::Vec3::from(spawn.direction).try_normalize().ok_or(Refusal::Invalid)?;
+        self.call_on(maker, |sim, frame| {
+            Ok(sim.launch(frame, maker, spawn.kind, spawn.heritage.clone(), Aimed { place, direction })?)
+        })
+    }
+
+    /// Puts an avatar at a place, at rest.
+    pub fn teleport(&mut self, entity: EntityId, place: [f32; 3]) -> Result<(), Refusal> {
+        let place = space::checked(place).ok_or(Refusal::Invalid)?;
+        self.call_on_avatar(entity, |sim| sim.teleport(entity, place))
+    }
+
+    /// Moves an avatar at `velocity` for `seconds`, whatever its input. An upward part throws it into the air.
+    pub fn push(&mut self, entity: EntityId, velocity: [f32; 3], seconds: f32) -> Result<(), Refusal> {
+        let velocity = space::checked(velocity).filter(|_| seconds.is_finite()).ok_or(Refusal::Invalid)?;
+        let (direction, speed) = velocity.with_y(0.0).normalize_and_length();
+        let ends = Some(self.next_motion() + Span::from_seconds(seconds, self.rules().tick_rate()));
+        self.call_on_avatar(entity, |sim| {
+            if speed > 0.0 {
+                let (course, speed) = (Course::Along(direction.into()), Some(Num::new(speed)));
+                sim.force(entity, Forced { course, speed, ends, walking: false, run: None });
+            }
+            if velocity.y != 0.0 {
+                sim.jump(entity, velocity.y);
+            }
+        })
+    }
+
+    /// Runs one call of the game's as a cascade, or as a part of that of the extension which makes it.
+    pub(crate) fn call<R>(&mut self, act: impl FnOnce(&mut Sim<'_>, Lineage) -> R) -> R {
+        self.cascade.steps += 1;
+        let lineage = match &mut self.cascade.ambient {
+            Some(ambient) => std::mem::replace(ambient, ambient.step(0)).step(1),
+            None => Lineage::of_call(self.cascade.steps),
+        };
+        self.with_sim(|sim| sim.cascade(|sim| act(sim, lineage)))
+    }
+
+    pub(super) fn call_on<R>(
+        &mut self,
+        entity: EntityId,
+        act: impl FnOnce(&mut Sim<'_>, &Frame<'_>) -> Result<R, Refusal>,
+    ) -> Result<R, Refusal> {
+        self.store.state(entity).ok_or(Refusal::NoSuchEntity)?;
+        self.call(|sim, lineage| {
+            let frame = Frame::new(entity, None, lineage);
+            sim.deeper(entity, frame.cause(), |sim| {
+                let result = act(sim, &frame);
+                sim.settle();
+                result
+            })?
+        })
+    }
+
+    fn call_with_tag(
+        &mut self,
+        entity: EntityId,
+        tag: TagId,
+        act: impl FnOnce(&mut Sim<'_>, &Frame<'_>),
+    ) -> Result<(), Refusal> {
+        valid(tag.index() < self.rules().data().tags.len())?;
+        self.call_on(entity, |sim, frame| {
+            act(sim, frame);
+            Ok(())
+        })
+    }
+
+    fn call_with_ability(
+        &mut self,
+        entity: EntityId,
+        ability: AbilityId,
+        act: impl FnOnce(&mut Sim<'_>, &Frame<'_>) -> Result<(), Refusal>,
+    ) -> Result<(), Refusal> {
+        valid(ability.index() < self.rules().data().abilities.len())?;
+        self.call_on(entity, act)
+    }
+
+    fn call_on_avatar(&mut self, entity: EntityId, act: impl FnOnce(&mut Sim<'_>)) -> Result<(), Refusal> {
+        self.store.state(entity).and_then(|state| state.avatar).ok_or(Refusal::NoSuchEntity)?;
+        self.call(|sim, _| act(sim));
+        Ok(())
+    }
+}
+
+fn valid(holds: bool) -> Result<(), Refusal> {
+    if holds { Ok(()) } else { Err(Refusal::Invalid) }
+}

@@ -1,0 +1,172 @@
+//! A cascade is one cause and all that follows from it. This keeps its queues and its limits.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use super::World;
+use crate::{
+    Cause, EventKind, Fault, Refusal, Rules,
+    ability::{Firing, Triggered},
+    attribute::PendingChange,
+    expr::{Frame, Gap, Lineage, Scope},
+    id::*,
+    limits,
+    world::Setup,
+};
+
+/// A world that is being changed. The rules are borrowed beside it, so that they can be walked while it changes.
+///
+/// Any action may lead to any other, so nothing holds an index across a call: effects and runs are found again by
+/// their identity, and may be gone.
+pub(crate) struct Sim<'a> {
+    pub setup: &'a Setup,
+    pub rules: &'a Rules,
+    pub world: &'a mut World,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Cascade {
+    running: bool,
+    depth: u32,
+    work: u32,
+    cut: bool,
+    /// Steps since the world began, which move `random()` on.
+    pub steps: u64,
+    /// What calls on the world derive their identity from: the extension that makes them, if one does.
+    pub ambient: Option<Lineage>,
+    /// Entities whose effects must be reviewed.
+    pub unsettled: Queue<EntityId>,
+    /// Entities whose runs must look at their conditions.
+    pub unwatched: Vec<EntityId>,
+    pub changes: Vec<PendingChange>,
+    pub reactions: Queue<Reaction>,
+}
+
+/// Work that waits until the change that caused it is complete.
+#[derive(Clone)]
+pub(crate) enum Reaction {
+    Wait(Firing),
+    Trigger(Triggered),
+    Cancel(EntityId, Identity),
+    AfterChange(PendingChange, [f32; 2]),
+}
+
+/// First in, first out, but blind to what lies below its floor. While one item is handled the floor covers its
+/// siblings, so its own consequences come first, and a long queue does not become a deep stack.
+#[derive(Clone)]
+pub(crate) struct Queue<T> {
+    items: VecDeque<T>,
+    floor: usize,
+}
+
+impl<T> Default for Queue<T> {
+    fn default() -> Self {
+        Self { items: VecDeque::new(), floor: 0 }
+    }
+}
+
+impl<T> Queue<T> {
+    pub fn push(&mut self, item: T) {
+        self.items.push_back(item);
+    }
+
+    pub fn pop(&mut self) -> Option<T> {
+        self.items.remove(self.floor)
+    }
+
+    fn raise_floor(&mut self) -> usize {
+        std::mem::replace(&mut self.floor, self.items.len())
+    }
+}
+
+impl Cascade {
+    pub fn is_running(&self) -> bool {
+        self.running
+    }
+
+    pub fn unsettle(&mut self, entity: EntityId) {
+        let Queue { items, floor } = &mut self.unsettled;
+        if !items.range(*floor..).any(|&queued| queued == entity) {
+            items.push_back(entity);
+        }
+    }
+}
+
+impl World {
+    pub(crate) fn with_sim<R>(&mut self, act: impl FnOnce(&mut Sim<'_>) -> R) -> R {
+        let setup = Arc::clone(&self.setup);
+        act(&mut Sim { setup: &setup, rules: &setup.rules, world: self })
+    }
+
+    /// Notes that the entity changed in a way that conditions and live values may read.
+    pub(crate) fn disturb(&mut self, entity: EntityId) {
+        self.cascade.unsettle(entity);
+        for &follower in self.store.slot(entity).map_or(&[][..], |slot| &slot.followers) {
+            self.cascade.unsettle(follower);
+        }
+    }
+
+    pub(crate) fn fault(&mut self, entity: EntityId, cause: Cause, fault: Fault) {
+        self.emit(entity, cause, EventKind::Fault(fault));
+    }
+}
+
+impl Sim<'_> {
+    /// Runs `cause` and all that follows from it, under one budget. Within a cascade it is a part of that one.
+    pub fn cascade<R>(&mut self, cause: impl FnOnce(&mut Self) -> R) -> R {
+        let outermost = !std::mem::replace(&mut self.world.cascade.running, true);
+        let result = cause(self);
+        self.settle();
+        if outermost {
+            let cascade = &mut self.world.cascade;
+            (cascade.running, cascade.work, cascade.cut) = (false, 0, false);
+            self.world.reschedule();
+        }
+        result
+    }
+
+    /// Runs one step a level deeper, or refuses it if the cascade is past a limit. Once cut, a cascade stays cut.
+    pub fn deeper<R>(
+        &mut self,
+        entity: EntityId,
+        cause: Cause,
+        step: impl FnOnce(&mut Self) -> R,
+    ) -> Result<R, Refusal> {
+        let cascade = &mut self.world.cascade;
+        if cascade.cut || cascade.depth >= limits::CASCADE_DEPTH || cascade.work >= limits::CASCADE_WORK {
+            if !std::mem::replace(&mut cascade.cut, true) {
+                self.world.fault(entity, cause, Fault::Cascade);
+            }
+            return Err(Refusal::Limit);
+        }
+        (cascade.depth, cascade.work, cascade.steps) = (cascade.depth + 1, cascade.work + 1, cascade.steps + 1);
+        let result = step(self);
+        self.world.cascade.depth -= 1;
+        Ok(result)
+    }
+
+    /// Runs `act` with all that is queued so far out of its sight.
+    pub fn shielded<R>(&mut self, act: impl FnOnce(&mut Self) -> R) -> R {
+        let cascade = &mut self.world.cascade;
+        let floors = (cascade.unsettled.raise_floor(), cascade.reactions.raise_floor());
+        let result = act(self);
+        (self.world.cascade.unsettled.floor, self.world.cascade.reactions.floor) = floors;
+        result
+    }
+
+    pub fn scope<'a>(&'a self, frame: &'a Frame<'a>) -> Scope<'a> {
+        Scope::new(self.world, frame)
+    }
+
+    /// Evaluates `expr` for a step, and reports a result that is not finite.
+    pub fn number(&mut self, frame: &Frame<'_>, expr: ExprId) -> Result<f32, Gap> {
+        let result = self.scope(frame).finite(expr);
+        if result == Err(Gap::NotFinite) {
+            self.world.fault(frame.holder, frame.cause(), Fault::NotFinite);
+        }
+        result
+    }
+
+    pub fn optional(&mut self, frame: &Frame<'_>, expr: Option<ExprId>) -> Result<Option<f32>, Gap> {
+        expr.map(|expr| self.number(frame, expr)).transpose()
+    }
+}

@@ -1,0 +1,141 @@
+//! What the room, the predictor and the scenario runner need of a world beyond its public calls.
+
+use super::{Change, Mode, Phase, SetupError, World, WorldBuilder};
+use crate::{
+    Rules, Tick,
+    expr::{Frame, Lineage, Scope},
+    id::*,
+    rules::Role,
+    state::{EntityState, Flight, Num, Steering},
+    time::Moment,
+};
+
+/// For sibling crates.
+pub trait WorldInternal: Sized {
+    /// A client's world, which needs only the shared extensions. [`Self::restore`] gives it its entity.
+    fn predicting(builder: WorldBuilder) -> Result<Self, SetupError>;
+
+    /// Makes a predicting world hold just `state`, which must be valid, as of the end of `tick`.
+    fn restore(&mut self, state: &EntityState, tick: Tick);
+
+    /// A world to evaluate expressions on what a client sees. What is hidden from the client reads 0.
+    fn mirror(rules: &Rules, tick: Tick, states: impl Iterator<Item = EntityState>) -> Self;
+
+    /// An entity's whole state.
+    fn state(&self, entity: EntityId) -> Option<&EntityState>;
+
+    /// A projectile or an area, and its present place.
+    fn flight(&self, id: EntityId) -> Option<(Flight, [f32; 3])>;
+
+    /// Appends what was touched since the last call, once for each id. The first call reports everything.
+    fn drain_changes(&mut self, out: &mut Vec<Change>);
+
+    /// Sets movement and aim until they are set again.
+    fn set_steering(&mut self, entity: EntityId, steering: Steering);
+
+    /// Sets how many ticks before the present one the entity's player sees the others.
+    fn set_view_lag(&mut self, entity: EntityId, ticks_behind: f32);
+
+    /// Lets go of every input, and stops the movement.
+    fn release_all(&mut self, entity: EntityId);
+
+    /// Runs a scenario's actions. A holder is their source too.
+    fn run_block(&mut self, block: BlockId, holder: Option<EntityId>, cast: &[Option<EntityId>]);
+
+    /// Evaluates a scenario's expression.
+    fn evaluate(
+        &self,
+        expr: ExprId,
+        holder: Option<EntityId>,
+        cast: &[Option<EntityId>],
+        probes: &[f32],
+    ) -> Option<f32>;
+}
+
+impl WorldInternal for World {
+    fn predicting(builder: WorldBuilder) -> Result<Self, SetupError> {
+        builder.build_for(Mode::Predicting)
+    }
+
+    fn restore(&mut self, state: &EntityState, tick: Tick) {
+        (self.tick, self.now, self.phase) = (tick, Moment::of(tick), Phase::Between);
+        self.pressed.clear();
+        self.store.keep_only(state.id);
+        self.store.put(state);
+        self.clear_schedule(state.id);
+        let effects = self.store.state_mut(state.id).into_iter().flat_map(|state| &mut state.effects);
+        for period in effects.filter_map(|effect| effect.period.as_mut()) {
+            period.passed.0 = self.now.saturating_since(period.anchor).0 / period.every.0.max(1);
+        }
+    }
+
+    fn mirror(rules: &Rules, tick: Tick, states: impl Iterator<Item = EntityState>) -> Self {
+        let mut world = World::builder(rules).assemble(Mode::Authority, Vec::new());
+        (world.tick, world.now) = (tick, Moment::of(tick));
+        for mut state in states {
+            for attribute in state.attributes.iter_mut().filter(|attribute| attribute.base.known().is_none()) {
+                (attribute.base, attribute.current) = (Num::ZERO, Num::ZERO);
+            }
+            world.store.put(&state);
+        }
+        world
+    }
+
+    fn state(&self, entity: EntityId) -> Option<&EntityState> {
+        self.store.state(entity)
+    }
+
+    fn flight(&self, id: EntityId) -> Option<(Flight, [f32; 3])> {
+        self.space.spawn(id).map(|spawn| (spawn.flight, spawn.place.into()))
+    }
+
+    fn drain_changes(&mut self, out: &mut Vec<Change>) {
+        self.store.drain_changes(self.space.spawns.iter().map(|spawn| spawn.id), out);
+    }
+
+    fn set_steering(&mut self, entity: EntityId, steering: Steering) {
+        if self.store.state(entity).and_then(|state| state.avatar).is_some_and(|avatar| avatar.steering != steering)
+            && let Some(avatar) = self.store.avatar_mut(entity)
+        {
+            avatar.steering = steering;
+        }
+    }
+
+    fn set_view_lag(&mut self, entity: EntityId, ticks_behind: f32) {
+        if let Some(slot) = self.store.slot_mut(entity) {
+            slot.view_lag = ticks_behind.max(0.0).min(self.space.max_rewind);
+        }
+    }
+
+    fn release_all(&mut self, entity: EntityId) {
+        let Some((inputs, avatar)) = self.store.state(entity).map(|state| (state.inputs, state.avatar)) else { return };
+        if let Some(avatar) = avatar {
+            self.set_steering(entity, Steering { movement: [0; 2], ..avatar.steering });
+        }
+        if inputs != 0 {
+            self.call(|sim, _| sim.set_inputs(entity, 0));
+        }
+    }
+
+    fn run_block(&mut self, block: BlockId, holder: Option<EntityId>, cast: &[Option<EntityId>]) {
+        let addressed = self.rules().def(block).first().and_then(|action| match action.to {
+            Role::Named(index) => *cast.get(usize::from(index))?,
+            _ => None,
+        });
+        self.call(|sim, lineage| {
+            let frame = Frame::new(holder.or(addressed).unwrap_or_default(), holder, lineage);
+            sim.run_block(&mut Frame { cast, ..frame }, Some(block));
+        });
+    }
+
+    fn evaluate(
+        &self,
+        expr: ExprId,
+        holder: Option<EntityId>,
+        cast: &[Option<EntityId>],
+        probes: &[f32],
+    ) -> Option<f32> {
+        let frame = Frame { cast, probes, ..Frame::new(holder.unwrap_or_default(), holder, Lineage::default()) };
+        Scope::new(self, &frame).evaluate(expr).ok()
+    }
+}

@@ -1,0 +1,191 @@
+//! Holds the entities, and notes every mutable access, so that there is no dirty call to forget.
+
+use std::sync::Arc;
+
+use super::schedule::Due;
+use crate::{
+    id::EntityId,
+    space::Trail,
+    state::{Avatar, EntityState},
+};
+
+/// An entity or a spawn that may differ from when it was last reported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Change {
+    /// The entity or spawn.
+    pub id: EntityId,
+    /// How much of it.
+    pub kind: ChangeKind,
+}
+
+/// How much may have changed, from the least to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ChangeKind {
+    /// Only an entity's avatar, or a spawn's place.
+    Motion,
+    /// Anything; it may be new.
+    State,
+    /// It no longer exists, and may never have been reported.
+    Gone,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Store {
+    /// In order, and beside `slots`, so that a search stays in the cache.
+    ids: Vec<EntityId>,
+    #[allow(clippy::vec_box, reason = "a removal shifts pointers and not entities")]
+    slots: Vec<Box<Slot>>,
+    last_id: u32,
+    departed: Vec<EntityId>,
+    /// None until someone asks for changes, so that it cannot grow unread.
+    changes: Option<Vec<Change>>,
+    /// Entities whose timers must be looked at again.
+    pub stale: Vec<EntityId>,
+}
+
+/// An entity, and what the world keeps about it that is not state.
+#[derive(Clone, Default)]
+pub(crate) struct Slot {
+    pub state: EntityState,
+    /// It has despawned, and stays only so that what it caused can read its last values.
+    pub departed: bool,
+    /// Active effects and spawns that have it as their source.
+    pub uses: u32,
+    /// Held by each spec with it as the source that the game carries.
+    pub lease: Arc<()>,
+    /// The holder of each effect that must be reviewed when this entity changes.
+    pub followers: Vec<EntityId>,
+    pub reviewing: bool,
+    /// Its earliest entry in the schedule.
+    pub due: Option<Due>,
+    pub awake: bool,
+    pub trail: Trail,
+    /// How many ticks in the past its player sees the others.
+    pub view_lag: f32,
+    change: Option<ChangeKind>,
+    stale: bool,
+}
+
+impl Store {
+    pub fn new_id(&mut self) -> Option<EntityId> {
+        self.last_id = self.last_id.checked_add(1)?;
+        Some(EntityId::new(self.last_id))
+    }
+
+    /// Adds the entity, or replaces the state of the one with its id.
+    pub fn put(&mut self, state: &EntityState) {
+        if let Err(index) = self.ids.binary_search(&state.id) {
+            self.ids.insert(index, state.id);
+            self.slots.insert(index, Box::default());
+        }
+        if let Some(slot) = self.touch(state.id, ChangeKind::State) {
+            slot.state.clone_from(state);
+        }
+    }
+
+    pub fn keep_only(&mut self, id: EntityId) {
+        self.slots.retain(|slot| slot.state.id == id);
+        self.ids.retain(|&kept| kept == id);
+    }
+
+    /// Departed ones too.
+    pub fn slot(&self, id: EntityId) -> Option<&Slot> {
+        Some(&self.slots[self.ids.binary_search(&id).ok()?])
+    }
+
+    /// For what is not state.
+    pub fn slot_mut(&mut self, id: EntityId) -> Option<&mut Slot> {
+        Some(&mut self.slots[self.ids.binary_search(&id).ok()?])
+    }
+
+    pub fn state(&self, id: EntityId) -> Option<&EntityState> {
+        self.slot(id).filter(|slot| !slot.departed).map(|slot| &slot.state)
+    }
+
+    pub fn states(&self) -> impl Iterator<Item = &EntityState> {
+        self.slots.iter().filter(|slot| !slot.departed).map(|slot| &slot.state)
+    }
+
+    pub fn count(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub fn state_mut(&mut self, id: EntityId) -> Option<&mut EntityState> {
+        self.touch(id, ChangeKind::State).map(|slot| &mut slot.state)
+    }
+
+    pub fn avatar_mut(&mut self, id: EntityId) -> Option<&mut Avatar> {
+        self.touch(id, ChangeKind::Motion)?.state.avatar.as_mut()
+    }
+
+    fn touch(&mut self, id: EntityId, kind: ChangeKind) -> Option<&mut Slot> {
+        let slot = &mut *self.slots[self.ids.binary_search(&id).ok()?];
+        if slot.departed {
+            return None;
+        }
+        if let Some(changes) = &mut self.changes
+            && slot.change < Some(kind)
+        {
+            slot.change = Some(kind);
+            changes.push(Change { id, kind });
+        }
+        // Motion has no timers, so it matters to the schedule only if it may wake the entity.
+        if !slot.stale && (kind == ChangeKind::State || !slot.awake) {
+            slot.stale = true;
+            self.stale.push(id);
+        }
+        Some(slot)
+    }
+
+    pub fn pop_stale(&mut self) -> Option<EntityId> {
+        let id = self.stale.pop()?;
+        if let Some(slot) = self.slot_mut(id) {
+            slot.stale = false;
+        }
+        Some(id)
+    }
+
+    pub fn depart(&mut self, id: EntityId) {
+        if let Some(slot) = self.touch(id, ChangeKind::Gone) {
+            slot.departed = true;
+            self.departed.push(id);
+        }
+    }
+
+    /// Drops the departed entities that nothing reads any more.
+    pub fn forget_departed(&mut self) {
+        let Self { ids, slots, departed, .. } = self;
+        departed.retain(|id| {
+            let Ok(index) = ids.binary_search(id) else { return false };
+            let needed = slots[index].uses > 0 || Arc::strong_count(&slots[index].lease) > 1;
+            if !needed {
+                ids.remove(index);
+                slots.remove(index);
+            }
+            needed
+        });
+    }
+
+    pub fn note_spawn(&mut self, id: EntityId, kind: ChangeKind) {
+        if let Some(changes) = &mut self.changes {
+            changes.push(Change { id, kind });
+        }
+    }
+
+    /// Appends the greatest change of each id, in order of id. The first call reports all that exists.
+    pub fn drain_changes(&mut self, spawns: impl Iterator<Item = EntityId>, out: &mut Vec<Change>) {
+        let mut changes = self.changes.take().unwrap_or_else(|| {
+            let ids = self.states().map(|state| state.id).chain(spawns);
+            ids.map(|id| Change { id, kind: ChangeKind::State }).collect()
+        });
+        changes.sort_unstable_by_key(|change| (change.id, std::cmp::Reverse(change.kind)));
+        changes.dedup_by_key(|change| change.id);
+        for change in &changes {
+            if let Some(slot) = self.slot_mut(change.id) {
+                slot.change = None;
+            }
+        }
+        out.append(&mut changes);
+        self.changes = Some(changes);
+    }
+}
