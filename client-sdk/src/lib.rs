@@ -1,11 +1,66 @@
 //! Portent's predicting client SDK.
+//!
+//! A [`Client`] runs the player's own entity ahead of the server, through the same simulation, and replays when the
+//! two differ. It needs no runtime, starts no thread, and never blocks.
+//!
+//! ```
+//! use portent_client::{Client, Event, InputId};
+//!
+//! fn frame(client: &mut Client, direction: [f32; 3], aim: [f32; 3], pressed: Option<InputId>) {
+//!     client.update();
+//!     client.set_movement(direction, aim);
+//!     if let Some(Err(error)) = pressed.map(|input| client.press(input)) {
+//!         println!("{error}");
+//!     }
+//!     for event in client.events() {
+//!         match event {
+//!             Event::Cue(cue) => println!("{:?} at {:?}", cue.phase, cue.place),
+//!             Event::Rejected { reason, .. } => println!("{reason}"),
+//!             _ => {}
+//!         }
+//!     }
+//! }
+//! ```
 
+mod builder;
+mod cache;
+mod client;
+mod clock;
+mod connection;
+mod event;
+mod intake;
+mod prediction;
+mod session;
+mod stats;
 mod transport;
+mod update;
+mod uplink;
+mod view;
 
 pub use portent_protocol::Reason;
+pub use portent_sim::{
+    AbilityChange, AbilityId, ActiveCue, ArchetypeId, AttributeId, CallerId, Cause, Command, CuePhase, CurveId, Effect,
+    EffectChange, EffectHandle, EffectId, Entity, EntityId, Event as WorldEvent, EventKind, Extensions, Grant,
+    Identity, InputId, Key, Level, Refusal, Removal, Rules, RunningAbility, Slide, Spawn, SpawnId, TagId, Target,
+    TeamId, Tick, TickRate, Ticks, TimelineId, TimelinePosition, Totals,
+};
+
+pub use crate::{
+    builder::ClientBuilder,
+    cache::RulesCache,
+    client::{Client, InputError},
+    connection::Status,
+    event::{Cue, Difference, Event},
+    stats::Stats,
+    view::Pose,
+};
 
 /// For Portent's own crates. Nothing here is covered by the promise of compatibility.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::transport::{Incoming, Transport};
+    pub use crate::{
+        builder::BuilderInternal,
+        transport::{Incoming, Transport},
+        update::{ClientInternal, Probe},
+    };
 }

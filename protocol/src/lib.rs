@@ -4,9 +4,18 @@
 //! that a server with a transport of its own needs in order to admit a player to a room.
 
 #[allow(missing_docs)]
+mod command;
+#[allow(missing_docs)]
 mod control;
+mod delta;
 mod error;
 mod limits;
+#[allow(missing_docs)]
+mod pace;
+#[allow(missing_docs)]
+mod replication;
+#[allow(missing_docs)]
+mod wire;
 
 pub use crate::{
     control::{ALPN, FrameReader, Hello, Reason, SharedRules, VERSION, goodbye},
@@ -16,8 +25,13 @@ pub use crate::{
 /// For Portent's own crates. Nothing here is covered by the promise of compatibility.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::control::{
-        ClientMessage, HelloData, RulesHash, ServerMessage, Welcome, decode_rules, hash_rules, write_frame,
+    pub use crate::{
+        command::{Ack, CommandPacket, Sample},
+        control::{ClientMessage, HelloData, RulesHash, ServerMessage, Welcome, decode_rules, hash_rules, write_frame},
+        delta::checksum,
+        pace::{Bucket, SendRate},
+        replication::*,
+        wire::Schema,
     };
 
     /// The bounds of the protocol.

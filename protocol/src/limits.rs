@@ -34,3 +34,17 @@ pub const BASELINE: Duration = Duration::from_secs(2);
 pub const BURST_LIFE: Duration = Duration::from_millis(500);
 /// The silence that releases every input.
 pub const SILENCE: Duration = Duration::from_secs(1);
+/// Skipped deltas that one acknowledgement names. A packet that would add more counts as lost.
+pub const SKIPS: usize = 48;
+/// Entities that one acknowledgement asks for whole.
+pub const RESYNCS: usize = 8;
+/// Records of events in one owner update. The oldest give way.
+pub const RECORDS: usize = 1024;
+/// Bursts that a room keeps for its viewers. The newest is dropped.
+pub const BURSTS: usize = 8192;
+/// Entities and spawns that one viewer sees.
+pub const VIEW: usize = 1 << 17;
+/// The smallest datagram that is of use.
+pub const DATAGRAM_MIN: usize = 96;
+/// The parts of a tick in which times between ticks are sent.
+pub const SUBTICKS: u32 = 16;

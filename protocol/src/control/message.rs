@@ -108,6 +108,11 @@ pub enum ClientMessage<'a> {
     /// The player leaves for good, and wants no grace.
     Goodbye,
     Game(&'a [u8]),
+    /// The update of this entity that came on a stream has been read.
+    StreamRead {
+        entity: EntityId,
+        applied: bool,
+    },
 }
 
 impl<'a> ClientMessage<'a> {

@@ -1,6 +1,8 @@
 //! Where a room's output goes.
 
-use portent_protocol::Reason;
+use std::ops::Range;
+
+use portent_protocol::{Reason, SharedRules, internal::ServerMessage};
 
 /// One connection to a room. The transport chooses its number, and never uses it again for that room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,4 +39,49 @@ pub trait Outlet {
 
     /// Ends the connection. The room has already forgotten it.
     fn close(&mut self, peer: PeerId, reason: Reason);
+}
+
+/// Control messages and closes, in order, until the next call that has an outlet.
+#[derive(Default)]
+pub(super) struct Outbox {
+    queue: Vec<(PeerId, Output)>,
+    frames: Vec<u8>,
+}
+
+enum Output {
+    Rules,
+    Frame(Range<usize>),
+    Close(Reason),
+}
+
+impl Outbox {
+    pub fn send_rules(&mut self, peer: PeerId) {
+        self.queue.push((peer, Output::Rules));
+    }
+
+    pub fn send(&mut self, peers: impl IntoIterator<Item = PeerId>, message: ServerMessage<'_>) {
+        let start = self.frames.len();
+        message.write(&mut self.frames);
+        self.queue.extend(peers.into_iter().map(|peer| (peer, Output::Frame(start..self.frames.len()))));
+    }
+
+    pub fn close(&mut self, peer: PeerId, reason: Reason) {
+        self.send([peer], ServerMessage::Goodbye(reason.close_code()));
+        self.queue.push((peer, Output::Close(reason)));
+    }
+
+    pub fn forget(&mut self, peer: PeerId) {
+        self.queue.retain(|output| output.0 != peer);
+    }
+
+    pub fn flush(&mut self, rules: &SharedRules, outlet: &mut impl Outlet) {
+        for (peer, output) in self.queue.drain(..) {
+            match output {
+                Output::Rules => outlet.control(peer, rules.frame()),
+                Output::Frame(range) => outlet.control(peer, &self.frames[range]),
+                Output::Close(reason) => outlet.close(peer, reason),
+            }
+        }
+        self.frames.clear();
+    }
 }

@@ -1,0 +1,161 @@
+//! What the client tells the game.
+
+use std::{collections::VecDeque, time::Duration};
+
+use portent_protocol::Reason;
+use portent_sim::{
+    AbilityId, AttributeId, Cause, Command, CuePhase, EffectId, EntityId, EventKind, Identity, Key, Refusal, Spawn,
+    TagId, Tick, Ticks, TimelineId, internal,
+};
+
+use crate::{Stats, WorldEvent};
+
+/// Events that wait to be read.
+const EVENTS_MAX: usize = 1 << 16;
+
+/// Something that the game may want to show. A replay repeats none: the game hears only the net difference.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's own line explains its fields")]
+pub enum Event {
+    /// The player is in the room, as `entity`. If `resumed`, it is the one that they had before.
+    #[non_exhaustive]
+    Joined { entity: EntityId, resumed: bool },
+    /// The connection broke, and the client is making a new one.
+    #[non_exhaustive]
+    Reconnecting { reason: Reason },
+    /// The connection is over.
+    #[non_exhaustive]
+    Closed { reason: Reason },
+    /// The server stops within this time.
+    #[non_exhaustive]
+    Draining { within: Duration },
+    /// Another entity came into view.
+    #[non_exhaustive]
+    Entered { entity: EntityId },
+    /// Another entity went out of view, or out of the world.
+    #[non_exhaustive]
+    Left { entity: EntityId },
+    /// An attribute, a tag, an effect, an ability or a spawn changed.
+    World(WorldEvent),
+    /// A cue begins, ends or is taken back.
+    Cue(Cue),
+    /// An entity began a timeline, or plays none any more.
+    #[non_exhaustive]
+    Timeline { entity: EntityId, timeline: Option<TimelineId> },
+    /// A projectile or an area that was predicted did not happen.
+    #[non_exhaustive]
+    SpawnCancelled { spawn: Spawn },
+    /// A command got its key. If it is `predicted`, its outcome already shows. Exactly one of `Confirmed`,
+    /// `Rejected` and `Unanswered` follows.
+    #[non_exhaustive]
+    Issued { key: Key, command: Command, predicted: bool },
+    /// The predicted state refused an activation. It got no key, and nothing was sent.
+    #[non_exhaustive]
+    Refused { ability: AbilityId, reason: Refusal },
+    /// The server ran the key.
+    #[non_exhaustive]
+    Confirmed { key: Key, ability: Option<AbilityId> },
+    /// The server refused the key.
+    #[non_exhaustive]
+    Rejected { key: Key, ability: Option<AbilityId>, reason: Refusal },
+    /// The connection ended before the key's verdict came. It may or may not have run.
+    #[non_exhaustive]
+    Unanswered { key: Key },
+    /// The prediction of `tick` was wrong, and has been corrected.
+    #[non_exhaustive]
+    RolledBack { tick: Tick, difference: Difference, rejected: Option<Key> },
+    /// After a stall, the clock jumped this far ahead.
+    #[non_exhaustive]
+    Jumped { ticks: Ticks },
+    /// A checksum showed that the confirmed state of `entity` was wrong. The whole of it has been asked for.
+    #[non_exhaustive]
+    Diverged { entity: EntityId, tick: Tick },
+    /// A message from the room's logic.
+    Message(Vec<u8>),
+}
+
+/// Something to show or to play.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Cue {
+    /// What to show. [`Rules::tag_lineage`](crate::Rules::tag_lineage) finds an ancestor's handler.
+    pub tag: TagId,
+    /// What to do with it.
+    pub phase: CuePhase,
+    /// The entity that it is on.
+    pub entity: EntityId,
+    /// The entity behind it.
+    pub source: Option<EntityId>,
+    /// How strong it is.
+    pub magnitude: f32,
+    /// Where it is, if that is known.
+    pub place: Option<[f32; 3]>,
+    /// The tick that it belongs to.
+    pub tick: Tick,
+    /// On one entity, a start shares it with its stop, and a burst with its cancel.
+    pub identity: Identity,
+}
+
+/// The first thing found in which a prediction was wrong.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's own line explains its fields")]
+pub enum Difference {
+    /// An attribute's current value.
+    #[non_exhaustive]
+    Attribute { attribute: AttributeId, predicted: f32, actual: f32 },
+    /// The count of a tag.
+    Tag(TagId),
+    /// An effect's presence, stacks, end or inhibition.
+    Effect(EffectId),
+    /// Whether an ability runs, or its state.
+    Ability(AbilityId),
+    /// The timeline that plays.
+    Timeline,
+    /// The position, by this many metres.
+    #[non_exhaustive]
+    Position { error: f32 },
+    /// Nothing but the verdict: the rejected key had left no trace yet, or none any more.
+    Verdict,
+}
+
+/// All that the client has to tell.
+#[derive(Default)]
+pub(crate) struct Report {
+    pub events: VecDeque<Event>,
+    pub stats: Stats,
+}
+
+impl Report {
+    pub fn push(&mut self, event: Event) {
+        if self.events.len() < EVENTS_MAX {
+            self.events.push_back(event);
+        } else {
+            self.stats.dropped_events += 1; // Drop the newest: the earlier ones are what it builds on.
+        }
+    }
+
+    pub fn push_world(&mut self, entity: EntityId, tick: Tick, cause: Cause, kind: EventKind) {
+        self.push(match kind {
+            EventKind::Cue { tag, phase, magnitude, place } => Event::Cue(Cue {
+                tag,
+                phase,
+                entity,
+                source: cause.source,
+                magnitude,
+                place,
+                tick,
+                identity: cause.identity,
+            }),
+            kind => Event::World(internal::event(entity, tick, cause, kind)),
+        });
+    }
+}
+
+/// A cause of which little is known.
+pub(crate) fn cause(source: Option<EntityId>, identity: Identity) -> Cause {
+    let mut cause = Cause::default();
+    (cause.source, cause.identity) = (source, identity);
+    cause
+}

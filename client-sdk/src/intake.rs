@@ -1,0 +1,126 @@
+//! Takes in what the server's packets say.
+
+use std::time::Duration;
+
+use portent_protocol::{
+    WireError,
+    internal::{Burst, Header, KeyVerdict, OwnerUpdate, Record, Sink, limits},
+};
+use portent_sim::{
+    CuePhase, EntityId, EventKind, Identity, Key, Rules, Spawn, Tick,
+    internal::{EntityState, Flight, Point, SpawnInternal},
+};
+
+use crate::{
+    Event,
+    clock::Clock,
+    event::{Report, cause},
+    uplink::Uplink,
+    view::{Changes, Spawns},
+};
+
+/// What the server has said of the player's own entity since the last reconciling. Several updates that arrive
+/// together cost one replay.
+#[derive(Default)]
+pub(crate) struct News {
+    pub any: bool,
+    /// The last key with a verdict.
+    pub last_key: Key,
+    pub verdicts: Vec<KeyVerdict>,
+    pub records: Vec<Record>,
+    /// Records up to this tick may have been missed.
+    pub blind_until: Tick,
+    /// This connection's count, as last told.
+    pub late_samples: u64,
+    /// The newest command packet that the server has read.
+    pub answered: u64,
+}
+
+pub(crate) struct Intake<'a> {
+    pub rules: &'a Rules,
+    pub now: Duration,
+    /// No key from this one on has been issued.
+    pub next_key: Key,
+    pub news: &'a mut News,
+    pub clock: &'a mut Clock,
+    pub uplink: &'a mut Uplink,
+    pub spawns: &'a mut Spawns,
+    pub report: &'a mut Report,
+}
+
+impl Sink for Intake<'_> {
+    fn header(&mut self, header: &Header) {
+        self.clock.measure_downlink(header.tick, self.now);
+        let Some((timing, sent)) = header.timing.and_then(|timing| Some((timing, self.uplink.acknowledge(timing)?)))
+        else {
+            return;
+        };
+        let held = f64::from(timing.held) / f64::from(limits::SUBTICKS);
+        self.clock.measure_uplink(sent.at, header.tick.get() as f64 - held);
+        let waited = Duration::from_secs_f64(held / f64::from(self.rules.tick_rate().get()));
+        self.report.stats.measure_round_trip(self.now.saturating_sub(sent.at + waited));
+        self.news.answered = sent.sequence;
+    }
+
+    fn owner(&mut self, update: &OwnerUpdate, state: &EntityState, previous: Option<Tick>) -> Result<(), WireError> {
+        state.validate(self.rules).map_err(WireError::Invalid)?;
+        let news = &mut *self.news;
+        let answered =
+            update.last_key.get().checked_sub(news.last_key.get()).filter(|_| update.last_key < self.next_key);
+        let known = answered.and_then(|answered| (update.verdicts.len() as u64).checked_sub(answered));
+        let known = known.ok_or(WireError::Invalid("verdicts that are not those of the keys sent"))?;
+        news.verdicts.extend(&update.verdicts[known as usize..]);
+        news.records.extend(update.records.iter().filter(|record| Some(record.tick) > previous).cloned());
+        if Some(update.recorded_since) > previous {
+            news.blind_until = update.recorded_since;
+        }
+        let late_samples = update.late_samples.unwrap_or(0).max(news.late_samples);
+        self.report.stats.late_samples =
+            self.report.stats.late_samples.saturating_add(late_samples - news.late_samples);
+        (news.any, news.last_key, news.late_samples) = (true, update.last_key, late_samples);
+        Ok(())
+    }
+
+    fn entity(&mut self, tick: Tick, old: Option<&EntityState>, new: &EntityState) -> Result<(), WireError> {
+        new.validate(self.rules).map_err(WireError::Invalid)?;
+        match old {
+            Some(old) => self.changes(tick).between(old, new, false),
+            None => {
+                self.report.push(Event::Entered { entity: new.id });
+                self.changes(tick).appear(new);
+            }
+        }
+        Ok(())
+    }
+
+    fn launched(&mut self, tick: Tick, id: EntityId, flight: Flight) {
+        self.spawns.enter(id, Spawn::of(flight), tick, self.report);
+    }
+
+    fn left(&mut self, tick: Tick, id: EntityId, last: Option<&EntityState>) {
+        let Some(last) = last else { return self.spawns.leave(id, tick, self.report) };
+        self.changes(tick).vanish(last);
+        self.report.push(Event::Left { entity: id });
+    }
+
+    fn burst(&mut self, tick: Tick, index: u32, Burst { entity, tag, source, magnitude, place }: Burst) {
+        let identity = Identity::new((tick.get() as u32).wrapping_mul(limits::BURSTS as u32).wrapping_add(index));
+        let kind =
+            EventKind::Cue { tag, phase: CuePhase::Burst, magnitude: magnitude.get(), place: place.map(Point::get) };
+        self.report.push_world(entity, tick, cause(source, identity), kind);
+    }
+
+    fn checked(&mut self, tick: Tick, entity: EntityId, matches: bool) {
+        self.report.stats.checksums += 1;
+        if !matches {
+            self.report.stats.diverged += 1;
+            self.report.push(Event::Diverged { entity, tick });
+        }
+    }
+}
+
+impl Intake<'_> {
+    fn changes(&mut self, tick: Tick) -> Changes<'_> {
+        Changes { rules: self.rules, tick, hints: &[], report: self.report }
+    }
+}

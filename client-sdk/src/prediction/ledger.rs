@@ -1,0 +1,117 @@
+//! Sees to it that an event which leaves no trace in the state reaches the game once, however often it is derived.
+
+use portent_sim::{AbilityChange, Cause, CuePhase, EffectChange, EventKind, Identity, Tick};
+
+/// Entries kept. Beyond them a predicted event is left for the server's record to tell.
+const ENTRIES_MAX: usize = 4096;
+
+/// The events that the game has been told on the strength of a prediction, and that the server has not yet recorded.
+#[derive(Default)]
+pub(crate) struct Ledger {
+    entries: Vec<Entry>,
+}
+
+pub(crate) struct Entry {
+    pub tick: Tick,
+    pub cause: Cause,
+    pub kind: EventKind,
+    name: Name,
+    /// The present prediction has it.
+    standing: bool,
+}
+
+/// What an event is, whatever its tick and its numbers: its identity, its kind, and what it is of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Name(Identity, u8, usize);
+
+impl Name {
+    fn of(cause: Cause, kind: &EventKind) -> Option<Self> {
+        let (class, subject) = match kind {
+            EventKind::Cue { tag, phase: CuePhase::Burst, .. } => (0, tag.index()),
+            EventKind::Launched { spawn, .. } => return Some(Self(spawn.identity(), 1, spawn.kind().index())),
+            EventKind::Ability { ability, change: AbilityChange::Activated } => (2, ability.index()),
+            EventKind::Ability { ability, change: AbilityChange::Committed } => (3, ability.index()),
+            EventKind::Ability { ability, change: AbilityChange::Ended { .. } } => (4, ability.index()),
+            EventKind::Effect { effect, handle: None, change: EffectChange::Applied } => (5, effect.index()),
+            EventKind::Effect { effect, change: EffectChange::Executed(_), .. } => (6, effect.index()),
+            EventKind::Effect { effect, change: EffectChange::Refused(_), .. } => (7, effect.index()),
+            _ => return None,
+        };
+        Some(Self(cause.identity, class, subject))
+    }
+}
+
+impl Ledger {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Whether it is of a kind that passes through here.
+    pub fn keeps(kind: &EventKind) -> bool {
+        Name::of(Cause::default(), kind).is_some()
+    }
+
+    /// A replay is about to derive again whatever still holds.
+    pub fn doubt_all(&mut self) {
+        self.entries.iter_mut().for_each(|entry| entry.standing = false);
+    }
+
+    /// Notes a predicted event. Returns whether it is news to the game.
+    pub fn predicted(&mut self, tick: Tick, cause: Cause, kind: &EventKind) -> bool {
+        let Some(name) = Name::of(cause, kind) else { return false };
+        if let Some(entry) = self.entries.iter_mut().find(|entry| entry.name == name && !entry.standing) {
+            (entry.tick, entry.standing) = (tick, true);
+            return false;
+        }
+        let room = self.entries.len() < ENTRIES_MAX;
+        self.entries.extend(room.then(|| Entry { tick, cause, kind: kind.clone(), name, standing: true }));
+        room
+    }
+
+    /// Notes an event that the server recorded. Returns whether it is news to the game.
+    pub fn recorded(&mut self, cause: Cause, kind: &EventKind) -> bool {
+        let name = Name::of(cause, kind);
+        let found = self.entries.iter().position(|entry| Some(entry.name) == name);
+        found.map(|index| self.entries.remove(index)).is_none()
+    }
+
+    /// Takes out the entries that the server has gone past without recording them: those of a `confirmed` tick that
+    /// are not `awaited`.
+    pub fn unrecorded(&mut self, confirmed: Tick, awaited: impl Fn(&Entry) -> bool) -> impl Iterator<Item = Entry> {
+        self.entries.extract_if(.., move |entry| entry.tick <= confirmed && !awaited(entry))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use portent_sim::TagId;
+
+    use super::*;
+
+    const PELLET: EventKind =
+        EventKind::Cue { tag: TagId::from_index(0), phase: CuePhase::Burst, magnitude: 0.0, place: None };
+
+    fn predict(ledger: &mut Ledger, tick: u64, pellets: usize) -> usize {
+        (0..pellets).filter(|_| ledger.predicted(Tick::new(tick), Cause::default(), &PELLET)).count()
+    }
+
+    #[test]
+    fn neither_a_replay_nor_a_record_repeats_what_was_predicted() {
+        let mut ledger = Ledger::default();
+        assert_eq!(predict(&mut ledger, 5, 8), 8);
+        ledger.doubt_all();
+        assert_eq!(predict(&mut ledger, 6, 8), 0);
+        assert_eq!((0..9).filter(|_| ledger.recorded(Cause::default(), &PELLET)).count(), 1);
+        assert_eq!(ledger.len(), 0);
+    }
+
+    #[test]
+    fn an_event_that_a_replay_puts_off_is_not_given_up() {
+        let mut ledger = Ledger::default();
+        predict(&mut ledger, 5, 2);
+        ledger.doubt_all();
+        predict(&mut ledger, 6, 1);
+        assert_eq!(ledger.unrecorded(Tick::new(5), |_| false).count(), 1);
+        assert_eq!(ledger.unrecorded(Tick::new(6), |_| false).count(), 1);
+    }
+}

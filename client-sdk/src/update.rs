@@ -1,0 +1,116 @@
+//! One update of the client, and what tests may see and do inside it.
+
+use std::time::Duration;
+
+use portent_sim::{EntityId, Tick, internal::EntityState};
+
+use crate::{Client, Status, session::Session};
+
+/// How often a client that has nothing to predict or send should look for news.
+const IDLE: Duration = Duration::from_millis(10);
+
+/// Looks into an update.
+#[allow(unused_variables)]
+pub trait Probe {
+    /// `tick` is about to be predicted. Commands and movement given here belong to it.
+    fn before(&mut self, client: &mut Client, tick: Tick) {}
+
+    /// `tick` has just been predicted, and its events are queued.
+    fn after(&mut self, client: &mut Client, tick: Tick) {}
+}
+
+impl Probe for () {}
+
+/// For sibling crates.
+pub trait ClientInternal {
+    /// As [`Client::update`], on the caller's clock, which never goes back.
+    fn update_at(&mut self, now: Duration) {
+        self.update_with(now, &mut ());
+    }
+
+    /// As [`Self::update_at`].
+    fn update_with(&mut self, now: Duration, probe: &mut impl Probe);
+
+    /// When there is next something to predict or to send, on the clock of [`Self::update_at`].
+    fn next_update(&self) -> Duration;
+
+    /// The player's entity as predicted, then the others as last received.
+    fn shown_states(&self) -> impl Iterator<Item = &EntityState>;
+
+    /// The player's entity and then the others, each as the server had it at the end of that tick.
+    fn confirmed_states(&self) -> impl Iterator<Item = (Tick, &EntityState)>;
+
+    /// Plants a fault in the confirmed state of `entity`.
+    fn tamper(&mut self, entity: EntityId, change: impl FnOnce(&mut EntityState));
+
+    /// Restores and replays before every predicted tick, which must change nothing that the game sees.
+    fn set_replay_always(&mut self, on: bool);
+
+    /// The items in all of its queues, but for unread events.
+    fn footprint(&self) -> usize;
+}
+
+impl ClientInternal for Client {
+    fn update_with(&mut self, now: Duration, probe: &mut impl Probe) {
+        let elapsed = now.saturating_sub(self.now);
+        self.now += elapsed;
+        self.receive();
+        if let Some(session) = &mut self.session {
+            session.clock.advance(self.now);
+        }
+        self.predict(probe);
+        if let Some(session) = self.session.as_mut().filter(|_| self.connection.is_welcomed()) {
+            session.send(self.now, elapsed, &mut *self.transport, &mut self.report);
+        }
+        self.transport.flush(self.now);
+    }
+
+    fn next_update(&self) -> Duration {
+        let session = self.session.as_ref().filter(|_| self.status() == Status::Playing);
+        session.map(Session::next_update).filter(|&next| next > self.now).unwrap_or(self.now + IDLE)
+    }
+
+    fn shown_states(&self) -> impl Iterator<Item = &EntityState> {
+        let others = self.session.iter().flat_map(|session| session.receiver.others()).map(|seen| seen.state());
+        self.session.iter().filter_map(|session| session.own.shown()).chain(others)
+    }
+
+    fn confirmed_states(&self) -> impl Iterator<Item = (Tick, &EntityState)> {
+        let seen =
+            self.session.iter().flat_map(|session| session.receiver.own().into_iter().chain(session.receiver.others()));
+        seen.map(|seen| (seen.tick(), seen.state()))
+    }
+
+    fn tamper(&mut self, entity: EntityId, change: impl FnOnce(&mut EntityState)) {
+        if let Some(session) = &mut self.session {
+            session.receiver.tamper(entity, change);
+        }
+    }
+
+    fn set_replay_always(&mut self, on: bool) {
+        self.settings.replay_always = on;
+    }
+
+    fn footprint(&self) -> usize {
+        self.session.as_ref().map_or(0, Session::footprint)
+    }
+}
+
+impl Client {
+    fn predict(&mut self, probe: &mut impl Probe) {
+        let playing = |client: &Self| client.status() == Status::Playing;
+        let session = self.session.as_mut().filter(|_| self.connection.status == Status::Playing);
+        let Some((target, jumped)) = session.and_then(|session| session.plan(&mut self.report)) else { return };
+        for tick in (self.tick().get() + 1..=target.get()).map(Tick::new) {
+            probe.before(self, tick);
+            if !playing(self) {
+                return;
+            }
+            if let Some(session) = &mut self.session {
+                // The ticks that a jump passes over have gone by on the server.
+                session.predict(self.steering, !jumped || tick == target, &self.settings, &mut self.report);
+            }
+            probe.after(self, tick);
+        }
+    }
+}

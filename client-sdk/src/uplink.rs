@@ -1,0 +1,100 @@
+//! Sends the player's samples and keys until they are acknowledged.
+
+use std::{collections::VecDeque, time::Duration};
+
+use portent_protocol::internal::{CommandPacket, Receiver, Sample, SendRate, Timing, limits};
+use portent_sim::{Key, Tick, TickRate, Ticks};
+
+use crate::{Stats, prediction::PendingKey, transport::Transport};
+
+pub(crate) struct Uplink {
+    rate: SendRate,
+    /// With no tick to send, acknowledgements still go this often.
+    heartbeat: Duration,
+    /// Its samples are those that are not acknowledged.
+    packet: CommandPacket,
+    /// Oldest first.
+    sent: VecDeque<Sent>,
+    /// The first key that the server is not known to have.
+    next_key: Key,
+    last_send: Option<Duration>,
+    due: bool,
+    bytes: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Sent {
+    pub sequence: u64,
+    pub at: Duration,
+    tick: Tick,
+    /// The key after those that it carried.
+    next_key: Key,
+}
+
+impl Uplink {
+    pub fn new(rate: SendRate, ticks: TickRate, next_key: Key) -> Self {
+        let heartbeat = ticks.duration(Ticks::new(2 * u64::from(rate.interval())));
+        let (packet, sent, bytes) = Default::default();
+        Self { rate, heartbeat, packet, sent, next_key, last_send: None, due: false, bytes }
+    }
+
+    pub fn len(&self) -> usize {
+        self.sent.len() + self.packet.samples.len()
+    }
+
+    pub fn next_heartbeat(&self) -> Duration {
+        self.last_send.map_or(Duration::ZERO, |last| last + self.heartbeat)
+    }
+
+    pub fn push_sample(&mut self, tick: Tick, sample: Sample) {
+        let follows = tick == self.packet.tick.next();
+        self.packet.samples.truncate(if follows { limits::SAMPLES - 1 } else { 0 });
+        self.packet.samples.insert(0, sample);
+        self.packet.tick = tick;
+        self.due |= self.rate.includes(tick);
+    }
+
+    /// The packet that `timing` answers has arrived, and so has all that it carried.
+    pub fn acknowledge(&mut self, timing: Timing) -> Option<Sent> {
+        let index =
+            self.sent.iter().rposition(|sent| sent.sequence % Timing::SEQUENCES == u64::from(timing.sequence))?;
+        let sent = self.sent.drain(..=index).next_back()?;
+        self.next_key = self.next_key.max(sent.next_key);
+        self.packet.samples.truncate(self.packet.tick.saturating_since(sent.tick).get() as usize);
+        Some(sent)
+    }
+
+    /// Sends a packet, if one is due.
+    pub fn send(
+        &mut self,
+        now: Duration,
+        pending: &VecDeque<PendingKey>,
+        receiver: &mut Receiver,
+        transport: &mut dyn Transport,
+        stats: &mut Stats,
+    ) {
+        let size = transport.datagram_size();
+        if size < limits::DATAGRAM_MIN || !(self.due || now >= self.next_heartbeat()) {
+            return;
+        }
+        let packet = &mut self.packet;
+        packet.sequence += 1;
+        receiver.ack(packet.sequence, &mut packet.ack);
+        let unsent = pending.range(pending.partition_point(|pending| pending.key < self.next_key)..);
+        packet.first_key = unsent.clone().next().map_or(self.next_key, |pending| pending.key);
+        packet.keys.clear();
+        packet.keys.extend(unsent.map(|pending| (pending.tick, pending.command)));
+        let keys = packet.write(receiver.schema(), size, &mut self.bytes);
+        transport.send_datagram(&self.bytes);
+
+        // Half of the numbers that an answer can tell apart.
+        if self.sent.len() as u64 == Timing::SEQUENCES / 2 {
+            self.sent.pop_front();
+        }
+        let next_key = Key::new(packet.first_key.get() + keys as u64);
+        self.sent.push_back(Sent { sequence: packet.sequence, at: now, tick: packet.tick, next_key });
+        (self.last_send, self.due) = (Some(now), false);
+        stats.datagrams_out += 1;
+        stats.bytes_out += self.bytes.len() as u64;
+    }
+}

@@ -1,0 +1,170 @@
+//! The events that lead from one shown state to the next.
+
+use portent_sim::{
+    AbilityChange, Cause, CuePhase, EffectChange, EffectHandle, EventKind, Removal, Rules, TagId, Tick,
+    internal::{ActiveEffect, EntityState, LastingCue, Moment},
+};
+use smallvec::SmallVec;
+
+use crate::{
+    Event,
+    event::{Report, cause},
+};
+
+/// Applications of one effect that are told between two states.
+const RENEWALS_MAX: u16 = 64;
+
+/// Tells the game of one entity's changes: what was removed, then what was added, then what changed.
+pub(crate) struct Changes<'a> {
+    pub rules: &'a Rules,
+    pub tick: Tick,
+    /// Events that are known to lie between the two states, for their causes and reasons.
+    pub hints: &'a [(Cause, EventKind)],
+    pub report: &'a mut Report,
+}
+
+impl Changes<'_> {
+    /// The entity comes into view. What it already has is no change.
+    pub fn appear(&mut self, state: &EntityState) {
+        state.cues.iter().for_each(|cue| self.cue(state, cue, CuePhase::Present));
+    }
+
+    pub fn vanish(&mut self, state: &EntityState) {
+        state.cues.iter().for_each(|cue| self.cue(state, cue, CuePhase::Stop));
+    }
+
+    /// Across a correction, the same timeline at another time has not begun again.
+    pub fn between(&mut self, old: &EntityState, new: &EntityState, corrected: bool) {
+        if old.effects != new.effects {
+            self.effects(old, new);
+        }
+        if old.cues != new.cues {
+            let lacks = |state: &EntityState, cue: &LastingCue| {
+                !state.cues.iter().any(|it| (it.id, it.tag) == (cue.id, cue.tag))
+            };
+            old.cues.iter().filter(|cue| lacks(new, cue)).for_each(|cue| self.cue(new, cue, CuePhase::Stop));
+            new.cues.iter().filter(|cue| lacks(old, cue)).for_each(|cue| self.cue(new, cue, CuePhase::Start));
+        }
+        if old.grants != new.grants {
+            for (from, to, change) in [(old, new, AbilityChange::Revoked), (new, old, AbilityChange::Granted)] {
+                for grant in from.grants.iter().filter(|grant| !to.grants.iter().any(|it| it.id == grant.id)) {
+                    self.push(new, cause(None, grant.id), EventKind::Ability { ability: grant.ability, change });
+                }
+            }
+        }
+        if old.tags != new.tags {
+            self.tags(old, new);
+        }
+        self.attributes(old, new);
+        let playing =
+            |state: &EntityState| state.timeline.map(|it| (it.timeline, it.run, (!corrected).then_some(it.started)));
+        if playing(old) != playing(new) {
+            self.report
+                .push(Event::Timeline { entity: new.id, timeline: new.timeline.map(|playing| playing.timeline) });
+        }
+    }
+
+    fn attributes(&mut self, old: &EntityState, new: &EntityState) {
+        for (index, after) in new.attributes.iter().enumerate() {
+            let before =
+                old.attributes.get(index).filter(|before| before.id == after.id).or_else(|| old.attribute(after.id));
+            let Some(before) = before.filter(|&before| before != after) else { continue };
+            let attribute = after.id;
+            let cause = self.cause_of(|kind| {
+                matches!(kind, EventKind::AttributeChanged { attribute: id, .. } | EventKind::BaseChanged { attribute: id, .. } if *id == attribute)
+            });
+            let change = |before: Option<f32>, after: Option<f32>| before.zip(after).filter(|(old, new)| old != new);
+            if let Some((old, now)) = change(before.base.known(), after.base.known()) {
+                self.push(new, cause, EventKind::BaseChanged { attribute, old, new: now });
+            }
+            if let Some((old, now)) = change(before.current.known(), after.current.known()) {
+                self.push(new, cause, EventKind::AttributeChanged { attribute, old, new: now });
+            }
+        }
+    }
+
+    /// A tag's count includes its descendants'.
+    fn tags(&mut self, old: &EntityState, new: &EntityState) {
+        let rules = self.rules;
+        let differing = old.tags.iter().filter(|held| !new.tags.contains(held));
+        let differing = differing.chain(new.tags.iter().filter(|held| !old.tags.contains(held)));
+        let mut tags: SmallVec<[TagId; 16]> = differing.flat_map(|held| rules.tag_lineage(held.tag)).collect();
+        tags.sort_unstable_by(|a, b| b.cmp(a));
+        tags.dedup();
+        for tag in tags {
+            let [before, after] = [old, new].map(|state| {
+                let matching = state.tags.iter().filter(|held| rules.tag_matches(held.tag, tag));
+                matching.fold(0u32, |sum, held| sum.saturating_add(held.count))
+            });
+            if before != after {
+                let cause = self.cause_of(|kind| matches!(kind, EventKind::TagChanged { tag: id, .. } if *id == tag));
+                self.push(new, cause, EventKind::TagChanged { tag, old: before, new: after });
+            }
+        }
+    }
+
+    fn effects(&mut self, old: &EntityState, new: &EntityState) {
+        fn twin<'a>(state: &'a EntityState, of: &ActiveEffect) -> Option<&'a ActiveEffect> {
+            state.effect(of.id).filter(|effect| effect.def == of.def)
+        }
+        for effect in old.effects.iter().filter(|effect| twin(new, effect).is_none()) {
+            self.effect(new, effect, EffectChange::Removed(self.removal(effect)));
+        }
+        for effect in &new.effects {
+            let before = twin(old, effect);
+            // A count that went back was predicted wrongly.
+            let applied = before.map_or(effect.renewals.saturating_add(1), |before| {
+                (effect.renewals.wrapping_sub(before.renewals) as i16).max(0) as u16
+            });
+            (0..applied.min(RENEWALS_MAX)).for_each(|_| self.effect(new, effect, EffectChange::Applied));
+            if effect.inhibited != before.is_some_and(|before| before.inhibited) {
+                self.effect(
+                    new,
+                    effect,
+                    if effect.inhibited { EffectChange::Inhibited } else { EffectChange::Resumed },
+                );
+            }
+            let Some(before) = before else { continue };
+            if before.stacks != effect.stacks {
+                self.effect(new, effect, EffectChange::StacksChanged { old: before.stacks, new: effect.stacks });
+            }
+            if let Some(timer) = effect.timer.filter(|timer| Some(timer.ends) != before.timer.map(|timer| timer.ends)) {
+                let remaining = timer.ends.saturating_since(Moment::of(self.tick)).seconds(self.rules.tick_rate());
+                self.effect(new, effect, EffectChange::TimeChanged { remaining });
+            }
+        }
+    }
+
+    fn removal(&self, effect: &ActiveEffect) -> Removal {
+        let told = self.hints.iter().find_map(|(_, kind)| match kind {
+            EventKind::Effect { handle: Some(handle), change: EffectChange::Removed(removal), .. } => {
+                (handle.identity() == effect.id).then_some(*removal)
+            }
+            _ => None,
+        });
+        let expired = effect.timer.is_some_and(|timer| timer.ends.due_tick() <= self.tick);
+        told.unwrap_or(if expired { Removal::Expired } else { Removal::Unknown })
+    }
+
+    fn effect(&mut self, holder: &EntityState, effect: &ActiveEffect, change: EffectChange) {
+        let context = &effect.spec.context;
+        let mut cause = cause(context.source, effect.id);
+        (cause.ability, cause.effect, cause.key) = (context.ability, Some(effect.def), context.key);
+        let handle = Some(EffectHandle::new(holder.id, effect.id));
+        self.push(holder, cause, EventKind::Effect { effect: effect.def, handle, change });
+    }
+
+    fn cue(&mut self, holder: &EntityState, cue: &LastingCue, phase: CuePhase) {
+        let place = holder.avatar.map(|avatar| avatar.position.get());
+        let kind = EventKind::Cue { tag: cue.tag, phase, magnitude: cue.magnitude.get(), place };
+        self.push(holder, cause(cue.source, cue.id), kind);
+    }
+
+    fn cause_of(&self, matches: impl Fn(&EventKind) -> bool) -> Cause {
+        self.hints.iter().rev().find(|hint| matches(&hint.1)).map(|hint| hint.0).unwrap_or_default()
+    }
+
+    fn push(&mut self, holder: &EntityState, cause: Cause, kind: EventKind) {
+        self.report.push_world(holder.id, self.tick, cause, kind);
+    }
+}

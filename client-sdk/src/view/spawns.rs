@@ -1,0 +1,140 @@
+//! The projectiles and areas on screen. The player's own are known by identity, so each shows once.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use portent_sim::{
+    EntityId, EventKind, Identity, Rules, Spawn, Tick, TickRate,
+    internal::{Moment, Span, SpawnInternal},
+};
+
+use crate::{
+    Event,
+    event::{Report, cause},
+};
+
+/// How long news of a spawn may still be on its way.
+const STRAGGLING: Duration = Duration::from_secs(3);
+
+pub(crate) struct Spawns {
+    rate: TickRate,
+    entity: EntityId,
+    own: BTreeMap<Identity, Own>,
+    /// Each with the tick at which it left. It is drawn until the view gets there.
+    others: BTreeMap<EntityId, (Spawn, Option<Tick>)>,
+}
+
+struct Own {
+    spawn: Spawn,
+    /// None while it is only predicted.
+    id: Option<EntityId>,
+    /// When it will be ended, unless a record comes first and says how. None while it is in view as anyone's would
+    /// be, since the server then says when it leaves.
+    lapses: Option<Tick>,
+    /// It is remembered for a while, so that late news does not bring it back.
+    ended: Option<Tick>,
+}
+
+impl Spawns {
+    pub fn new(rules: &Rules, entity: EntityId) -> Self {
+        Self { rate: rules.tick_rate(), entity, own: BTreeMap::new(), others: BTreeMap::new() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.own.len() + self.others.len()
+    }
+
+    /// Each with its place, or its offset from a maker that it follows. The player's own are drawn at the tick `own`.
+    pub fn at(&self, own: f64, view: f64) -> impl Iterator<Item = (Spawn, [f32; 3])> {
+        let mine = self.own.values().filter(|it| it.ended.is_none()).map(move |it| (it.spawn, own));
+        let flying = self.others.values().filter(move |(spawn, left)| {
+            Moment::of(Tick::new(view as u64 + 1)) >= spawn.flight().started
+                && left.is_none_or(|left| view < left.get() as f64)
+        });
+        mine.chain(flying.map(move |it| (it.0, view))).filter_map(|(spawn, tick)| {
+            let (flight, now) = (spawn.flight(), Moment((tick * Span::TICK.0 as f64) as u64));
+            flight.ends.is_none_or(|ends| now < ends).then(|| (spawn, flight.place(now, self.rate)))
+        })
+    }
+
+    /// A prediction, or with an id the server's word. Returns whether it is news.
+    pub fn launch_own(&mut self, id: Option<EntityId>, spawn: Spawn, tick: Tick) -> bool {
+        match self.own.get_mut(&spawn.identity()).filter(|own| own.ended.is_none_or(|ended| ended >= tick)) {
+            Some(own) if id.is_some() => (own.id, own.spawn) = (id, spawn),
+            Some(_) => {}
+            None => {
+                let lapses = Some(tick + self.rate.ticks(STRAGGLING));
+                self.own.insert(spawn.identity(), Own { spawn, id, lapses, ended: None });
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Returns whether it was on screen.
+    pub fn land_own(&mut self, spawn: Spawn, tick: Tick) -> bool {
+        self.own.get_mut(&spawn.identity()).is_some_and(|own| own.ended.replace(tick).is_none())
+    }
+
+    pub fn cancel(&mut self, spawn: Spawn, report: &mut Report) {
+        if self.own.get(&spawn.identity()).is_some_and(|own| own.id.is_none() && own.ended.is_none()) {
+            self.own.remove(&spawn.identity());
+            report.push(Event::SpawnCancelled { spawn });
+        }
+    }
+
+    /// One came into view.
+    pub fn enter(&mut self, id: EntityId, spawn: Spawn, tick: Tick, report: &mut Report) {
+        let news = if spawn.maker() == self.entity {
+            let news = self.launch_own(Some(id), spawn, tick);
+            self.own.entry(spawn.identity()).and_modify(|own| own.lapses = None);
+            news
+        } else {
+            self.others.insert(id, (spawn, None));
+            true
+        };
+        if news {
+            tell(spawn, tick, EventKind::Launched { id: Some(id), spawn }, report);
+        }
+    }
+
+    pub fn leave(&mut self, id: EntityId, tick: Tick, report: &mut Report) {
+        if let Some((spawn, left)) = self.others.get_mut(&id) {
+            *left = Some(tick);
+            tell_end(Some(id), *spawn, tick, self.rate, report);
+        } else if let Some(own) = self.own.values_mut().find(|own| own.id == Some(id)) {
+            own.lapses = Some(tick);
+        }
+    }
+
+    /// The records up to `confirmed` are in.
+    pub fn settle(&mut self, confirmed: Tick, report: &mut Report) {
+        let forgotten = confirmed - self.rate.ticks(STRAGGLING);
+        self.others.retain(|_, (_, left)| left.is_none_or(|left| left >= forgotten));
+        self.own.retain(|_, own| {
+            if let Some(tick) = own.lapses.filter(|&lapses| lapses <= confirmed && own.ended.is_none()) {
+                own.ended = Some(tick);
+                tell_end(own.id, own.spawn, tick, self.rate, report);
+            }
+            own.ended.is_none_or(|ended| ended >= forgotten)
+        });
+    }
+
+    pub fn end(&mut self, tick: Tick, report: &mut Report) {
+        let own = self.own.values().filter(|own| own.ended.is_none()).map(|own| (own.id, own.spawn));
+        let others = self.others.iter().filter(|(_, it)| it.1.is_none()).map(|(&id, it)| (Some(id), it.0));
+        own.chain(others).for_each(|(id, spawn)| tell_end(id, spawn, tick, self.rate, report));
+        self.own.clear();
+        self.others.clear();
+    }
+}
+
+/// An end that no record explains.
+fn tell_end(id: Option<EntityId>, spawn: Spawn, tick: Tick, rate: TickRate, report: &mut Report) {
+    let Some(id) = id else { return report.push(Event::SpawnCancelled { spawn }) };
+    let place = spawn.flight().place(Moment::of(tick), rate);
+    tell(spawn, tick, EventKind::Landed { id, spawn, place, hit: None }, report);
+}
+
+fn tell(spawn: Spawn, tick: Tick, kind: EventKind, report: &mut Report) {
+    report.push_world(spawn.maker(), tick, cause(Some(spawn.maker()), spawn.identity()), kind);
+}

@@ -1,0 +1,117 @@
+//! A list that knows when each of its fields last changed.
+
+use portent_sim::Tick;
+
+use super::{CHANGE, PUT, REMOVE, item::Item};
+use crate::wire::Writer;
+
+#[derive(Default)]
+pub(super) struct FastArray<T: Item> {
+    /// In order of id.
+    slots: Vec<Slot<T>>,
+    /// Oldest first.
+    tombstones: Vec<(u32, Tick)>,
+    latest: Tick,
+    next_id: u32,
+}
+
+struct Slot<T: Item> {
+    id: u32,
+    born: Tick,
+    changed: Tick,
+    stamps: T::Stamps,
+    value: T,
+}
+
+impl<T: Item> FastArray<T> {
+    /// Takes on `items`, stamping whatever differs with `now`. Returns its latest change.
+    pub fn update(&mut self, items: &[T], now: Tick) -> Tick {
+        // The two lists are in the same order, so one pass pairs them: `index` items are done.
+        let mut index = 0;
+        while index < items.len().max(self.slots.len()) {
+            match (self.slots.get_mut(index), items.get(index)) {
+                (Some(slot), Some(item)) if slot.value.is_same(item) => {
+                    if slot.update(item, now) {
+                        self.latest = now;
+                    }
+                    index += 1;
+                }
+                (slot, Some(item)) if slot.as_ref().is_none_or(|slot| !T::AGED && item.key() < slot.id) => {
+                    self.insert(index, item, now);
+                    index += 1;
+                }
+                _ => {
+                    self.tombstones.push((self.slots.remove(index).id, now));
+                    self.latest = now;
+                }
+            }
+        }
+        self.latest
+    }
+
+    /// Drops the tombstones from before `cutoff`. Returns the earliest baseline that can do without them.
+    pub fn forget(&mut self, cutoff: Tick) -> Tick {
+        let old = self.tombstones.iter().take_while(|tombstone| tombstone.1 < cutoff).count();
+        self.tombstones.drain(..old).next_back().map_or(Tick::default(), |tombstone| tombstone.1)
+    }
+
+    /// Writes what changed after `baseline`; with none, every item.
+    pub fn write_since(&self, baseline: Option<Tick>, to: &mut Writer<'_>) {
+        let is_news = |tick: Tick| Some(tick) > baseline;
+        if !is_news(self.latest) {
+            return;
+        }
+        let begin = |to: &mut Writer<'_>, operation| {
+            to.bits.unary(T::SECTION);
+            to.bits.unary(operation);
+        };
+        for &(id, _) in self.tombstones.iter().filter(|tombstone| baseline.is_some() && is_news(tombstone.1)) {
+            begin(to, REMOVE);
+            T::write_id(id, to);
+        }
+        for slot in self.slots.iter().filter(|slot| is_news(slot.changed)) {
+            if is_news(slot.born) {
+                begin(to, PUT);
+                if T::AGED {
+                    T::write_id(slot.id, to);
+                }
+                to.put(&slot.value);
+            } else {
+                begin(to, CHANGE);
+                T::write_id(slot.id, to);
+                let stamps = slot.stamps.as_ref().iter().rev();
+                slot.value.write_some(stamps.fold(0, |mask, &stamp| mask << 1 | u32::from(is_news(stamp))), to);
+            }
+        }
+    }
+
+    fn insert(&mut self, index: usize, item: &T, now: Tick) {
+        let id = if T::AGED {
+            // At the limit of items on every tick, this would take nine hours; no game comes near.
+            self.next_id = self.next_id.wrapping_add(1);
+            self.next_id
+        } else {
+            self.tombstones.retain(|tombstone| tombstone.0 != item.key());
+            item.key()
+        };
+        self.slots.insert(index, Slot { id, born: now, changed: now, stamps: Default::default(), value: item.clone() });
+        self.latest = now;
+    }
+}
+
+impl<T: Item> Slot<T> {
+    fn update(&mut self, item: &T, now: Tick) -> bool {
+        let mask = self.value.differing(item);
+        if mask == 0 {
+            return false;
+        }
+        for (field, stamp) in self.stamps.as_mut().iter_mut().enumerate() {
+            if mask >> field & 1 == 1 {
+                *stamp = now;
+            }
+        }
+        self.changed = now;
+        self.value.clone_from(item);
+        true
+    }
+}

@@ -1,0 +1,123 @@
+//! What the sections of an entity's state hold.
+
+use portent_sim::{
+    ArchetypeId, Identity, TeamId,
+    internal::{
+        AbilityCount, ActiveEffect, AttributeState, Avatar, EntityState, ExtensionSlot, GrantState, LastingCue,
+        Playing, RulesData, RulesInternal, Run, TagCount, limits,
+    },
+};
+
+use crate::wire::{Fields, Read, Reader, Schema, Writer, fields};
+
+/// An item of a fast array. A list is in order of its items' ids.
+pub(super) trait Item: Fields {
+    const SECTION: u32;
+    const LIMIT: usize;
+    /// Its id counts up with age, in place of being its key.
+    const AGED: bool = false;
+
+    fn key(&self) -> u32 {
+        0
+    }
+
+    /// How many keys there can be.
+    fn keys(_: &RulesData) -> usize {
+        1
+    }
+
+    /// Gives it an identity, where none was sent.
+    fn name(&mut self, _: Identity) {}
+
+    fn write_id(id: u32, to: &mut Writer<'_>) {
+        if Self::AGED {
+            to.bits.number(id.into(), 5);
+        } else {
+            to.bits.push(id.into(), Schema::width(Self::keys(to.scope.schema.rules().data())));
+        }
+    }
+
+    fn read_id(from: &mut Reader<'_>) -> Read<u32> {
+        if Self::AGED {
+            from.bits.narrow(5)
+        } else {
+            Ok(from.bits.take(Schema::width(Self::keys(from.scope.schema.rules().data())))? as u32)
+        }
+    }
+}
+
+/// The fields of an entity that are no list.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Head {
+    archetype: ArchetypeId,
+    team: Option<TeamId>,
+    owned: bool,
+    salt: u32,
+    inputs: u64,
+    timeline: Option<Playing>,
+}
+
+fields! {
+    Head { fixed: archetype; common: inputs, timeline; rare: team, owned, salt; }
+}
+
+impl Head {
+    pub fn of(state: &EntityState) -> Self {
+        let &EntityState { archetype, team, owned, salt, inputs, timeline, .. } = state;
+        Self { archetype, team, owned, salt, inputs, timeline }
+    }
+
+    pub fn store(self, state: &mut EntityState) {
+        Self {
+            archetype: state.archetype,
+            team: state.team,
+            owned: state.owned,
+            salt: state.salt,
+            inputs: state.inputs,
+            timeline: state.timeline,
+        } = self;
+    }
+}
+
+macro_rules! items {
+    ($($section:literal $name:ident, $limit:expr, $order:tt $($arguments:expr),*;)*) => {$(
+        impl Item for $name {
+            const SECTION: u32 = $section;
+            const LIMIT: usize = $limit;
+            items!(@$order $($arguments),*);
+        }
+    )*};
+    (@single) => {};
+    (@by_age) => {
+        const AGED: bool = true;
+
+        fn name(&mut self, identity: Identity) {
+            self.id = identity;
+        }
+    };
+    (@by_key $key:expr, $keys:expr) => {
+        fn key(&self) -> u32 {
+            let key: fn(&Self) -> usize = $key;
+            key(self) as u32
+        }
+
+        fn keys(rules: &RulesData) -> usize {
+            let keys: fn(&RulesData) -> usize = $keys;
+            keys(rules)
+        }
+    };
+}
+
+items! {
+    1 AttributeState, limits::ATTRIBUTES, by_key |item| item.id.index(), |rules| rules.attributes.len();
+    2 ActiveEffect, limits::EFFECTS, by_age;
+    3 Avatar, 1, single;
+    4 TagCount, limits::TAGS, by_key |item| item.tag.index(), |rules| rules.tags.len();
+    5 Head, 1, single;
+    6 LastingCue, limits::TAGS, by_age;
+    7 Run, limits::RUNS, by_age;
+    8 AbilityCount, limits::TABLE, by_key |item| item.ability.index(), |rules| rules.abilities.len();
+    9 GrantState, limits::GRANTS, by_age;
+    10 ExtensionSlot, limits::TABLE,
+        by_key |item| item.extension.index() << 8 | usize::from(item.slot), |rules| rules.extensions.len() << 8;
+}

@@ -1,0 +1,89 @@
+//! The sender's copy of what one audience may see of one entity.
+
+use portent_sim::{
+    Tick,
+    internal::{
+        AbilityCount, ActiveEffect, AttributeState, Avatar, EntityState, ExtensionSlot, GrantState, LastingCue, Run,
+        TagCount,
+    },
+};
+
+use super::{END, fast_array::FastArray, item::Head};
+use crate::{
+    limits,
+    wire::{Schema, Writer},
+};
+
+/// A projection with stamps. They come from comparing, so there is no dirty call to forget.
+#[derive(Default)]
+pub(crate) struct Shadow {
+    head: FastArray<Head>,
+    avatar: FastArray<Avatar>,
+    attributes: FastArray<AttributeState>,
+    tags: FastArray<TagCount>,
+    effects: FastArray<ActiveEffect>,
+    cues: FastArray<LastingCue>,
+    grants: FastArray<GrantState>,
+    counts: FastArray<AbilityCount>,
+    runs: FastArray<Run>,
+    extension_slots: FastArray<ExtensionSlot>,
+    latest: Tick,
+    /// A baseline before this would need a tombstone that is gone.
+    horizon: Tick,
+}
+
+impl Shadow {
+    pub fn latest(&self) -> Tick {
+        self.latest
+    }
+
+    /// Takes on all of `state` but its avatar.
+    pub fn update(&mut self, state: &EntityState, now: Tick, schema: &Schema) {
+        let EntityState {
+            id: _,
+            archetype: _,
+            team: _,
+            owned: _,
+            salt: _,
+            inputs: _,
+            timeline: _,
+            avatar: _,
+            attributes,
+            tags,
+            effects,
+            cues,
+            grants,
+            counts,
+            runs,
+            extension_slots,
+        } = state;
+        let (head, cutoff) = (&[Head::of(state)], now - schema.ticks(limits::BASELINE));
+        macro_rules! update {
+            ($($section:ident),*) => {$(
+                self.latest = self.latest.max(self.$section.update($section, now));
+                self.horizon = self.horizon.max(self.$section.forget(cutoff));
+            )*};
+        }
+        update!(head, attributes, tags, effects, cues, grants, counts, runs, extension_slots);
+    }
+
+    pub fn update_avatar(&mut self, avatar: Option<Avatar>, now: Tick) {
+        self.latest = self.latest.max(self.avatar.update(avatar.as_slice(), now));
+    }
+
+    /// `baseline`, if a delta from it can still be made.
+    pub fn usable(&self, baseline: Option<Tick>) -> Option<Tick> {
+        baseline.filter(|&baseline| baseline >= self.horizon)
+    }
+
+    /// Writes the delta from `baseline`, which is before the writer's tick, or else the whole state.
+    pub fn write_since(&self, baseline: Option<Tick>, to: &mut Writer<'_>) {
+        let baseline = self.usable(baseline);
+        to.bits.number(baseline.map_or(0, |baseline| to.scope.tick.saturating_since(baseline).get()), 2);
+        macro_rules! write {
+            ($($section:ident),*) => {$(self.$section.write_since(baseline, to);)*};
+        }
+        write!(head, avatar, attributes, tags, effects, cues, grants, counts, runs, extension_slots);
+        to.bits.unary(END);
+    }
+}

@@ -1,0 +1,21 @@
+//! What a server sends each viewer, and how a client takes it in.
+//!
+//! A datagram is a [`Header`], perhaps the owner's update, then entries to its end. A stream is a tick and one update.
+
+mod motion;
+mod owner;
+mod packet;
+mod receiver;
+mod replicas;
+mod sending;
+mod viewer;
+
+pub use self::{
+    motion::Motion,
+    owner::{KeyVerdict, OwnerFeed, OwnerUpdate, Record},
+    packet::{Burst, Header, Timing},
+    receiver::{Receiver, Seen, Sink},
+    replicas::Replicas,
+    sending::{Budget, Link},
+    viewer::{Viewer, ViewerStats},
+};

@@ -1,0 +1,84 @@
+//! Where an observed avatar is.
+
+use portent_sim::internal::{Avatar, Point, Steering};
+
+use crate::{
+    WireError,
+    wire::{Read, Reader, Wire, Writer},
+};
+
+/// One absolute sample, which needs no earlier one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Motion {
+    centimetres: [i32; 3],
+    /// A whole turn is 256.
+    yaw: u8,
+    /// Straight up is 127.
+    pitch: i8,
+    airborne: bool,
+    /// It has stopped, and stays here until the send before its next sample.
+    pub resting: bool,
+}
+
+impl Motion {
+    pub fn of(avatar: &Avatar) -> Self {
+        Self {
+            centimetres: avatar.position.get().map(|metres| (metres * 100.0).round() as i32),
+            yaw: (avatar.steering.yaw.wrapping_add(128) >> 8) as u8,
+            pitch: (avatar.steering.pitch / 258) as i8,
+            airborne: !avatar.grounded,
+            resting: false,
+        }
+    }
+
+    pub fn position(self) -> [f32; 3] {
+        self.centimetres.map(|centimetres| centimetres as f32 / 100.0)
+    }
+
+    pub fn steering(self) -> Steering {
+        Steering { movement: [0; 2], yaw: u16::from(self.yaw) << 8, pitch: i16::from(self.pitch).saturating_mul(258) }
+    }
+
+    pub(super) fn avatar(self, velocity: [f32; 3]) -> Avatar {
+        let (position, velocity) = (Point::new(self.position()), Point::new(velocity));
+        Avatar { position, velocity, grounded: !self.airborne, steering: self.steering(), ..Avatar::default() }
+    }
+}
+
+/// Walking on the floor takes one bit beyond its place and heading.
+impl Wire for Motion {
+    fn write(&self, to: &mut Writer<'_>) {
+        let Self { centimetres: [x, y, z], yaw, pitch, airborne, resting } = *self;
+        let floor = to.scope.schema.floor;
+        let offsets = [0, 1].map(|axis| (i64::from([x, z][axis]) - i64::from(floor[axis].0)) as u64);
+        let outside = (0..2).any(|axis| offsets[axis] >> floor[axis].1 != 0);
+        if to.bits.flag(outside || y != 0 || pitch != 0 || airborne || resting) {
+            to.put(&(outside, (airborne, resting)));
+            to.bits.signed(y.into(), 4);
+            to.bits.signed(pitch.into(), 4);
+        }
+        if outside {
+            to.bits.signed(x.into(), 16);
+            to.bits.signed(z.into(), 16);
+        } else {
+            (0..2).for_each(|axis| to.bits.push(offsets[axis], floor[axis].1));
+        }
+        to.bits.push(yaw.into(), 8);
+    }
+
+    fn read(from: &mut Reader<'_>) -> Read<Self> {
+        const RANGE: WireError = WireError::Invalid("a place or an aim out of range");
+        let (mut motion, mut outside) = (Self::default(), false);
+        if from.bits.flag()? {
+            (outside, (motion.airborne, motion.resting)) = from.get()?;
+            motion.centimetres[1] = from.bits.signed(4)?.try_into().map_err(|_| RANGE)?;
+            motion.pitch = from.bits.signed(4)?.try_into().map_err(|_| RANGE)?;
+        }
+        for (axis, (edge, width)) in [0, 2].into_iter().zip(from.scope.schema.floor) {
+            let place = if outside { from.bits.signed(16)? } else { i64::from(edge) + from.bits.take(width)? as i64 };
+            motion.centimetres[axis] = place.try_into().map_err(|_| RANGE)?;
+        }
+        motion.yaw = from.bits.take(8)? as u8;
+        Ok(motion)
+    }
+}

@@ -1,0 +1,250 @@
+//! Strings of bits, least significant first.
+
+use super::Read;
+use crate::WireError;
+
+/// Ticks, keys and sequence numbers stay below this, so that sums of them cannot overflow.
+const COUNTER_END: u64 = 1 << 52;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Bits {
+    /// Those past `len` are 0.
+    words: Vec<u64>,
+    len: usize,
+}
+
+/// A part of some [`Bits`] that starts on a word, so that it is copied a word at a time.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Run {
+    word: u32,
+    len: u32,
+}
+
+impl Run {
+    pub fn len(self) -> usize {
+        self.len as usize
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+}
+
+impl Bits {
+    pub fn with_capacity(bits: usize) -> Self {
+        Self { words: Vec::with_capacity(bits / 64), len: 0 }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn clear(&mut self) {
+        self.words.clear();
+        self.len = 0;
+    }
+
+    /// `value` must fit in `count` bits.
+    #[inline]
+    pub fn push(&mut self, value: u64, count: u32) {
+        debug_assert!(count == 64 || value >> count == 0, "{value} does not fit in {count} bits");
+        let used = (self.len % 64) as u32;
+        match self.words.last_mut() {
+            Some(last) if used > 0 => {
+                *last |= value << used;
+                if used + count > 64 {
+                    self.words.push(value >> (64 - used));
+                }
+            }
+            _ if count > 0 => self.words.push(value),
+            _ => {}
+        }
+        self.len += count as usize;
+    }
+
+    /// Returns `bit`, for the branch that it announces.
+    #[inline]
+    pub fn flag(&mut self, bit: bool) -> bool {
+        self.push(bit.into(), 1);
+        bit
+    }
+
+    /// That many zeros, then a one.
+    #[inline]
+    pub fn unary(&mut self, zeros: u32) {
+        if zeros < 64 {
+            self.push(1 << zeros, zeros + 1);
+        } else {
+            self.push(0, 64);
+            self.push(1, 1);
+        }
+    }
+
+    /// An Exp-Golomb code: `order + 1` bits up to `2^order`, and two more for each doubling.
+    #[inline]
+    pub fn number(&mut self, value: u64, order: u32) {
+        let doublings = 64 - (value >> order).leading_zeros();
+        self.unary(doublings);
+        let count = order + doublings.saturating_sub(1);
+        self.push(value & !(u64::MAX << count), count);
+    }
+
+    pub fn signed(&mut self, value: i64, order: u32) {
+        self.number(((value << 1) ^ (value >> 63)) as u64, order);
+    }
+
+    /// Gives what `write` appends as a run.
+    pub fn run(&mut self, write: impl FnOnce(&mut Self)) -> Run {
+        let word = self.words.len();
+        self.len = word * 64;
+        write(self);
+        Run { word: word as u32, len: (self.len - word * 64) as u32 }
+    }
+
+    #[inline]
+    pub fn copy(&mut self, source: &Self, run: Run) {
+        let mut left = run.len;
+        for &word in &source.words[run.word as usize..][..run.len.div_ceil(64) as usize] {
+            self.push(word, left.min(64));
+            left = left.saturating_sub(64);
+        }
+    }
+
+    /// Replaces `out`, padding the last byte with zeros.
+    pub fn to_bytes(&self, out: &mut Vec<u8>) {
+        out.clear();
+        out.extend(self.words.iter().flat_map(|word| word.to_le_bytes()));
+        out.truncate(self.len.div_ceil(8));
+    }
+}
+
+pub(crate) struct BitReader<'a> {
+    bytes: &'a [u8],
+    position: usize,
+}
+
+impl<'a> BitReader<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, position: 0 }
+    }
+
+    /// Whether only the last byte's padding is left.
+    pub fn at_end(&self) -> bool {
+        self.left() < 8 && self.peek() == 0
+    }
+
+    pub fn finish(&self) -> Read<()> {
+        if self.at_end() { Ok(()) } else { Err(WireError::Trailing) }
+    }
+
+    #[inline]
+    pub fn take(&mut self, count: u32) -> Read<u64> {
+        if count > 56 {
+            return Ok(self.take(32)? | self.take(count - 32)? << 32);
+        }
+        if count as usize > self.left() {
+            return Err(WireError::Truncated);
+        }
+        let value = self.peek() & !(u64::MAX << count);
+        self.position += count as usize;
+        Ok(value)
+    }
+
+    #[inline]
+    pub fn flag(&mut self) -> Read<bool> {
+        Ok(self.take(1)? == 1)
+    }
+
+    #[inline]
+    pub fn unary(&mut self, most: u32) -> Read<u32> {
+        let mut zeros = 0;
+        loop {
+            let more = self.peek().trailing_zeros().min(48);
+            zeros += more;
+            self.take(more + u32::from(more < 48))?;
+            if zeros > most {
+                return Err(WireError::Invalid("a code of no known kind"));
+            }
+            if more < 48 {
+                return Ok(zeros);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn number(&mut self, order: u32) -> Read<u64> {
+        match self.unary(64 - order)? {
+            0 => self.take(order),
+            doublings => Ok(1 << (order + doublings - 1) | self.take(order + doublings - 1)?),
+        }
+    }
+
+    pub fn narrow<T: TryFrom<u64>>(&mut self, order: u32) -> Read<T> {
+        T::try_from(self.number(order)?).map_err(|_| WireError::Invalid("a number out of range"))
+    }
+
+    pub fn signed(&mut self, order: u32) -> Read<i64> {
+        let folded = self.number(order)?;
+        Ok((folded >> 1) as i64 ^ -((folded & 1) as i64))
+    }
+
+    /// The length of a list.
+    pub fn count(&mut self, limit: usize) -> Read<usize> {
+        usize::try_from(self.number(0)?).ok().filter(|&count| count <= limit).ok_or(WireError::TooLarge)
+    }
+
+    /// A tick, a key or a sequence number.
+    pub fn counter(&mut self, order: u32) -> Read<u64> {
+        Some(self.number(order)?).filter(|&value| value < COUNTER_END).ok_or(WireError::Invalid("a count too high"))
+    }
+
+    fn left(&self) -> usize {
+        self.bytes.len() * 8 - self.position
+    }
+
+    /// The next 56 bits at least, with zeros past the end.
+    #[inline]
+    fn peek(&self) -> u64 {
+        let rest = &self.bytes[self.position / 8..];
+        let word = rest.first_chunk().copied().unwrap_or_else(|| {
+            let mut padded = [0; 8];
+            padded[..rest.len()].copy_from_slice(rest);
+            padded
+        });
+        u64::from_le_bytes(word) >> (self.position % 8)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn numbers_of_every_width_and_order_come_back(numbers: Vec<(u64, u8, u8)>, offset in 0..64u32) {
+            let numbers: Vec<_> =
+                numbers.iter().map(|&(bits, shift, order)| (bits >> (shift % 64), u32::from(order % 16))).collect();
+            let (mut source, mut bits, mut bytes) = (Bits::default(), Bits::default(), Vec::new());
+            source.push(5, 3);
+            let run = source.run(|source| {
+                for &(value, order) in &numbers {
+                    source.number(value, order);
+                    source.signed(value as i64, order);
+                }
+            });
+            bits.push(0, offset);
+            bits.copy(&source, run);
+            bits.to_bytes(&mut bytes);
+
+            let mut reader = BitReader::new(&bytes);
+            prop_assert_eq!(reader.take(offset), Ok(0));
+            for (value, order) in numbers {
+                prop_assert_eq!(reader.number(order), Ok(value));
+                prop_assert_eq!(reader.signed(order), Ok(value as i64));
+            }
+            prop_assert_eq!(reader.finish(), Ok(()));
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! Numbers, ids, times and small containers.
+
+use portent_sim::{
+    AbilityId, ArchetypeId, AttributeId, CallerId, EffectId, EntityId, Identity, InputId, Key, SpawnId, TagId, TeamId,
+    Tick, TimelineId,
+    internal::{Derived, ExtensionId, LocalId, Moment, Num, Point, RulesInternal, SnapshotId, Span, Values, limits},
+};
+use smallvec::{Array, SmallVec};
+
+use super::{Read, Reader, Schema, Wire, Writer};
+use crate::WireError;
+
+/// Whole numbers below this are shorter as integers than as their 32 bits.
+const SMALL: f32 = 65_536.0;
+
+macro_rules! table_ids {
+    ($($id:ident: $table:ident,)*) => {$(
+        impl Wire for $id {
+            fn write(&self, to: &mut Writer<'_>) {
+                to.bits.push(self.index() as u64, Schema::width(to.scope.schema.rules().data().$table.len()));
+            }
+
+            fn read(from: &mut Reader<'_>) -> Read<Self> {
+                let len = from.scope.schema.rules().data().$table.len();
+                let index = from.bits.take(Schema::width(len))? as usize;
+                if index < len { Ok(Self::from_index(index)) } else { Err(WireError::Invalid("an id of other rules")) }
+            }
+        }
+    )*};
+}
+
+table_ids! {
+    AbilityId: abilities,
+    ArchetypeId: archetypes,
+    AttributeId: attributes,
+    CallerId: callers,
+    EffectId: effects,
+    ExtensionId: extensions,
+    InputId: inputs,
+    LocalId: locals,
+    SnapshotId: snapshots,
+    SpawnId: spawns,
+    TagId: tags,
+    TeamId: teams,
+    TimelineId: timelines,
+}
+
+macro_rules! unsigned {
+    ($($type:ty: $order:literal,)*) => {$(
+        impl Wire for $type {
+            fn write(&self, to: &mut Writer<'_>) {
+                to.bits.number((*self).into(), $order);
+            }
+
+            fn read(from: &mut Reader<'_>) -> Read<Self> {
+                from.bits.narrow($order)
+            }
+        }
+    )*};
+}
+
+unsigned! {
+    u8: 1,
+    u16: 1,
+    u32: 1,
+    u64: 1,
+}
+
+impl Wire for bool {
+    fn write(&self, to: &mut Writer<'_>) {
+        to.bits.flag(*self);
+    }
+
+    fn read(from: &mut Reader<'_>) -> Read<Self> {
+        from.bits.flag()
+    }
+}
+
+impl Wire for EntityId {
+    fn write(&self, to: &mut Writer<'_>) {
+        to.bits.number(self.get().into(), 6);
+    }
+
+    fn read(from: &mut Reader<'_>) -> Read<Self> {
+        from.bits.narrow(6).map(Self::new)
+    }
+}
+
+impl Wire for Key {
+    fn write(&self, to: &mut Writer<'_>) {
+        to.bits.number(self.get(), 6);
+    }
+
+    fn read(from: &mut Reader<'_>) -> Read<Self> {
+        from.bits.counter(6).map(Self::new)
+    }
+}
+
+impl Wire for Tick {
+    fn write(&self, to: &mut Writer<'_>) {
+        to.bits.number(self.get(), 10);
+    }
+
+    fn read(from: &mut Reader<'_>) -> Read<Self> {
+        from.bits.counter(10).map(Self::new)
+    }
+}
+
+impl Wire for Identity {
+    fn write(&self, to: &mut Writer<'_>) {
+        if to.scope.identities {
+            to.bits.push(self.get().into(), 32);
+        }
+    }
+
+    fn read(from: &mut Reader<'_>) -> Read<Self> {
+        Ok(Self::new(if from.scope.identities { from.bits.take(32)? as u32 } else { 0 }))
+    }
+}
+
+/// Its 32 bits, a small whole number, or the number before it again: a current value often repeats its base.
+impl Wire for Num {
+    fn write(&self, to: &mut Writer<'_>) {
+        let value = self.get();
+        if std::mem::replace(&mut to.scope.previous, *self) == *self {
+            to.bits.push(0b00, 2);
+        } else if value.abs() < SMALL && value.fract() == 0.0 {
+            to.bits.push(0b10, 2);
+            to.bits.signed(value as i64, 4);
+        } else {
+            to.bits.push(u64::from(value.to_bits()) << 1 | 1, 33);
+        }
+    }
+
+    fn read(from: &mut Reader<'_>) -> Read<Self> {
+        if from.bits.flag()? {
+            from.scope.previous = Self::new(f32::from_bits(from.bits.take(32)? as u32));
+        } else if from.bits.flag()? {
+            from.scope.previous = Self::new(from.bits.signed(4)? as f32);
+        }
+        Ok(from.scope.previous)
+    }
+}
+
+impl Wire for Point {
+    fn write(&self, to: &mut Writer<'_>) {
+        self.0.iter().for_each(|part| to.put(part));
+    }
+
+    fn read(from: &mut Reader<'_>) -> Read<Self> {
+        Ok(Self([from.get()?, from.get()?, from.get()?]))
+    }
+}
+
+/// Relative to the scope's tick, and in whole ticks where it can be. The arithmetic wraps, so any moment comes back.
+impl Wire for Moment {
+    fn write(&self, to: &mut Writer<'_>) {
+        let (offset, tick) = (self.0.wrapping_sub(Self::of(to.scope.tick).0) as i64, Span::TICK.0 as i64);
+        if to.bits.flag(offset != 0) {
+            let unit = if to.bits.flag(offset % tick == 0) { tick } else { 1 };
+            to.bits.signed(offset / unit, 6);
+        }
+    }
+
+    fn read(from: &mut Reader<'_>) -> Read<Self> {
+        let now = Self::of(from.scope.tick);
+        if !from.bits.flag()? {
+            return Ok(now);
+        }
+        let unit = if from.bits.flag()? { Span::TICK.0 as i64 } else { 1 };
+        Ok(Self(now.0.wrapping_add_signed(from.bits.signed(6)?.wrapping_mul(unit))))
+    }
+}
+
+impl Wire for Span {
+    fn write(&self, to: &mut Writer<'_>) {
+        let unit = if to.bits.flag(self.0.is_multiple_of(Self::TICK.0)) { Self::TICK.0 } else { 1 };
+        to.bits.number(self.0 / unit, 7);
+    }
+
+    fn read(from: &mut Reader<'_>) -> Read<Self> {
+        let unit = if from.bits.flag()? { Self::TICK.0 } else { 1 };
+        Ok(Self(from.bits.number(7)?.saturating_mul(unit)))
+    }
+}
+
+impl<T: Default> Wire for Derived<T> {
+    fn write(&self, _: &mut Writer<'_>) {}
+
+    fn read(_: &mut Reader<'_>) -> Read<Self> {
+        Ok(Self::default())
+    }
+}
+
+impl<T: Wire> Wire for Option<T> {
+    fn write(&self, to: &mut Writer<'_>) {
+        to.bits.flag(self.is_some());
+        self.iter().for_each(|value| to.put(value));
+    }
+
+    fn read(from: &mut Reader<'_>) -> Read<Self> {
+        from.bits.flag()?.then(|| from.get()).transpose()
+    }
+}
+
+impl<A: Wire, B: Wire> Wire for (A, B) {
+    fn write(&self, to: &mut Writer<'_>) {
+        to.put(&self.0);
+        to.put(&self.1);
+    }
+
+    fn read(from: &mut Reader<'_>) -> Read<Self> {
+        Ok((from.get()?, from.get()?))
+    }
+}
+
+/// No list inside an item is longer than an entity's list of tags.
+impl<A: Array<Item: Wire>> Wire for SmallVec<A> {
+    fn write(&self, to: &mut Writer<'_>) {
+        to.list(self.iter());
+    }
+
+    fn read(from: &mut Reader<'_>) -> Read<Self> {
+        let mut list = Self::new();
+        from.list(limits::TAGS, &mut list)?;
+        Ok(list)
+    }
+}
+
+impl<K: Wire> Wire for Values<K> {
+    fn write(&self, to: &mut Writer<'_>) {
+        to.put(&self.0);
+    }
+
+    fn read(from: &mut Reader<'_>) -> Read<Self> {
+        from.get().map(Self)
+    }
+}

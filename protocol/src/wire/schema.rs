@@ -1,0 +1,37 @@
+//! What the wire format takes from a game's rules.
+
+use std::time::Duration;
+
+use portent_sim::{Rules, Ticks, internal::RulesInternal};
+
+/// The sizes of a game's tables and of its floor, which set the width of ids and positions.
+#[derive(Clone, Debug)]
+pub struct Schema {
+    rules: Rules,
+    /// For X and Z: the floor's edge in centimetres, and the bits that span the floor.
+    pub(crate) floor: [(i32, u32); 2],
+}
+
+impl Schema {
+    pub fn new(rules: &Rules) -> Self {
+        let [least, greatest] = rules.data().room.floor;
+        let floor = [0, 1].map(|axis| {
+            let [edge, far] = [least, greatest].map(|corner| (corner[axis] * 100.0) as i32);
+            (edge, u32::BITS - far.abs_diff(edge).leading_zeros())
+        });
+        Self { rules: rules.clone(), floor }
+    }
+
+    pub fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    pub fn ticks(&self, duration: Duration) -> Ticks {
+        self.rules.tick_rate().ticks(duration)
+    }
+
+    /// The bits of an index into a table of `len` entries.
+    pub(crate) fn width(len: usize) -> u32 {
+        usize::BITS - len.saturating_sub(1).leading_zeros()
+    }
+}

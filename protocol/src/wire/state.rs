@@ -1,0 +1,85 @@
+//! The parts of an entity's state.
+
+use portent_sim::internal::{
+    AbilityCount, ActiveEffect, AttributeState, Avatar, Context, Course, ExtensionSlot, Flight, Forced, GrantState,
+    Heard, Heritage, LastingCue, Memory, Moment, Period, Playing, Run, SpecData, Steering, TagCount, Targets, Timer,
+    WaitState,
+};
+
+use super::{Read, Reader, Wire, Writer, fields};
+
+fields! {
+    AttributeState { fixed: id; common: base, current; rare: shield, debt; }
+    TagCount { fixed: tag; common: count, loose; rare: ; }
+    ExtensionSlot { fixed: extension, slot; common: value; rare: ; }
+    AbilityCount { fixed: ability; common: starts, commits; rare: ; }
+    ActiveEffect {
+        fixed: id, def;
+        common: spec, stacks, started, timer, magnitudes;
+        rare: renewals, stack_ends, period, inhibited, frozen, children;
+    }
+    SpecData { fixed: ; common: heritage, context; rare: snapshots, source_tags, luck; }
+    Heritage { fixed: ; common: level; rare: caller, tags; }
+    Context { fixed: ; common: source; rare: ability, object, hit, key, payload; }
+    Period { fixed: every, anchor, passed; common: ; rare: ; }
+    LastingCue { fixed: id, tag; common: source, magnitude; rare: ; }
+    GrantState { fixed: id, ability; common: level, input; rare: object, effect, leaving; }
+    Run { fixed: id, ability; common: grant, key, state, entered, visits, waits, memory, held; rare: suspended; }
+    WaitState { fixed: holds; common: due, every, fired; rare: ; }
+    Memory { fixed: ; common: locals, targets, event; rare: ; }
+    Targets { fixed: unknown; common: entities, point; rare: ; }
+    Heard { fixed: tag, instigator; common: magnitude, heritage; rare: ; }
+    Playing { fixed: timeline, started, rate, run, marks, blending_out; common: ; rare: ; }
+    Avatar { fixed: ; common: position, velocity, steering; rare: grounded, forced, home; }
+    Forced { fixed: course, speed, ends, walking, run; common: ; rare: ; }
+    Flight { fixed: identity, def, maker, origin, velocity, radius, started, ends, follows_maker; common: ; rare: ; }
+}
+
+/// One that has just begun, or begun again, needs no end.
+impl Wire for Timer {
+    fn write(&self, to: &mut Writer<'_>) {
+        let Self { duration, ends } = self;
+        to.put(duration);
+        to.put(&Some(*ends).filter(|&ends| ends != Moment::of(to.scope.tick) + *duration));
+    }
+
+    fn read(from: &mut Reader<'_>) -> Read<Self> {
+        let duration = from.get()?;
+        Ok(Self { duration, ends: from.get::<Option<_>>()?.unwrap_or(Moment::of(from.scope.tick) + duration) })
+    }
+}
+
+impl Wire for Steering {
+    fn write(&self, to: &mut Writer<'_>) {
+        let Self { movement: [x, z], yaw, pitch } = *self;
+        for part in [u16::from_le_bytes([x as u8, z as u8]), yaw, pitch as u16] {
+            if to.bits.flag(part != 0) {
+                to.bits.push(part.into(), 16);
+            }
+        }
+    }
+
+    fn read(from: &mut Reader<'_>) -> Read<Self> {
+        let mut part = || -> Read<u16> { Ok(if from.bits.flag()? { from.bits.take(16)? as u16 } else { 0 }) };
+        Ok(Self { movement: part()?.to_le_bytes().map(|byte| byte as i8), yaw: part()?, pitch: part()? as i16 })
+    }
+}
+
+impl Wire for Course {
+    fn write(&self, to: &mut Writer<'_>) {
+        match *self {
+            Self::Along(direction) => to.put(&(0u8, direction)),
+            Self::To { place, within } => to.put(&(1u8, (place, within))),
+            Self::After { entity, within } => to.put(&(2u8, (entity, within))),
+        }
+    }
+
+    fn read(from: &mut Reader<'_>) -> Read<Self> {
+        match from.get::<u8>()? {
+            0 => Ok(Self::Along(from.get()?)),
+            1 => Ok(Self::To { place: from.get()?, within: from.get()? }),
+            2 => Ok(Self::After { entity: from.get()?, within: from.get()? }),
+            _ => Err(crate::WireError::Invalid("a course of no known kind")),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! How a room is set up.
+
+use std::{fmt, sync::Arc, time::Duration};
+
+use portent_protocol::{SharedRules, internal::SendRate};
+use portent_sim::{Extensions, Level, SetupError, World, WorldBuilder};
+
+use super::{DefaultLogic, Room, RoomLogic, logic::Game, publish::Publisher, relevance::Relevance, tick::Metronome};
+
+/// A room's settings.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RoomConfig {
+    /// The most players, those in their grace period included. The default is 10.
+    pub max_players: usize,
+    /// Updates to each player in a second, from 5 to the tick rate, which is the default.
+    pub send_rate: Option<u32>,
+    /// How long a disconnected player's entity waits for them. The default is 30 s.
+    pub grace: Duration,
+    /// The metres within which an entity comes into view. It leaves a tenth further out. The default is 100.
+    pub view_distance: f32,
+    /// Each viewer's budget. The default is 64 KiB.
+    pub bytes_per_second: usize,
+    /// How long a client may send no datagram. The default is 10 s.
+    pub idle_timeout: Duration,
+    /// Seeds the world's luck. Keep it from players.
+    pub seed: u64,
+}
+
+impl Default for RoomConfig {
+    fn default() -> Self {
+        Self {
+            max_players: 10,
+            send_rate: None,
+            grace: Duration::from_secs(30),
+            view_distance: 100.0,
+            bytes_per_second: 64 * 1024,
+            idle_timeout: Duration::from_secs(10),
+            seed: 0,
+        }
+    }
+}
+
+/// Sets a [`Room`] up.
+#[must_use]
+pub struct RoomBuilder {
+    rules: SharedRules,
+    config: RoomConfig,
+    world: WorldBuilder,
+    logic: Box<dyn RoomLogic>,
+}
+
+impl RoomBuilder {
+    pub(super) fn new(rules: &SharedRules) -> Self {
+        let world = World::builder(rules.rules());
+        Self { rules: rules.clone(), config: RoomConfig::default(), world, logic: Box::new(DefaultLogic) }
+    }
+
+    /// Its settings.
+    pub fn config(self, config: RoomConfig) -> Self {
+        Self { config, ..self }
+    }
+
+    /// The code behind the game's `[extensions]`.
+    pub fn extensions(self, extensions: &Extensions) -> Self {
+        Self { world: self.world.extensions(extensions), ..self }
+    }
+
+    /// Replaces the floor and the boxes of `[room]`. Clients need the same level.
+    pub fn level(self, level: Arc<dyn Level>) -> Self {
+        Self { world: self.world.level(level), ..self }
+    }
+
+    /// Replaces the [`DefaultLogic`].
+    pub fn logic(self, logic: Box<dyn RoomLogic>) -> Self {
+        Self { logic, ..self }
+    }
+
+    /// Makes the room and starts its logic. The first tick is due one period after `now`.
+    pub fn build(self, now: Duration) -> Result<Room, SetupError> {
+        let Self { rules, config, world, mut logic } = self;
+        let rate = rules.rules().tick_rate();
+        let mut game = Game::new(world.seed(config.seed).build()?, Relevance::new(config.view_distance));
+        logic.start(&mut game.context());
+        Ok(Room {
+            send_rate: SendRate::new(config.send_rate, rate),
+            publisher: Publisher::new(rules.rules()),
+            metronome: Metronome::new(rate, now),
+            stats: Default::default(),
+            messages: Vec::new(),
+            packet: Default::default(),
+            events: Vec::new(),
+            rules,
+            config,
+            logic,
+            game,
+        })
+    }
+}
+
+impl fmt::Debug for RoomBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RoomBuilder").field("rules", &self.rules).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,175 @@
+//! The game's own part of a room.
+
+use portent_protocol::{
+    Reason,
+    internal::{ServerMessage, limits},
+};
+use portent_sim::{EntityId, Event, NewEntity, TeamId, World, internal::RulesInternal};
+
+use super::{Player, relevance::Relevance, seats::Seats};
+
+/// What a game does in a room beyond its files. Every method has a default, which `[room]` drives.
+///
+/// It runs on the room's tick, so it must not block.
+#[allow(unused_variables)]
+pub trait RoomLogic: Send + 'static {
+    /// The room begins. By default, the entities of `[room]` are placed.
+    fn start(&mut self, room: &mut RoomContext<'_>) {
+        room.place_entities();
+    }
+
+    /// A new player asks to come in. The answer is their entity, which must have been spawned as
+    /// [`owned`](NewEntity::owned) and be nobody else's. It is not called for a player who resumes.
+    fn join(&mut self, room: &mut RoomContext<'_>, player: &Player) -> Result<EntityId, Reason> {
+        room.spawn_player()
+    }
+
+    /// A player has gone for good. By default, their entity is despawned.
+    fn leave(&mut self, room: &mut RoomContext<'_>, player: &Player, entity: EntityId) {
+        // It may be gone already, which is one way to leave.
+        let _ = room.world_mut().despawn(entity);
+    }
+
+    /// Runs in each tick, after its timers and before the players' commands.
+    fn tick(&mut self, room: &mut RoomContext<'_>) {}
+
+    /// Hears each of the world's events, at the end of its tick.
+    fn event(&mut self, room: &mut RoomContext<'_>, event: &Event) {}
+
+    /// Hears what a player sent with `send_message`, just before [`Self::tick`]. The bytes are the client's word.
+    fn message(&mut self, room: &mut RoomContext<'_>, from: EntityId, bytes: &[u8]) {}
+
+    /// Whether the player of `viewer` may see `subject`, an entity or a spawn that is near or always relevant.
+    ///
+    /// It is asked before anything about `subject` is sent, so a refusal takes effect at once. Consent takes up to a
+    /// quarter of a second.
+    fn sees(&self, world: &World, viewer: EntityId, subject: EntityId) -> bool {
+        true
+    }
+}
+
+/// The logic of the stock server: every default of [`RoomLogic`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DefaultLogic;
+
+impl RoomLogic for DefaultLogic {}
+
+/// A room, as its logic sees it. A player is named by their entity.
+pub struct RoomContext<'a>(&'a mut Game);
+
+/// Why a game message was not sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SendError {
+    /// It is over 16 KiB.
+    #[error("a game message may have at most {} bytes", limits::GAME_MESSAGE)]
+    TooLarge,
+    /// The entity has no player, or its player has no connection now.
+    #[error("the entity has no connected player")]
+    NotConnected,
+}
+
+impl RoomContext<'_> {
+    /// The world.
+    pub fn world(&self) -> &World {
+        &self.0.world
+    }
+
+    /// The world, to change. Only the room may step it. Despawning a player's entity removes the player.
+    pub fn world_mut(&mut self) -> &mut World {
+        &mut self.0.world
+    }
+
+    /// Every player, those in their grace period included.
+    pub fn players(&self) -> impl Iterator<Item = (&Player, EntityId)> {
+        self.0.seats.players()
+    }
+
+    /// Sends a message to one player. Messages arrive in order, unless the connection ends first.
+    pub fn send(&mut self, to: EntityId, bytes: &[u8]) -> Result<(), SendError> {
+        let message = game_message(bytes)?;
+        let peer = self.0.seats.connection(to).ok_or(SendError::NotConnected)?.peer;
+        self.0.seats.outbox.send([peer], message);
+        Ok(())
+    }
+
+    /// Sends a message to every connected player.
+    pub fn broadcast(&mut self, bytes: &[u8]) -> Result<(), SendError> {
+        self.0.seats.broadcast(game_message(bytes)?);
+        Ok(())
+    }
+
+    /// Removes a player, with no grace period. [`RoomLogic::leave`] follows.
+    pub fn kick(&mut self, entity: EntityId) {
+        self.0.seats.dismiss(entity, Reason::Kicked, self.0.world.tick());
+    }
+
+    /// Makes an entity relevant at any distance, or no longer.
+    pub fn set_always_relevant(&mut self, entity: EntityId, always: bool) {
+        self.0.relevance.set_always(entity, always && self.0.world.entity(entity).is_some());
+    }
+
+    /// Ends the room once this tick is over.
+    pub fn finish(&mut self) {
+        self.0.finished = true;
+    }
+
+    /// Spawns the `entities` of `[room]`.
+    pub fn place_entities(&mut self) {
+        let rules = self.0.world.rules().clone();
+        for placement in &rules.data().room.entities {
+            let new = NewEntity::new(placement.archetype).team(placement.team).at(placement.place);
+            if let Err(refusal) = self.0.world.spawn(new) {
+                tracing::warn!(archetype = rules.archetype_name(placement.archetype), %refusal, "could not place an entity");
+            }
+        }
+    }
+
+    /// Spawns the `player` of `[room]`, in the team with the fewest players and at its next spawn point.
+    pub fn spawn_player(&mut self) -> Result<EntityId, Reason> {
+        let rules = self.0.world.rules().clone();
+        let room = &rules.data().room;
+        let Some(archetype) = room.player else {
+            tracing::error!("the game names no `player` under [room], so the default logic can admit nobody");
+            return Err(Reason::RoomFailed);
+        };
+        let members = |team: Option<TeamId>| {
+            self.players()
+                .filter(|&(_, id)| self.0.world.entity(id).is_some_and(|entity| entity.team() == team))
+                .count()
+        };
+        let team = rules.teams().min_by_key(|&team| members(Some(team)));
+        let points_of = |team| room.spawn_points.iter().filter(move |point| point.0 == team).map(|point| point.1);
+        let points = if points_of(team).next().is_some() { points_of(team) } else { points_of(None) };
+        let place = points.cycle().nth(members(team)).unwrap_or_default();
+        self.0.world.spawn(NewEntity::new(archetype).team(team).at(place).owned()).map_err(|_| Reason::RoomFailed)
+    }
+}
+
+impl std::fmt::Debug for RoomContext<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("RoomContext").field("world", self.world()).finish_non_exhaustive()
+    }
+}
+
+/// The part of a room that its logic can reach.
+pub(super) struct Game {
+    pub world: World,
+    pub seats: Seats,
+    pub relevance: Relevance,
+    pub finished: bool,
+}
+
+impl Game {
+    pub fn new(world: World, relevance: Relevance) -> Self {
+        Self { world, seats: Seats::default(), relevance, finished: false }
+    }
+
+    pub fn context(&mut self) -> RoomContext<'_> {
+        RoomContext(self)
+    }
+}
+
+fn game_message(bytes: &[u8]) -> Result<ServerMessage<'_>, SendError> {
+    if bytes.len() <= limits::GAME_MESSAGE { Ok(ServerMessage::Game(bytes)) } else { Err(SendError::TooLarge) }
+}

@@ -1,0 +1,153 @@
+//! What is near enough to a viewer to be sent to it.
+
+use std::collections::{BTreeSet, HashMap};
+
+use portent_sim::EntityId;
+
+/// How much further than the view distance something must go to leave the view.
+const HYSTERESIS: f32 = 1.1;
+/// The weight of what is closest. At the edge of the view it is 1.
+const NEAREST_WEIGHT: f32 = 4.0;
+
+type Place = [f32; 3];
+type Cell = [i32; 2];
+
+/// A grid whose cells are as wide as a view reaches, so that nine of them hold all of one.
+pub(super) struct Relevance {
+    distance: f32,
+    cells: HashMap<Cell, Vec<(EntityId, Place)>>,
+    /// Each one's cell, and its index there.
+    filed: HashMap<EntityId, (Cell, usize)>,
+    /// Those without a place, and those that the game has made relevant at any distance.
+    placeless: BTreeSet<EntityId>,
+    always: BTreeSet<EntityId>,
+}
+
+impl Relevance {
+    pub fn new(view_distance: f32) -> Self {
+        let (cells, filed, placeless, always) = Default::default();
+        Self { distance: view_distance.max(1.0), cells, filed, placeless, always }
+    }
+
+    pub fn len(&self) -> usize {
+        self.cells.len() + self.filed.len() + self.placeless.len() + self.always.len()
+    }
+
+    pub fn set_always(&mut self, id: EntityId, always: bool) {
+        if always {
+            self.always.insert(id);
+        } else {
+            self.always.remove(&id);
+        }
+    }
+
+    pub fn put(&mut self, id: EntityId, place: Option<Place>) {
+        let Some(place) = place else {
+            self.placeless.insert(id);
+            return;
+        };
+        let cell = self.cell_of(place);
+        let kept = self.filed.get(&id).filter(|filed| filed.0 == cell).map(|filed| filed.1);
+        if kept.is_none() {
+            self.unfile(id);
+        }
+        let members = self.cells.entry(cell).or_default();
+        match kept {
+            Some(index) => members[index].1 = place,
+            None => {
+                self.filed.insert(id, (cell, members.len()));
+                members.push((id, place));
+            }
+        }
+    }
+
+    pub fn remove(&mut self, id: EntityId) {
+        self.unfile(id);
+        self.placeless.remove(&id);
+        self.always.remove(&id);
+    }
+
+    /// The weight of something that is not in view yet, if it is relevant. A viewer without a place is near to all.
+    pub fn entering(&self, eye: Option<Place>, id: EntityId, place: Option<Place>) -> Option<u8> {
+        self.weight(eye, place, || false).or_else(|| self.always.contains(&id).then_some(1))
+    }
+
+    /// Replaces `out` with all that is relevant from `eye`, in order of id, with weights.
+    pub fn look(&self, eye: Option<Place>, in_view: impl Fn(EntityId) -> bool, out: &mut Vec<(EntityId, u8)>) {
+        out.clear();
+        let mut scan = |members: &Vec<(EntityId, Place)>| {
+            let weigh = |&(id, place): &(EntityId, Place)| Some((id, self.weight(eye, Some(place), || in_view(id))?));
+            out.extend(members.iter().filter_map(weigh));
+        };
+        match eye.map(|eye| self.cell_of(eye)) {
+            Some([x, z]) => {
+                let around = (x - 1..=x + 1).flat_map(|x| (z - 1..=z + 1).map(move |z| [x, z]));
+                around.filter_map(|cell| self.cells.get(&cell)).for_each(&mut scan);
+            }
+            None => self.cells.values().for_each(&mut scan),
+        }
+        out.extend(self.placeless.iter().chain(&self.always).map(|&id| (id, 1)));
+        out.sort_unstable_by_key(|&(id, weight)| (id, std::cmp::Reverse(weight)));
+        out.dedup_by_key(|entry| entry.0);
+    }
+
+    fn weight(&self, eye: Option<Place>, place: Option<Place>, in_view: impl FnOnce() -> bool) -> Option<u8> {
+        let Some((eye, place)) = eye.zip(place) else { return Some(1) };
+        let squared: f32 = (0..3).map(|axis| (eye[axis] - place[axis]).powi(2)).sum();
+        let share = squared.sqrt() / self.distance;
+        let relevant = share <= 1.0 || (share <= HYSTERESIS && in_view());
+        relevant.then(|| (NEAREST_WEIGHT * (1.0 - share)).ceil().max(1.0) as u8)
+    }
+
+    fn cell_of(&self, [x, _, z]: Place) -> Cell {
+        // The clamp leaves room for the cells around.
+        [x, z].map(|metres| (metres / (self.distance * HYSTERESIS)).floor().clamp(-1e9, 1e9) as i32)
+    }
+
+    fn unfile(&mut self, id: EntityId) {
+        let Some((cell, index)) = self.filed.remove(&id) else { return };
+        let Some(members) = self.cells.get_mut(&cell) else { return };
+        members.swap_remove(index);
+        if let Some(moved) = members.get(index) {
+            self.filed.insert(moved.0, (cell, index));
+        } else if members.is_empty() {
+            self.cells.remove(&cell);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn seen(relevance: &Relevance, in_view: bool) -> Vec<u32> {
+        let mut out = Vec::new();
+        relevance.look(Some([0.0; 3]), |_| in_view, &mut out);
+        out.iter().map(|entry| entry.0.get()).collect()
+    }
+
+    #[test]
+    fn an_entity_leaves_further_out_than_it_enters() {
+        let mut relevance = Relevance::new(10.0);
+        for (id, x) in [(1, -9.9), (2, 10.5), (3, 11.5)] {
+            relevance.put(EntityId::new(id), Some([x, 0.0, 0.0]));
+        }
+        assert_eq!(seen(&relevance, false), [1]);
+        assert_eq!(seen(&relevance, true), [1, 2]);
+    }
+
+    #[test]
+    fn the_grid_follows_moves_and_keeps_nothing_of_what_is_removed() {
+        let mut relevance = Relevance::new(10.0);
+        let ids = [1, 2, 3, 4].map(EntityId::new);
+        ids[..3].iter().for_each(|&id| relevance.put(id, Some([1.0; 3])));
+        relevance.put(ids[3], None);
+        relevance.put(ids[0], Some([500.0; 3]));
+        relevance.put(ids[2], Some([-500.0; 3]));
+        assert_eq!(seen(&relevance, true), [2, 4]);
+        relevance.set_always(ids[0], true);
+        assert_eq!(seen(&relevance, true), [1, 2, 4]);
+        ids.into_iter().for_each(|id| relevance.remove(id));
+        assert_eq!(relevance.len(), 0);
+    }
+}

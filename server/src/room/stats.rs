@@ -1,0 +1,73 @@
+//! What a room counts.
+
+use portent_protocol::internal::ViewerStats;
+use portent_sim::Refusal;
+
+/// What a room has counted.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RoomStats {
+    /// Ticks run.
+    pub ticks: u64,
+    /// Ticks given up because the room had fallen too far behind.
+    pub slipped_ticks: u64,
+    /// Keys that got a verdict.
+    pub keys: u64,
+    /// Keys that came after their tick.
+    pub late_keys: u64,
+    /// Keys confirmed.
+    pub confirmed: u64,
+    /// Movement samples that were due: one for each tick of each playing client.
+    pub samples: u64,
+    /// Samples that were missing when due.
+    pub late_samples: u64,
+    /// Datagrams received.
+    pub datagrams_in: u64,
+    /// Bytes received.
+    pub bytes_in: u64,
+    /// Datagrams sent.
+    pub datagrams_out: u64,
+    /// Bytes of state sent, in datagrams and on streams.
+    pub bytes_out: u64,
+    /// Updates too large for a datagram.
+    pub streams: u64,
+    /// Datagrams sent and not acknowledged in time.
+    pub packets_lost: u64,
+    /// Times that a viewer fell so far behind as to lose its baselines.
+    pub full_resyncs: u64,
+    /// Checksums sent.
+    pub checksums: u64,
+    /// Entities that a client asked for whole, because its state of them was wrong.
+    pub divergences: u64,
+    /// Times that the simulation cut something in the rules short.
+    pub faults: u64,
+    rejected: Vec<(&'static str, u64)>,
+}
+
+impl RoomStats {
+    /// Keys rejected, by [`Refusal::code`].
+    pub fn rejected(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        self.rejected.iter().copied()
+    }
+
+    pub(super) fn count_key(&mut self, result: Result<(), Refusal>, late: bool) {
+        self.keys += 1;
+        self.late_keys += u64::from(late);
+        let Err(code) = result.map_err(Refusal::code) else { return self.confirmed += 1 };
+        match self.rejected.iter_mut().find(|entry| entry.0 == code) {
+            Some(entry) => entry.1 += 1,
+            None => self.rejected.push((code, 1)),
+        }
+    }
+
+    pub(super) fn add_viewer(&mut self, viewer: ViewerStats) {
+        let ViewerStats { datagrams, streams, bytes, lost, stalls, checksums, divergences } = viewer;
+        self.datagrams_out += datagrams;
+        self.streams += streams;
+        self.bytes_out += bytes;
+        self.packets_lost += lost;
+        self.full_resyncs += stalls;
+        self.checksums += checksums;
+        self.divergences += divergences;
+    }
+}

@@ -1,0 +1,227 @@
+//! When a room ticks, and what it does in a tick.
+
+use std::time::Duration;
+
+use portent_protocol::{
+    Reason,
+    internal::{KeyVerdict, limits},
+};
+use portent_sim::{
+    AbilityId, Command, EntityId, Event, EventKind, Key, Refusal, Tick, TickRate, Ticks, World, internal::WorldInternal,
+};
+
+use super::{
+    Outlet, Room, RoomStats,
+    connection::{Arrival, Connection},
+    inbox::DueKey,
+    record,
+};
+
+/// The most ticks in a row that make up for a stall.
+const CATCH_UP: u32 = 4;
+/// How often in one tick the logic hears the events that its own answers caused. Further ones wait for the next.
+const EVENT_ROUNDS: usize = 8;
+
+/// Looks into a tick, for tests.
+#[allow(unused_variables)]
+pub trait Probe {
+    /// Step 3, after the logic.
+    fn during(&mut self, world: &mut World) {}
+
+    /// A key got its verdict.
+    fn key_ran(&mut self, entity: EntityId, key: Key, ability: Option<AbilityId>, result: Result<(), Refusal>) {}
+
+    /// The state that is replicated for this tick, and the tick's events.
+    fn after(&mut self, world: &World, events: &[Event]) {}
+}
+
+impl Probe for () {}
+
+/// For sibling crates.
+pub trait RoomInternal {
+    /// As [`Room::advance`].
+    fn advance_with(&mut self, now: Duration, outlet: &mut impl Outlet, probe: &mut impl Probe) -> u32;
+
+    /// The items in all of its queues.
+    fn footprint(&self) -> usize;
+}
+
+impl RoomInternal for Room {
+    fn advance_with(&mut self, now: Duration, outlet: &mut impl Outlet, probe: &mut impl Probe) -> u32 {
+        let (mut ran, mut sends) = (0, false);
+        while ran < CATCH_UP && self.metronome.due() <= now {
+            self.metronome.ticks += 1;
+            if !self.game.finished {
+                self.run_tick(probe);
+                sends |= self.send_rate.includes(self.game.world.tick());
+            }
+            ran += 1;
+        }
+        self.stats.slipped_ticks += self.metronome.slip(now);
+        // A welcome must not follow the first state that depends on it.
+        self.game.seats.outbox.flush(&self.rules, outlet);
+        if sends {
+            let budget = (self.config.bytes_per_second / self.send_rate.get() as usize).max(1);
+            self.publisher.send(&mut self.game, &*self.logic, budget, outlet, &mut self.stats);
+        }
+        if self.game.finished {
+            self.close(Reason::RoomEnded, outlet);
+        }
+        ran
+    }
+
+    fn footprint(&self) -> usize {
+        let connections = self.game.seats.iter().filter_map(|(_, seat)| seat.connection.as_ref());
+        let queued: usize = connections.map(|connection| connection.viewer.footprint() + connection.inbox.len()).sum();
+        queued + self.messages.len() + self.publisher.replicas.footprint() + self.game.relevance.len()
+    }
+}
+
+impl Room {
+    fn run_tick(&mut self, probe: &mut impl Probe) {
+        self.stats.ticks += 1;
+        self.game.world.begin_tick();
+
+        for (from, bytes) in self.messages.drain(..) {
+            if self.game.seats.is_taken(from) {
+                self.logic.message(&mut self.game.context(), from, &bytes);
+            }
+        }
+        self.dismiss_leavers();
+        self.logic.tick(&mut self.game.context());
+        probe.during(&mut self.game.world);
+
+        for (entity, seat) in self.game.seats.iter_mut() {
+            if std::mem::take(&mut seat.release) {
+                self.game.world.release_all(entity);
+            }
+            if let Some(connection) = &mut seat.connection {
+                play(&mut self.game.world, entity, connection, &mut self.stats, probe);
+            }
+        }
+        self.game.world.end_tick();
+
+        self.hear_events();
+        probe.after(&self.game.world, &self.events);
+    }
+
+    /// Ends the connections that are silent, and frees the seats of those who will not be back.
+    pub(super) fn dismiss_leavers(&mut self) {
+        let (now, rate) = (self.game.world.tick(), self.game.world.rules().tick_rate());
+        let (grace, idle) = (rate.ticks(self.config.grace), rate.ticks(self.config.idle_timeout));
+        let (mut silent, mut leavers) = (Vec::new(), Vec::new());
+        for (entity, seat) in self.game.seats.iter() {
+            match &seat.connection {
+                _ if seat.dismissed || self.game.world.state(entity).is_none() => leavers.push(entity),
+                None if now.saturating_since(seat.absent_since) > grace => leavers.push(entity),
+                Some(connection) if now.saturating_since(connection.heard) > idle => silent.push(entity),
+                _ => {}
+            }
+        }
+        for entity in silent {
+            self.game.seats.hang_up(entity, Some(Reason::Timeout), now);
+        }
+        for entity in leavers {
+            self.game.seats.hang_up(entity, Some(Reason::Kicked), now);
+            if let Some(player) = self.game.seats.vacate(entity) {
+                self.logic.leave(&mut self.game.context(), &player, entity);
+            }
+        }
+    }
+
+    fn hear_events(&mut self) {
+        self.events.clear();
+        for _ in 0..EVENT_ROUNDS {
+            let heard = self.events.len();
+            self.events.extend(self.game.world.drain_events());
+            if self.events.len() == heard {
+                break;
+            }
+            self.events[heard..].iter().for_each(|event| self.logic.event(&mut self.game.context(), event));
+        }
+        let (world, now) = (&self.game.world, self.game.world.tick());
+        for event in &self.events {
+            if let EventKind::Fault(fault) = event.kind {
+                self.stats.faults += 1;
+                tracing::debug!(%fault, entity = %event.entity, cause = ?event.cause, "the simulation cut a step short");
+            }
+            if let Some(burst) = record::for_observers(event) {
+                self.publisher.replicas.push_burst(now, burst);
+            }
+            if let Some(connection) = self.game.seats.connection(event.entity)
+                && let Some(record) = record::for_owner(world, event)
+            {
+                connection.viewer.owner.push_record(record);
+            }
+        }
+    }
+}
+
+/// Step 4 for one player.
+fn play(
+    world: &mut World,
+    entity: EntityId,
+    connection: &mut Connection,
+    stats: &mut RoomStats,
+    probe: &mut impl Probe,
+) {
+    let now = world.tick();
+    if let Some((sample, on_time)) = connection.inbox.sample(now) {
+        world.set_steering(entity, sample.steering);
+        world.set_view_lag(entity, f32::from(sample.view_lag) / limits::SUBTICKS as f32);
+        stats.samples += 1;
+        if !on_time {
+            stats.late_samples += 1;
+            connection.viewer.owner.count_late_sample(now);
+        }
+    }
+    let mut spent = 0;
+    while let Some(DueKey { key, command, late, refusal }) = connection.inbox.key(now, &mut spent) {
+        let (ability, result) = match (refusal, command) {
+            (None, _) => {
+                let verdict = world.command(entity, key, command);
+                (verdict.ability, verdict.result)
+            }
+            (Some(refusal), Command::Activate(ability) | Command::ActivateAt(ability, _)) => {
+                (Some(ability), Err(refusal))
+            }
+            (Some(refusal), _) => (None, Err(refusal)),
+        };
+        connection.viewer.owner.push_verdict(KeyVerdict { ability, refusal: result.err(), late }, now);
+        stats.count_key(result, late);
+        probe.key_ran(entity, key, ability, result);
+    }
+    if connection.inbox.is_silence(now.saturating_since(connection.heard)) {
+        world.release_all(entity);
+    }
+}
+
+/// Each tick is due at a time counted from one origin, so that rounding never adds up.
+pub(super) struct Metronome {
+    rate: TickRate,
+    origin: Duration,
+    ticks: u64,
+}
+
+impl Metronome {
+    pub fn new(rate: TickRate, origin: Duration) -> Self {
+        Self { rate, origin, ticks: 0 }
+    }
+
+    pub fn due(&self) -> Duration {
+        self.origin + self.rate.duration(Ticks::new(self.ticks + 1))
+    }
+
+    pub fn arrival(&self, after: Tick, now: Duration) -> Arrival {
+        let subticks = self.due().saturating_sub(now).as_secs_f64() * f64::from(self.rate.get() * limits::SUBTICKS);
+        Arrival { after, early: subticks.round() as u32 }
+    }
+
+    /// Gives up the ticks that are still due, and returns how many. It keeps its phase.
+    fn slip(&mut self, now: Duration) -> u64 {
+        let Some(behind) = now.checked_sub(self.due()) else { return 0 };
+        let slipped = self.rate.ticks(behind + Duration::from_nanos(1)).get();
+        self.ticks += slipped;
+        slipped
+    }
+}
