@@ -30,6 +30,7 @@ mod connection;
 mod event;
 mod intake;
 mod prediction;
+mod quic;
 mod session;
 mod stats;
 mod transport;
@@ -51,6 +52,7 @@ pub use crate::{
     client::{Client, InputError},
     connection::Status,
     event::{Cue, Difference, Event},
+    quic::{ConnectError, LinkConditions, Trust},
     stats::Stats,
     view::Pose,
 };
@@ -60,6 +62,7 @@ pub use crate::{
 pub mod internal {
     pub use crate::{
         builder::BuilderInternal,
+        quic::{Conditioner, Destination, QuicTransport, Wire, route_of},
         transport::{Incoming, Transport},
         update::{ClientInternal, Probe},
     };

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use portent_protocol::Reason;
 
+use crate::LinkConditions;
+
 /// How some bytes came.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Incoming {
@@ -38,6 +40,9 @@ pub trait Transport: Send {
 
     /// Ends the connection.
     fn close(&mut self, now: Duration, reason: Reason);
+
+    /// Conditions the packets to come, on this connection and on later ones. A link that is already virtual need not.
+    fn set_conditions(&mut self, _conditions: LinkConditions) {}
 
     /// Why the connection ended, if it has, and any detail for a person.
     fn closed(&self) -> Option<(Reason, &str)>;

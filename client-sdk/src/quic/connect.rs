@@ -1,0 +1,32 @@
+//! The game's way in.
+
+use super::{ConnectError, Destination, LinkConditions, QuicTransport, Trust, udp::UdpWire};
+use crate::{Client, ClientBuilder, builder::BuilderInternal};
+
+impl ClientBuilder {
+    /// Makes a client that connects to `address`, which is `host:port`, in the course of its updates.
+    ///
+    /// It returns at once. A host name is looked up on a thread that ends with the answer. The client's events tell
+    /// whether it got in, or why not.
+    ///
+    /// ```no_run
+    /// # use portent_client::{Client, ConnectError, Trust};
+    /// # fn join(address: &str, fingerprint: &str, token: String) -> Result<(), ConnectError> {
+    /// let mut client = Client::builder().token(token).connect(address, &Trust::fingerprint(fingerprint)?)?;
+    /// client.update();
+    /// # Ok(()) }
+    /// ```
+    pub fn connect(self, address: &str, trust: &Trust) -> Result<Client, ConnectError> {
+        let destination = Destination::new(address, trust)?;
+        let wire = Box::new(UdpWire::new(destination.clone()));
+        Ok(self.over(Box::new(QuicTransport::new(destination, wire))))
+    }
+}
+
+impl Client {
+    /// Makes the link worse from now on, to feel how the game plays on it. It lasts across reconnections, and covers the
+    /// handshake if it is set before the first update. A delay rounds up to the next update.
+    pub fn set_link_conditions(&mut self, conditions: LinkConditions) {
+        self.transport.set_conditions(conditions);
+    }
+}

@@ -1,0 +1,214 @@
+//! One QUIC connection, without I/O: packets and the time go in, and packets come out.
+
+use std::{
+    net::{IpAddr, Ipv4Addr, SocketAddr},
+    time::{Duration, Instant},
+};
+
+use bytes::{Bytes, BytesMut};
+use portent_protocol::Reason;
+use quinn_proto::{
+    ConnectionError, ConnectionHandle, DatagramEvent, Endpoint, Event, StreamEvent, TransportErrorCode, VarInt,
+};
+
+use super::{Destination, config, streams::Streams};
+use crate::transport::Incoming;
+
+/// QUIC's name for the other end. A client has only one, and where it really is, is the wire's business.
+const SERVER: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 443);
+/// How long after a datagram the next is expected. Until then, acknowledgements wait to share its packet.
+const DATAGRAM_WAIT: Duration = Duration::from_millis(150);
+/// Characters kept of a server's own words.
+const DETAIL_MAX: usize = 256;
+
+/// Why a connection ended, with a detail for a person.
+pub(super) type Ending = (Reason, String);
+
+pub(super) struct Connection {
+    endpoint: Endpoint,
+    handle: ConnectionHandle,
+    quic: quinn_proto::Connection,
+    streams: Streams,
+    /// 0 unless connected. With discovery off, packets stay at QUIC's least size, so it cannot shrink.
+    datagram_size: usize,
+    datagram_queued: bool,
+    last_datagram: Option<Instant>,
+    ending: Option<Ending>,
+    scratch: Vec<u8>,
+}
+
+impl Connection {
+    /// Begins a handshake. `streams` may already hold a hello.
+    pub fn new(
+        now: Instant,
+        destination: &Destination,
+        route: u32,
+        seed: Option<u64>,
+        streams: Streams,
+    ) -> Result<Self, Ending> {
+        let mut endpoint = config::endpoint(route, seed);
+        let mut client = destination.trust.config.clone();
+        if let Some(seed) = seed {
+            config::seed_first_id(&mut client, seed);
+        }
+        let (handle, quic) = (endpoint.connect(now, client, SERVER, &destination.server_name))
+            .map_err(|error| (Reason::Unreachable, error.to_string()))?;
+        Ok(Self {
+            endpoint,
+            handle,
+            quic,
+            streams,
+            datagram_size: 0,
+            datagram_queued: false,
+            last_datagram: None,
+            ending: None,
+            scratch: Vec::new(),
+        })
+    }
+
+    pub fn ending(&self) -> Option<&Ending> {
+        self.ending.as_ref()
+    }
+
+    pub fn handle_packet(&mut self, now: Instant, packet: BytesMut) {
+        // Anything else is a reply to a stray packet, which a client does not owe.
+        let event = self.endpoint.handle(now, SERVER, None, None, packet, &mut self.scratch);
+        if let Some(DatagramEvent::ConnectionEvent(_, event)) = event {
+            self.quic.handle_event(event);
+            self.handle_events(now);
+        }
+    }
+
+    /// Replaces `bytes` with the next thing that the packets so far have brought.
+    pub fn read(&mut self, now: Instant, bytes: &mut Vec<u8>) -> Option<Incoming> {
+        // Streams come first, since a datagram may share a packet with the welcome that explains it.
+        match self.streams.read(&mut self.quic, bytes) {
+            Ok(Some(incoming)) => return Some(incoming),
+            Ok(None) => {}
+            Err(reason) => {
+                self.close(now, reason);
+                return None;
+            }
+        }
+        let datagram = self.quic.datagrams().recv()?;
+        bytes.clear();
+        bytes.extend_from_slice(&datagram);
+        Some(Incoming::Datagram)
+    }
+
+    pub fn datagram_size(&self) -> usize {
+        self.datagram_size
+    }
+
+    pub fn send_datagram(&mut self, bytes: &[u8]) {
+        if self.datagram_size > 0 {
+            self.datagram_queued |= self.quic.datagrams().send(Bytes::copy_from_slice(bytes), true).is_ok();
+        }
+    }
+
+    pub fn send_control(&mut self, bytes: &[u8]) -> bool {
+        self.streams.queue(bytes)
+    }
+
+    pub fn close(&mut self, now: Instant, reason: Reason) {
+        if self.ending.is_none() {
+            let code = VarInt::from_u64(reason.close_code()).unwrap_or(VarInt::MAX);
+            self.quic.close(now, code, Bytes::from_static(reason.code().as_bytes()));
+            self.end((reason, String::new()));
+        }
+    }
+
+    /// Runs the timers and hands over each packet that should go now. While a player plays, that is one packet for each
+    /// datagram and no other.
+    pub fn transmit(&mut self, now: Instant, mut send: impl FnMut(&[u8])) {
+        let wrote = self.streams.write(&mut self.quic);
+        let datagram_soon = self.last_datagram.is_some_and(|last| now < last + DATAGRAM_WAIT);
+        if self.datagram_queued {
+            (self.datagram_queued, self.last_datagram) = (false, Some(now));
+        } else if datagram_soon && !wrote && self.ending.is_none() {
+            return;
+        }
+        // Sending comes first: it stops the timers that would each have made a packet of their own.
+        self.send_packets(now, &mut send);
+        if self.quic.poll_timeout().is_some_and(|due| due <= now) {
+            self.quic.handle_timeout(now);
+            self.handle_events(now);
+            self.send_packets(now, &mut send);
+        }
+    }
+
+    fn send_packets(&mut self, now: Instant, send: &mut impl FnMut(&[u8])) {
+        self.scratch.clear();
+        while let Some(transmit) = self.quic.poll_transmit(now, 1, &mut self.scratch) {
+            send(&self.scratch[..transmit.size]);
+            self.scratch.clear();
+        }
+    }
+
+    fn handle_events(&mut self, now: Instant) {
+        while let Some(event) = self.quic.poll_endpoint_events() {
+            if let Some(reply) = self.endpoint.handle_event(self.handle, event) {
+                self.quic.handle_event(reply);
+            }
+        }
+        while let Some(event) = self.quic.poll() {
+            match event {
+                Event::Connected => match self.streams.open(&mut self.quic) {
+                    Ok(()) => self.datagram_size = self.quic.datagrams().max_size().unwrap_or(0),
+                    Err(reason) => self.close(now, reason),
+                },
+                Event::Stream(StreamEvent::Opened { .. } | StreamEvent::Readable { .. }) => self.streams.notice_data(),
+                Event::ConnectionLost { reason } => self.end(explain(reason, self.streams.is_open())),
+                _ => {}
+            }
+        }
+    }
+
+    fn end(&mut self, ending: Ending) {
+        self.ending.get_or_insert(ending);
+        self.datagram_size = 0;
+    }
+}
+
+fn explain(error: ConnectionError, connected: bool) -> Ending {
+    let by_tls = |code| (0x100..0x200).contains(&u64::from(code));
+    match error {
+        ConnectionError::ApplicationClosed(close) => {
+            (Reason::from_close_code(close.error_code.into_inner()), printable(&String::from_utf8_lossy(&close.reason)))
+        }
+        ConnectionError::ConnectionClosed(close) if close.error_code == TransportErrorCode::CONNECTION_REFUSED => {
+            (Reason::Overloaded, "it refused the handshake".to_owned())
+        }
+        ConnectionError::TransportError(error) if by_tls(error.code) => {
+            // rustls puts this before a verifier's own words.
+            (Reason::Untrusted, printable(error.reason.trim_start_matches("unexpected error: ")))
+        }
+        ConnectionError::TimedOut if connected => (Reason::Timeout, String::new()),
+        ConnectionError::TimedOut => (Reason::Unreachable, "it did not answer".to_owned()),
+        error => (if connected { Reason::Lost } else { Reason::Unreachable }, printable(&error.to_string())),
+    }
+}
+
+/// A server's words end up in logs and on screens, so they are one short line.
+fn printable(text: &str) -> String {
+    text.chars().take(DETAIL_MAX).map(|c| if c.is_control() { ' ' } else { c }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use quinn_proto::ApplicationClose;
+
+    use super::*;
+
+    #[test]
+    fn a_close_code_is_a_goodbye_and_its_text_is_one_short_line() {
+        let reason = Reason::VersionMismatch { server: 7, client: 1 };
+        let close = ApplicationClose {
+            error_code: VarInt::from_u64(reason.close_code()).unwrap(),
+            reason: "a\n\x1b".repeat(300).into(),
+        };
+        let (given, detail) = explain(ConnectionError::ApplicationClosed(close), true);
+        assert_eq!(given, reason);
+        assert_eq!(detail, "a  ".repeat(300)[..DETAIL_MAX]);
+    }
+}

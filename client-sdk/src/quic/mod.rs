@@ -1,0 +1,25 @@
+//! The client's end of QUIC, driven by the client's own updates.
+//!
+//! ```text
+//! Client ─ QuicTransport ─ Connection (quinn-proto, no I/O) ─ Conditioner ─ Wire (a UDP socket, or anything else)
+//! ```
+
+mod conditioner;
+mod config;
+mod connect;
+mod connection;
+mod destination;
+mod error;
+mod streams;
+mod transport;
+mod trust;
+mod udp;
+
+pub use self::{
+    conditioner::{Conditioner, LinkConditions},
+    config::route_of,
+    destination::Destination,
+    error::ConnectError,
+    transport::{QuicTransport, Wire},
+    trust::Trust,
+};

@@ -1,0 +1,179 @@
+//! The wire of a real client: a non-blocking UDP socket of its own.
+
+use std::{
+    io,
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket},
+    thread::{self, JoinHandle},
+};
+
+use bytes::BytesMut;
+
+use super::{Destination, Wire, config::PACKET_MAX};
+
+/// How many of a host's addresses are tried.
+const PATHS_MAX: usize = 4;
+/// Strangers' packets and passing errors that one call to receive looks past.
+const STRAYS_MAX: usize = 64;
+
+/// Until the server has answered, each packet goes to the next of its addresses. QUIC repeats its first packet anyway,
+/// so a host that listens on only one of IPv4 and IPv6 is found within a second.
+pub(super) struct UdpWire {
+    destination: Destination,
+    /// The system's resolver blocks, so it gets a thread, which ends with the answer.
+    lookup: Option<JoinHandle<io::Result<Vec<SocketAddr>>>>,
+    paths: Vec<Path>,
+}
+
+struct Path {
+    /// Not connected: that would fix its own address, and the connection could not follow a change of network.
+    socket: UdpSocket,
+    server: SocketAddr,
+}
+
+impl UdpWire {
+    pub fn new(destination: Destination) -> Self {
+        Self { destination, lookup: None, paths: Vec::new() }
+    }
+
+    fn poll_addresses(&mut self) -> io::Result<Option<Vec<SocketAddr>>> {
+        if !self.destination.needs_lookup() {
+            return self.destination.resolve().map(Some);
+        }
+        if let Some(lookup) = self.lookup.take_if(|lookup| lookup.is_finished()) {
+            return lookup.join().map_err(|_| io::Error::other("the resolver failed"))?.map(Some);
+        }
+        if self.lookup.is_none() {
+            let destination = self.destination.clone();
+            self.lookup =
+                Some(thread::Builder::new().name("portent-lookup".into()).spawn(move || destination.resolve())?);
+        }
+        Ok(None)
+    }
+
+    fn open(&mut self, mut addresses: Vec<SocketAddr>) -> io::Result<()> {
+        // The second try is the other family's, if there is one.
+        if let Some(other) = addresses.iter().position(|address| address.is_ipv4() != addresses[0].is_ipv4()) {
+            addresses.swap(1, other);
+        }
+        let mut failure = io::ErrorKind::NotFound.into();
+        for server in addresses.into_iter().take(PATHS_MAX) {
+            match Path::to(server) {
+                Ok(path) => self.paths.push(path),
+                Err(error) => failure = io::Error::new(error.kind(), format!("no socket for {server}: {error}")),
+            }
+        }
+        if self.paths.is_empty() { Err(failure) } else { Ok(()) }
+    }
+}
+
+impl Wire for UdpWire {
+    fn poll_open(&mut self) -> io::Result<bool> {
+        if self.paths.is_empty()
+            && let Some(addresses) = self.poll_addresses()?
+        {
+            self.open(addresses)?;
+        }
+        Ok(!self.paths.is_empty())
+    }
+
+    fn reset(&mut self) {
+        self.paths.clear();
+    }
+
+    fn send(&mut self, packet: &[u8]) {
+        // A packet that cannot leave, even for want of any network, is a lost packet: the timeouts judge the rest.
+        for _ in 0..self.paths.len() {
+            let Path { socket, server } = &self.paths[0];
+            let sent = socket.send_to(packet, server).is_ok();
+            self.paths.rotate_left(1);
+            if sent {
+                break;
+            }
+        }
+    }
+
+    fn receive(&mut self) -> Option<BytesMut> {
+        let (answered, packet) =
+            self.paths.iter().enumerate().find_map(|(index, path)| Some((index, path.receive()?)))?;
+        self.paths.swap(0, answered);
+        self.paths.truncate(1);
+        Some(packet)
+    }
+}
+
+impl Path {
+    fn to(mut server: SocketAddr) -> io::Result<Self> {
+        server.set_ip(server.ip().to_canonical());
+        // A socket on loopback is open to nobody else, and no firewall asks the player about it.
+        let own: IpAddr = match (server.is_ipv4(), server.ip().is_loopback()) {
+            (true, true) => Ipv4Addr::LOCALHOST.into(),
+            (true, false) => Ipv4Addr::UNSPECIFIED.into(),
+            (false, true) => Ipv6Addr::LOCALHOST.into(),
+            (false, false) => Ipv6Addr::UNSPECIFIED.into(),
+        };
+        let socket = UdpSocket::bind((own, 0))?;
+        socket.set_nonblocking(true)?;
+        Ok(Self { socket, server })
+    }
+
+    fn receive(&self) -> Option<BytesMut> {
+        let mut packet = [0; PACKET_MAX];
+        for _ in 0..STRAYS_MAX {
+            match self.socket.recv_from(&mut packet) {
+                Ok((length, from)) if (from.ip(), from.port()) == (self.server.ip(), self.server.port()) => {
+                    return Some(packet[..length].into());
+                }
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
+                // Windows reports here what became of an earlier packet.
+                Ok(_) | Err(_) => {}
+            }
+        }
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::{Duration, Instant};
+
+    use super::*;
+    use crate::Trust;
+
+    const PATIENCE: Duration = Duration::from_secs(20);
+
+    fn socket() -> UdpSocket {
+        let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
+        socket.set_read_timeout(Some(PATIENCE)).unwrap();
+        socket
+    }
+
+    fn heard(socket: &UdpSocket) -> (u8, SocketAddr) {
+        let mut byte = [0];
+        let (_, from) = socket.recv_from(&mut byte).unwrap();
+        (byte[0], from)
+    }
+
+    #[test]
+    fn the_wire_tries_each_address_and_keeps_to_the_one_that_answers() {
+        let [silent, server, stranger] = [socket(), socket(), socket()];
+        let addresses = [&silent, &server].map(|socket| socket.local_addr().unwrap());
+        let mut wire = UdpWire::new(Destination::new(&addresses[0].to_string(), &Trust::loopback()).unwrap());
+        wire.open(addresses.to_vec()).unwrap();
+
+        wire.send(&[1]);
+        wire.send(&[2]);
+        let (byte, client) = heard(&server);
+        assert_eq!((heard(&silent).0, byte), (1, 2));
+
+        stranger.send_to(b"stray", client).unwrap();
+        server.send_to(b"answer", client).unwrap();
+        let start = Instant::now();
+        let answer =
+            std::iter::repeat_with(|| wire.receive()).take_while(|_| start.elapsed() < PATIENCE).flatten().next();
+        assert_eq!(answer.unwrap(), b"answer"[..]);
+
+        wire.send(&[3]);
+        wire.send(&[4]);
+        assert_eq!([heard(&server).0, heard(&server).0], [3, 4]);
+    }
+}
