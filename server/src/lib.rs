@@ -1,17 +1,69 @@
 //! Portent's authoritative ability server.
+//!
+//! A [`Room`] is one world and its players, as a state machine over bytes and time; a [`RoomLogic`] is the game's own
+//! code in it. A `Server` runs many rooms over QUIC:
+//!
+//! ```no_run
+//! # #[cfg(feature = "quic")]
+//! # async fn serve() -> Result<(), Box<dyn std::error::Error>> {
+//! use portent_server::{RoomLogic, Server};
+//!
+//! #[derive(Default)]
+//! struct MyMatch;
+//!
+//! impl RoomLogic for MyMatch {}
+//!
+//! Server::builder(portent_content::load("game/")?).rooms(|_| MyMatch::default()).serve().await?;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! The default features are `quic` (the server and its admission), `admin` (health and metrics over HTTP) and `cli`
+//! (the binary). Without them the crate has only the room, for a server with a transport of its own.
 
+#[cfg(feature = "admin")]
+mod admin;
 #[cfg(feature = "quic")]
 mod admission;
-mod room;
-
 #[cfg(feature = "quic")]
-pub use crate::admission::{Claims, TokenError, TokenSigner, TokenVerifier};
+mod builder;
+#[cfg(feature = "quic")]
+mod certificate;
+#[cfg(feature = "quic")]
+mod limits;
+#[cfg(feature = "quic")]
+mod metrics;
+#[cfg(feature = "quic")]
+mod quic;
+mod room;
+#[cfg(feature = "quic")]
+mod server;
+#[cfg(feature = "quic")]
+mod signals;
+
 pub use crate::room::{
     DefaultLogic, Outlet, PeerId, Player, Room, RoomBuilder, RoomConfig, RoomContext, RoomLogic, RoomStats, SendError,
+};
+#[cfg(feature = "quic")]
+pub use crate::{
+    admission::{Claims, TokenError, TokenSigner, TokenVerifier},
+    builder::{ServeError, ServerBuilder},
+    certificate::{Certificate, CertificateError, Fingerprint},
+    limits::Limits,
+    metrics::{Histogram, Metrics},
+    server::Server,
 };
 
 /// For Portent's own crates. Nothing here is covered by the promise of compatibility.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "quic")]
+    pub use crate::quic::Worker;
     pub use crate::room::{Probe, RoomInternal};
+
+    /// The workers of a server, without threads or a socket.
+    #[cfg(feature = "quic")]
+    pub fn workers(server: crate::ServerBuilder, now: std::time::Instant) -> Result<Vec<Worker>, crate::ServeError> {
+        server.into_workers(now)
+    }
 }

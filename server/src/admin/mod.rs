@@ -1,0 +1,120 @@
+//! The admin port: health, readiness and metrics over HTTP, on a thread that no tick can hold up.
+
+mod prometheus;
+
+use std::{
+    io,
+    net::SocketAddr,
+    sync::Arc,
+    thread::{self, JoinHandle},
+    time::Duration,
+};
+
+use axum::{
+    Router,
+    extract::State,
+    http::{StatusCode, header},
+    response::IntoResponse,
+    routing::get,
+};
+use hyper::server::conn::http1;
+use hyper_util::{rt::TokioIo, service::TowerToHyperService};
+use tokio::{
+    net::TcpListener,
+    runtime,
+    sync::{Semaphore, oneshot},
+    time,
+};
+
+use crate::{ServeError, server::Status};
+
+const CONNECTIONS_MAX: usize = 64;
+/// A connection gets one request, of this size, and this long for it.
+const REQUEST_BYTES_MAX: usize = 16 * 1024;
+const REQUEST_TIME: Duration = Duration::from_secs(5);
+
+/// Serves until it is dropped.
+pub(crate) struct Admin {
+    address: SocketAddr,
+    running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+}
+
+impl Admin {
+    pub fn start(address: SocketAddr, status: Arc<Status>) -> Result<Self, ServeError> {
+        let listener = std::net::TcpListener::bind(address);
+        let listener = listener.map_err(|cause| ServeError::Bind { address, purpose: "the admin pages", cause })?;
+        Self::spawn(listener, status).map_err(ServeError::System)
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    fn spawn(listener: std::net::TcpListener, status: Arc<Status>) -> io::Result<Self> {
+        let address = listener.local_addr()?;
+        listener.set_nonblocking(true)?;
+        let pages = Router::new()
+            .route("/healthz", get(health))
+            .route("/readyz", get(readiness))
+            .route("/metrics", get(metrics))
+            .with_state(status);
+        let (stop, stopped) = oneshot::channel();
+        let run = move || {
+            runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+                tokio::spawn(accept(TcpListener::from_std(listener)?, pages));
+                _ = stopped.await;
+                io::Result::Ok(())
+            })
+        };
+        let thread = thread::Builder::new().name("portent-admin".to_owned()).spawn(|| {
+            run().unwrap_or_else(|error| tracing::error!(%error, "the admin pages cannot be served"));
+        })?;
+        Ok(Self { address, running: Some((stop, thread)) })
+    }
+}
+
+impl Drop for Admin {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.running.take() {
+            drop(stop);
+            _ = thread.join();
+        }
+    }
+}
+
+/// `axum::serve` bounds neither the number of connections nor their time.
+async fn accept(listener: TcpListener, pages: Router) {
+    let places = Arc::new(Semaphore::new(CONNECTIONS_MAX));
+    while let Ok(place) = Arc::clone(&places).acquire_owned().await {
+        let Ok((stream, _)) = listener.accept().await else {
+            time::sleep(Duration::from_millis(100)).await; // Most likely the process is out of file descriptors.
+            continue;
+        };
+        let connection = (http1::Builder::new().keep_alive(false).max_buf_size(REQUEST_BYTES_MAX))
+            .serve_connection(TokioIo::new(stream), TowerToHyperService::new(pages.clone()));
+        tokio::spawn(async move {
+            _ = time::timeout(REQUEST_TIME, connection).await;
+            drop(place);
+        });
+    }
+}
+
+async fn health(State(status): State<Arc<Status>>) -> impl IntoResponse {
+    verdict(if status.is_healthy() { Ok(()) } else { Err("stuck") })
+}
+
+async fn readiness(State(status): State<Arc<Status>>) -> impl IntoResponse {
+    verdict(status.readiness())
+}
+
+async fn metrics(State(status): State<Arc<Status>>) -> impl IntoResponse {
+    let page = prometheus::encode(status.metrics()).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR);
+    page.map(|page| ([(header::CONTENT_TYPE, prometheus::CONTENT_TYPE)], page))
+}
+
+fn verdict(result: Result<(), &str>) -> (StatusCode, String) {
+    match result {
+        Ok(()) => (StatusCode::OK, "ok\n".to_owned()),
+        Err(reason) => (StatusCode::SERVICE_UNAVAILABLE, format!("{reason}\n")),
+    }
+}

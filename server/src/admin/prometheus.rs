@@ -1,0 +1,129 @@
+//! [`Metrics`] as Prometheus reads them.
+
+use std::{collections::BTreeMap, fmt, time::Duration};
+
+use prometheus_client::{
+    collector::Collector,
+    encoding::{DescriptorEncoder, EncodeMetric, NoLabelSet, text},
+    metrics::{MetricType, counter::ConstCounter, gauge::ConstGauge},
+    registry::Registry,
+};
+
+use crate::{Histogram, Metrics};
+
+pub(super) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+pub(super) fn encode(metrics: Metrics) -> Result<String, fmt::Error> {
+    let mut registry = Registry::with_prefix("portent");
+    registry.register_collector(Box::new(Snapshot(metrics)));
+    let mut page = String::new();
+    text::encode(&mut page, &registry)?;
+    Ok(page)
+}
+
+#[derive(Debug)]
+struct Snapshot(Metrics);
+
+impl Collector for Snapshot {
+    fn encode(&self, encoder: DescriptorEncoder<'_>) -> fmt::Result {
+        let Metrics {
+            players,
+            connections,
+            rooms,
+            load,
+            ticks,
+            slipped_ticks,
+            tick_time,
+            cpu_time,
+            commands,
+            late_commands,
+            verdicts,
+            refusals,
+            disconnects,
+            room_panics,
+            packets_in,
+            packets_out,
+            packets_dropped,
+            bytes_in,
+            bytes_out,
+        } = &self.0;
+        let mut page = Page(encoder);
+        page.one("players", "Players connected to a room", ConstGauge::new(*players))?;
+        page.one("connections", "QUIC connections, opening and closing ones too", ConstGauge::new(*connections))?;
+        page.one("rooms", "Rooms", ConstGauge::new(*rooms))?;
+        page.one("load", "Share of its time that the busiest worker is busy", ConstGauge::new(*load))?;
+        page.one("cpu_seconds", "Processor time of the workers", ConstCounter::new(cpu_time.as_secs_f64()))?;
+        page.histogram("tick_seconds", "Time of a room's tick, with its packets", tick_time)?;
+        for (name, help, count) in [
+            ("ticks", "Ticks run", ticks),
+            ("slipped_ticks", "Ticks skipped by rooms that fell behind", slipped_ticks),
+            ("commands", "Keys and movement samples that were due", commands),
+            ("late_commands", "Commands that missed their tick", late_commands),
+            ("room_panics", "Rooms closed by a panic", room_panics),
+            ("received_packets", "UDP packets received", packets_in),
+            ("sent_packets", "UDP packets sent", packets_out),
+            ("dropped_packets", "Packets that were oversized or met a full queue", packets_dropped),
+            ("received_bytes", "UDP payload received", bytes_in),
+            ("sent_bytes", "UDP payload sent", bytes_out),
+        ] {
+            page.one(name, help, ConstCounter::new(*count))?;
+        }
+        page.by_reason("verdicts", "Keys confirmed, or rejected for a reason", verdicts)?;
+        page.by_reason("refusals", "Clients that did not get into a room", refusals)?;
+        page.by_reason("disconnects", "Players' connections that ended", disconnects)
+    }
+}
+
+struct Page<'a>(DescriptorEncoder<'a>);
+
+impl Page<'_> {
+    fn one(&mut self, name: &str, help: &str, metric: impl EncodeMetric) -> fmt::Result {
+        metric.encode(self.0.encode_descriptor(name, help, None, metric.metric_type())?)
+    }
+
+    fn by_reason(&mut self, name: &str, help: &str, counts: &BTreeMap<&'static str, u64>) -> fmt::Result {
+        let mut family = self.0.encode_descriptor(name, help, None, MetricType::Counter)?;
+        (counts.iter()).try_for_each(|(&reason, &count)| {
+            ConstCounter::new(count).encode(family.encode_family(&[("reason", reason)])?)
+        })
+    }
+
+    /// One bucket for each doubling from 16 µs to a quarter of a second: each is a time series that somebody stores.
+    fn histogram(&mut self, name: &str, help: &str, histogram: &Histogram) -> fmt::Result {
+        let (mut buckets, mut pending) = (Vec::new(), 0);
+        for (end, count) in histogram.buckets() {
+            pending += count;
+            if end == Duration::MAX {
+                buckets.push((f64::INFINITY, pending));
+            } else if end.as_micros().is_power_of_two() && (16..=1 << 18).contains(&end.as_micros()) {
+                buckets.push((end.as_secs_f64(), std::mem::take(&mut pending)));
+            }
+        }
+        let mut encoder = self.0.encode_descriptor(name, help, None, MetricType::Histogram)?;
+        encoder.encode_histogram::<NoLabelSet>(histogram.sum().as_secs_f64(), histogram.count(), &buckets, None)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn buckets_are_cumulative_and_reasons_are_labels() {
+        let mut metrics = Metrics::default();
+        for micros in [5, 100, 127, 128, 9_000_000] {
+            metrics.tick_time.record(Duration::from_micros(micros));
+        }
+        metrics.count_refusal("full");
+        let page = encode(metrics).unwrap();
+        for line in [
+            r#"portent_tick_seconds_bucket{le="0.000016"} 1"#,
+            r#"portent_tick_seconds_bucket{le="0.000128"} 3"#,
+            r#"portent_tick_seconds_bucket{le="0.262144"} 4"#,
+            r#"portent_tick_seconds_bucket{le="+Inf"} 5"#,
+            r#"portent_refusals_total{reason="full"} 1"#,
+        ] {
+            assert!(page.lines().any(|found| found == line), "no {line} in\n{page}");
+        }
+    }
+}

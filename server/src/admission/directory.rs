@@ -1,0 +1,241 @@
+//! The registries of rooms and players.
+//!
+//! A player is registered for as long as their [`Seat`] lives, and a room for as long as it has a seat. The seat
+//! travels with the connection to the room's worker and is dropped wherever the journey ends, so no path has to
+//! remember to unregister.
+
+use std::{
+    cmp::Reverse,
+    sync::{
+        Arc, Mutex, PoisonError, Weak,
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+    },
+};
+
+use dashmap::DashMap;
+use portent_protocol::Reason;
+
+use crate::quic::WorkerId;
+
+/// The secret by which a player takes their seat again.
+pub(crate) type Ticket = [u8; 16];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct RoomId(u64);
+
+pub(crate) struct Directory {
+    rooms: DashMap<Arc<str>, Listing>,
+    players: DashMap<Credential, Weak<Seat>>,
+    seats: AtomicUsize,
+    workers: Box<[WorkerLoad]>,
+    draining: AtomicBool,
+    /// Held while a seat is given, so that two newcomers share a new room and never share its last seat.
+    numbers: Mutex<Numbers>,
+    room_size: usize,
+    max_players: usize,
+}
+
+/// One player's place in one room.
+pub(crate) struct Seat {
+    pub room: RoomId,
+    pub room_name: Arc<str>,
+    pub worker: WorkerId,
+    pub player: Arc<str>,
+    pub ticket: Ticket,
+    directory: Arc<Directory>,
+}
+
+struct Listing {
+    id: RoomId,
+    worker: WorkerId,
+    seats: usize,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Credential {
+    Name { room: Arc<str>, player: Arc<str> },
+    Ticket(Ticket),
+}
+
+#[derive(Default)]
+struct WorkerLoad {
+    rooms: AtomicUsize,
+    overloaded: AtomicBool,
+}
+
+/// The last of each that was given out.
+#[derive(Default)]
+struct Numbers {
+    room: u64,
+    guest: u64,
+}
+
+impl Directory {
+    pub fn new(workers: u16, room_size: usize, max_players: usize) -> Arc<Self> {
+        Arc::new(Self {
+            rooms: DashMap::new(),
+            players: DashMap::new(),
+            seats: AtomicUsize::new(0),
+            workers: (0..workers).map(|_| WorkerLoad::default()).collect(),
+            draining: AtomicBool::new(false),
+            numbers: Mutex::default(),
+            room_size,
+            max_players,
+        })
+    }
+
+    /// The seat that has this ticket. Whoever has a seat gets back to it, however full or busy the server is.
+    pub fn resume(&self, ticket: Ticket) -> Option<Arc<Seat>> {
+        self.find(&Credential::Ticket(ticket))
+    }
+
+    /// The seat of `player` in `room`: the one that they have, or a new one.
+    pub fn seat_named(self: &Arc<Self>, room: &str, player: &str, ticket: Ticket) -> Result<Arc<Seat>, Reason> {
+        let (room, player): (Arc<str>, Arc<str>) = (room.into(), player.into());
+        let mut numbers = self.numbers.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = self.find(&Credential::Name { room: Arc::clone(&room), player: Arc::clone(&player) });
+        known.map_or_else(|| self.seat(&mut numbers, room, player, ticket), Ok)
+    }
+
+    /// A new seat in the fullest room of anonymous players that has one, or in a new room.
+    pub fn seat_anonymous(self: &Arc<Self>, ticket: Ticket) -> Result<Arc<Seat>, Reason> {
+        if self.draining.load(Relaxed) {
+            return Err(Reason::Draining);
+        }
+        let mut numbers = self.numbers.lock().unwrap_or_else(PoisonError::into_inner);
+        let open = (self.rooms.iter())
+            .filter(|room| room.key().starts_with('#') && self.check_space(room).is_ok())
+            .map(|room| (Reverse(room.seats), room.id, Arc::clone(room.key())))
+            .min();
+        let room = open.map_or_else(|| format!("#{}", numbers.room + 1).into(), |(.., name)| name);
+        numbers.guest += 1;
+        let player = format!("#{}", numbers.guest).into();
+        self.seat(&mut numbers, room, player, ticket)
+    }
+
+    /// Whether a new room could open now, and if not, why.
+    pub fn readiness(&self) -> Result<(), Reason> {
+        self.worker_for_new_room().and(self.check_not_full())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.seats.load(Relaxed) == 0
+    }
+
+    pub fn set_overloaded(&self, worker: WorkerId, overloaded: bool) {
+        if self.workers[worker.index()].overloaded.swap(overloaded, Relaxed) != overloaded {
+            tracing::warn!(worker = worker.0, overloaded, "a worker's load crossed the limit");
+        }
+    }
+
+    pub fn drain(&self) {
+        self.draining.store(true, Relaxed);
+    }
+
+    fn find(&self, credential: &Credential) -> Option<Arc<Seat>> {
+        self.players.get(credential)?.upgrade()
+    }
+
+    fn seat(
+        self: &Arc<Self>,
+        numbers: &mut Numbers,
+        room_name: Arc<str>,
+        player: Arc<str>,
+        ticket: Ticket,
+    ) -> Result<Arc<Seat>, Reason> {
+        self.check_not_full()?;
+        let mut listing = self.rooms.entry(Arc::clone(&room_name)).or_try_insert_with(|| {
+            let worker = self.worker_for_new_room()?;
+            self.workers[worker.index()].rooms.fetch_add(1, Relaxed);
+            numbers.room += 1;
+            Ok::<_, Reason>(Listing { id: RoomId(numbers.room), worker, seats: 0 })
+        })?;
+        if listing.seats > 0 {
+            self.check_space(&listing)?;
+        }
+        listing.seats += 1;
+        self.seats.fetch_add(1, Relaxed);
+        let (room, worker) = (listing.id, listing.worker);
+        drop(listing);
+
+        let seat = Arc::new(Seat { room, room_name, worker, player, ticket, directory: Arc::clone(self) });
+        for credential in seat.credentials() {
+            self.players.insert(credential, Arc::downgrade(&seat));
+        }
+        Ok(seat)
+    }
+
+    fn check_not_full(&self) -> Result<(), Reason> {
+        if self.seats.load(Relaxed) < self.max_players { Ok(()) } else { Err(Reason::Full) }
+    }
+
+    fn check_space(&self, room: &Listing) -> Result<(), Reason> {
+        if room.seats >= self.room_size {
+            return Err(Reason::Full);
+        }
+        if self.workers[room.worker.index()].overloaded.load(Relaxed) { Err(Reason::Overloaded) } else { Ok(()) }
+    }
+
+    fn worker_for_new_room(&self) -> Result<WorkerId, Reason> {
+        if self.draining.load(Relaxed) {
+            return Err(Reason::Draining);
+        }
+        let able = (0..).zip(&self.workers).filter(|(_, load)| !load.overloaded.load(Relaxed));
+        able.min_by_key(|(_, load)| load.rooms.load(Relaxed)).map(|(id, _)| WorkerId(id)).ok_or(Reason::Overloaded)
+    }
+}
+
+impl Seat {
+    fn credentials(&self) -> [Credential; 2] {
+        let (room, player) = (Arc::clone(&self.room_name), Arc::clone(&self.player));
+        [Credential::Name { room, player }, Credential::Ticket(self.ticket)]
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        let Directory { rooms, players, seats, workers, .. } = &*self.directory;
+        for credential in self.credentials() {
+            // The player may have been given a new seat since this one lost its last owner.
+            players.remove_if(&credential, |_, seat| seat.strong_count() == 0);
+        }
+        seats.fetch_sub(1, Relaxed);
+        let closed = rooms.remove_if_mut(&self.room_name, |_, listing| {
+            listing.seats -= 1;
+            listing.seats == 0
+        });
+        if closed.is_some() {
+            workers[self.worker.index()].rooms.fetch_sub(1, Relaxed);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn anonymous_players_fill_a_room_and_rooms_spread_over_workers() {
+        let directory = Directory::new(2, 2, 100);
+        let seats = [1, 2, 3, 4, 5].map(|ticket| directory.seat_anonymous([ticket; 16]).unwrap());
+        let places = seats.each_ref().map(|seat| (&*seat.room_name, seat.worker.0));
+        assert_eq!(places, [("#1", 0), ("#1", 0), ("#2", 1), ("#2", 1), ("#3", 0)]);
+    }
+
+    #[test]
+    fn anonymous_players_stay_out_of_named_rooms() {
+        let directory = Directory::new(1, 10, 100);
+        let named = directory.seat_named("final", "ada", [1; 16]).unwrap();
+        assert_ne!(directory.seat_anonymous([2; 16]).unwrap().room, named.room);
+    }
+
+    #[test]
+    fn the_last_seat_takes_every_trace_with_it() {
+        let directory = Directory::new(1, 1, 100);
+        let seat = directory.seat_named("final", "ada", [1; 16]).unwrap();
+        assert_eq!(directory.seat_named("final", "bob", [2; 16]).err(), Some(Reason::Full));
+        drop(seat);
+        let Directory { rooms, players, seats, workers, .. } = &*directory;
+        assert_eq!([rooms.len(), players.len(), seats.load(Relaxed), workers[0].rooms.load(Relaxed)], [0; 4]);
+    }
+}

@@ -1,0 +1,27 @@
+//! Logs on standard error.
+
+use std::io::{self, IsTerminal};
+
+use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
+use tracing_subscriber::EnvFilter;
+
+use crate::{Result, options::LogFormat};
+
+/// Lines that may wait for a slow reader. More are dropped, because a tick must not wait.
+const LINES_MAX: usize = 4_096;
+
+/// Logs until the guard is dropped, which writes what is left.
+pub fn start(filter: &str, format: LogFormat) -> Result<WorkerGuard> {
+    let filter = EnvFilter::try_new(filter).map_err(|error| format!("invalid value {filter:?} for --log: {error}"))?;
+    let (writer, guard) = NonBlockingBuilder::default().buffered_lines_limit(LINES_MAX).finish(io::stderr());
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(writer);
+    match format {
+        LogFormat::Text => logs.with_ansi(io::stderr().is_terminal()).with_target(false).init(),
+        LogFormat::Json => logs.json().flatten_event(true).init(),
+    }
+    std::panic::set_hook(Box::new(|panic| {
+        let backtrace = std::backtrace::Backtrace::capture();
+        tracing::error!(panic = panic.to_string(), backtrace = backtrace.to_string(), "a thread panicked");
+    }));
+    Ok(guard)
+}

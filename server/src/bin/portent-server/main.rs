@@ -1,0 +1,98 @@
+//! The stock server: any game, driven by its files alone.
+
+mod logs;
+mod options;
+
+use std::{error::Error, fs::File, io::Read, path::Path, process::ExitCode};
+
+use portent_server::{Certificate, Limits, RoomConfig, ServeError, Server, ServerBuilder, TokenVerifier};
+
+use crate::options::Options;
+
+/// No settings file, key or chain comes near it.
+const FILE_BYTES_MAX: u64 = 1 << 20;
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    match run().await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn run() -> Result<()> {
+    let options = Options::read()?;
+    let _logs = logs::start(&options.log, options.log_format)?;
+    builder(&options)?.serve().await.map_err(|error| match error {
+        ServeError::Unprotected(_) => format!("{error} (--token-key FILE, or --allow-anonymous)").into(),
+        error => error.into(),
+    })
+}
+
+fn builder(options: &Options) -> Result<ServerBuilder> {
+    let rules = match &options.game {
+        Some(path) => portent_content::load(path).map_err(|error| format!("the game cannot be loaded\n{error}"))?,
+        None => portent_content::arena(),
+    };
+    let mut room = RoomConfig::default();
+    room.max_players = options.room_size;
+    room.send_rate = options.send_rate;
+    room.grace = options.grace;
+    room.view_distance = options.view_distance;
+
+    let mut server = Server::builder(rules)
+        .listen(options.listen)
+        .room_config(room)
+        .limits(limits(options))
+        .drain_timeout(options.drain_timeout)
+        .allow_anonymous(options.allow_anonymous);
+    if let Some(address) = options.admin.0 {
+        server = server.admin(address);
+    }
+    if let Some(workers) = options.workers {
+        server = server.workers(workers);
+    }
+    if let Some(path) = &options.token_key {
+        let key = TokenVerifier::from_pem(&read(path)?).map_err(|error| format!("{}: {error}", path.display()))?;
+        server = server.token_key(key.audience(&options.audience));
+    }
+    match (&options.cert, &options.key) {
+        (Some(chain), Some(key)) => {
+            let certificate = Certificate::from_pem(&read(chain)?, &read(key)?)
+                .map_err(|error| format!("--cert {} with --key {}: {error}", chain.display(), key.display()))?;
+            Ok(server.certificate(certificate))
+        }
+        (None, None) => Ok(server),
+        _ => Err("--cert and --key must be given together".into()),
+    }
+}
+
+fn limits(options: &Options) -> Limits {
+    let mut limits = Limits::default();
+    limits.max_players = options.max_players;
+    limits.max_handshakes = options.max_handshakes;
+    limits.max_per_address = options.max_per_address;
+    limits.max_packet_rate = options.max_packet_rate;
+    limits.max_load = options.max_load;
+    limits.hello_timeout = options.hello_timeout;
+    limits.idle_timeout = options.idle_timeout;
+    limits
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    // A key that is pasted where its file's name belongs must not be echoed into a log.
+    if path.to_string_lossy().contains("-----BEGIN") {
+        return Err("a key or certificate was given in place of the name of its file".into());
+    }
+    let mut bytes = Vec::new();
+    match File::open(path).and_then(|file| file.take(FILE_BYTES_MAX + 1).read_to_end(&mut bytes)) {
+        Ok(length) if length as u64 > FILE_BYTES_MAX => Err(format!("{} is larger than 1 MiB", path.display()).into()),
+        Ok(_) => Ok(bytes),
+        Err(error) => Err(format!("cannot read {}: {error}", path.display()).into()),
+    }
+}

@@ -1,0 +1,266 @@
+//! Setting a server up.
+
+use std::{
+    fmt, io,
+    net::{Ipv4Addr, SocketAddr},
+    ops::RangeInclusive,
+    sync::Arc,
+    thread,
+    time::{Duration, Instant},
+};
+
+use portent_protocol::SharedRules;
+use portent_sim::{Extensions, Level, Rules, SetupError};
+
+use crate::{
+    Certificate, CertificateError, DefaultLogic, Limits, RoomConfig, RoomLogic, Server, TokenVerifier,
+    quic::{LogicFactory, RoomFactory, Setup, Worker},
+};
+
+const HOUR: Duration = Duration::from_secs(60 * 60);
+
+/// The settings of a [`Server`]. Each has a default that suits a developer's machine.
+#[must_use]
+pub struct ServerBuilder {
+    rules: Rules,
+    listen: SocketAddr,
+    #[cfg(feature = "admin")]
+    admin: Option<SocketAddr>,
+    workers: usize,
+    seed: Option<u64>,
+    room: RoomConfig,
+    extensions: Extensions,
+    level: Option<Arc<dyn Level>>,
+    logic: LogicFactory,
+    certificate: Option<Certificate>,
+    verifier: Option<TokenVerifier>,
+    allow_anonymous: bool,
+    limits: Limits,
+    drain_timeout: Duration,
+}
+
+/// Why a server did not start, or did not stop as it should.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ServeError {
+    /// An address is in use, or not of this machine.
+    #[error("cannot listen on {address} for {purpose}: {cause}")]
+    #[non_exhaustive]
+    Bind {
+        /// The address.
+        address: SocketAddr,
+        /// What it is for.
+        purpose: &'static str,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The server would be open to the network, with no token key and without leave to admit everyone.
+    #[error("anyone could join on {0}: set a token key, or allow anonymous players")]
+    Unprotected(SocketAddr),
+    /// A setting is out of its range.
+    #[error("{0}")]
+    Setting(String),
+    /// The rules need an extension that the server lacks.
+    #[error(transparent)]
+    Rules(#[from] SetupError),
+    /// The server could not make its own certificate.
+    #[error(transparent)]
+    Certificate(#[from] CertificateError),
+    /// The system has no source of secrets.
+    #[error("the system gives no random numbers")]
+    NoRandomness,
+    /// The system refused a thread, a timer or a signal handler.
+    #[error("the system refused a resource: {0}")]
+    System(io::Error),
+    /// A worker failed outside any room. The others were stopped.
+    #[error("a worker failed")]
+    WorkerFailed,
+}
+
+impl ServerBuilder {
+    /// Where players connect, over UDP. The default is `127.0.0.1:4433`; with port 0 the system picks one.
+    pub fn listen(self, listen: SocketAddr) -> Self {
+        Self { listen, ..self }
+    }
+
+    /// Serves `/healthz`, `/readyz` and `/metrics` there, over HTTP and to anyone who can reach it.
+    #[cfg(feature = "admin")]
+    pub fn admin(self, address: SocketAddr) -> Self {
+        Self { admin: Some(address), ..self }
+    }
+
+    /// How many threads run rooms. The default is one for each core.
+    pub fn workers(self, workers: usize) -> Self {
+        Self { workers, ..self }
+    }
+
+    /// Makes the luck of rooms repeat, for tests. It also makes the server's secrets guessable.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
+    /// Replaces all settings of rooms. The server sets the seed and the idle timeout itself.
+    pub fn room_config(self, room: RoomConfig) -> Self {
+        Self { room, ..self }
+    }
+
+    /// The most players in a room. The default is 10.
+    pub fn room_size(mut self, players: usize) -> Self {
+        self.room.max_players = players;
+        self
+    }
+
+    /// Updates a second, from 5 to the tick rate, which is the default.
+    pub fn send_rate(mut self, per_second: u32) -> Self {
+        self.room.send_rate = Some(per_second);
+        self
+    }
+
+    /// How long a disconnected player's entity waits for them. The default is 30 s.
+    pub fn grace(mut self, grace: Duration) -> Self {
+        self.room.grace = grace;
+        self
+    }
+
+    /// The game's extensions.
+    pub fn extensions(self, extensions: &Extensions) -> Self {
+        Self { extensions: extensions.clone(), ..self }
+    }
+
+    /// The game's own level, in place of the floor and boxes of its files.
+    pub fn level(self, level: Arc<dyn Level>) -> Self {
+        Self { level: Some(level), ..self }
+    }
+
+    /// Makes the logic of each new room from the room's name: that in its players' tokens, or `#1`, `#2` and so on
+    /// for anonymous players. It runs between other rooms' ticks, so it must not block.
+    pub fn rooms<L: RoomLogic>(self, logic: impl Fn(&str) -> L + Send + Sync + 'static) -> Self {
+        Self { logic: Box::new(move |name| Box::new(logic(name))), ..self }
+    }
+
+    /// The server's certificate. The default is a new, self-signed one.
+    pub fn certificate(self, certificate: Certificate) -> Self {
+        Self { certificate: Some(certificate), ..self }
+    }
+
+    /// Admits players by tokens that this key verifies.
+    pub fn token_key(self, verifier: TokenVerifier) -> Self {
+        Self { verifier: Some(verifier), ..self }
+    }
+
+    /// Admits players who have no token, to rooms of their own. A server on loopback without a key always does.
+    pub fn allow_anonymous(self, allow_anonymous: bool) -> Self {
+        Self { allow_anonymous, ..self }
+    }
+
+    /// How much the server takes on.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// How long rooms may go on once the server drains. The default is 25 s.
+    pub fn drain_timeout(self, drain_timeout: Duration) -> Self {
+        Self { drain_timeout, ..self }
+    }
+
+    /// Starts the server on threads of its own. It needs no runtime, prints nothing and handles no signal.
+    pub fn bind(self) -> Result<Server, ServeError> {
+        #[cfg(feature = "admin")]
+        let admin = self.admin;
+        let (listen, drain_timeout) = (self.listen, self.drain_timeout);
+        let server = Server::start(self.into_workers(Instant::now())?, listen, drain_timeout)?;
+        #[cfg(feature = "admin")]
+        let server = server.with_admin(admin)?;
+        Ok(server)
+    }
+
+    /// Starts the server, prints its addresses and fingerprint, and serves until a signal: SIGTERM drains, and Ctrl-C
+    /// or a second signal closes every room at once.
+    ///
+    /// # Panics
+    ///
+    /// Outside a tokio runtime with I/O enabled.
+    pub async fn serve(self) -> Result<(), ServeError> {
+        crate::signals::serve(self).await
+    }
+
+    pub(crate) fn new(rules: Rules) -> Self {
+        Self {
+            rules,
+            listen: (Ipv4Addr::LOCALHOST, 4433).into(),
+            #[cfg(feature = "admin")]
+            admin: None,
+            workers: thread::available_parallelism().map_or(1, usize::from),
+            seed: None,
+            room: RoomConfig::default(),
+            extensions: Extensions::default(),
+            level: None,
+            logic: Box::new(|_| Box::new(DefaultLogic)),
+            certificate: None,
+            verifier: None,
+            allow_anonymous: false,
+            limits: Limits::default(),
+            drain_timeout: Duration::from_secs(25),
+        }
+    }
+
+    pub(crate) fn into_workers(self, now: Instant) -> Result<Vec<Worker>, ServeError> {
+        self.check_ranges()?;
+        let anonymous = self.allow_anonymous || self.verifier.is_none();
+        if anonymous && !self.allow_anonymous && !self.listen.ip().to_canonical().is_loopback() {
+            return Err(ServeError::Unprotected(self.listen));
+        }
+        let rules = SharedRules::new(&self.rules)
+            .map_err(|error| ServeError::Setting(format!("the rules cannot be sent to clients: {error}")))?;
+        let config = RoomConfig { idle_timeout: self.limits.idle_timeout, ..self.room };
+        let rooms = RoomFactory { rules, config, extensions: self.extensions, level: self.level, logic: self.logic };
+        // A missing extension must stop the server now, and not each room later.
+        rooms.build(Box::new(DefaultLogic), 0, Duration::ZERO)?;
+        let setup = Setup {
+            workers: self.workers as u16,
+            seed: self.seed,
+            limits: self.limits,
+            drain_timeout: self.drain_timeout,
+            certificate: self.certificate.map_or_else(Certificate::self_signed, Ok)?,
+            verifier: self.verifier,
+            anonymous,
+            rooms,
+        };
+        setup.into_workers(now)
+    }
+
+    fn check_ranges(&self) -> Result<(), ServeError> {
+        let Limits { max_players, max_handshakes, max_per_address, max_packet_rate, max_load, .. } = self.limits;
+        let tick_rate = self.rules.tick_rate().get();
+        check("the number of workers", self.workers, 1..=1_024)?;
+        check("the room size", self.room.max_players, 1..=1_000_000)?;
+        check("the send rate, at this game's tick rate,", self.room.send_rate.unwrap_or(tick_rate), 5..=tick_rate)?;
+        check("the view distance", self.room.view_distance, 1.0..=f32::INFINITY)?;
+        check("the grace period", self.room.grace, Duration::ZERO..=24 * HOUR)?;
+        check("the drain timeout", self.drain_timeout, Duration::ZERO..=24 * HOUR)?;
+        check("the hello timeout", self.limits.hello_timeout, Duration::from_millis(100)..=HOUR)?;
+        check("the idle timeout", self.limits.idle_timeout, Duration::from_secs(2)..=HOUR)?;
+        check("the limit on players", max_players, 1..=1_000_000)?;
+        check("the limit on handshakes", max_handshakes, 1..=1_000_000)?;
+        check("the limit on connections from an address", max_per_address, 1..=usize::MAX)?;
+        check("the limit on packets a second", max_packet_rate, 2 * tick_rate..=1_000_000)?;
+        check("the limit on load", max_load, 0.01..=1.0)
+    }
+}
+
+impl fmt::Debug for ServerBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ServerBuilder")
+            .field("game", &self.rules.name())
+            .field("listen", &self.listen)
+            .finish_non_exhaustive()
+    }
+}
+
+fn check<T: PartialOrd + fmt::Debug>(what: &str, value: T, range: RangeInclusive<T>) -> Result<(), ServeError> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    let (least, most) = range.into_inner();
+    Err(ServeError::Setting(format!("{what} must be from {least:?} to {most:?}, not {value:?}")))
+}

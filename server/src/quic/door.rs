@@ -1,0 +1,147 @@
+//! Where packets that belong to no connection go: it opens connections, refuses them, and resets forgotten ones.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    sync::Arc,
+    time::Instant,
+};
+
+use quinn_proto::{ConnectionId, DatagramEvent, Endpoint, Incoming};
+
+use super::{
+    budget::PacketMeter,
+    entropy::Entropy,
+    link::Link,
+    packet::{Inbound, Outbox},
+    peer::{Peer, Stage},
+    route::{Slot, WorkerId},
+    shared::Shared,
+};
+use crate::admission::TurnedAway;
+
+pub(super) struct Door {
+    worker: WorkerId,
+    shared: Arc<Shared>,
+    entropy: Entropy,
+    /// It never has a connection.
+    endpoint: Endpoint,
+    /// A handshake costs as much as several ticks, so first packets wait here until no tick is due.
+    knocks: VecDeque<(ConnectionId, Inbound)>,
+    /// The handshakes in progress, by the id that their client made up.
+    openings: HashMap<ConnectionId, Slot>,
+}
+
+pub(super) enum Answer {
+    /// The packet is for a handshake that has begun.
+    Known(Slot, Inbound),
+    Opened(Box<Peer>),
+    /// With the label of its counter.
+    Refused(&'static str),
+    /// It was no attempt to connect, or the client was asked to try again.
+    Nothing,
+}
+
+impl Door {
+    pub fn new(worker: WorkerId, shared: Arc<Shared>, mut entropy: Entropy) -> Self {
+        let endpoint = shared.settings.endpoint(&shared.routes, Slot::NONE, &mut entropy);
+        Self { worker, shared, entropy, endpoint, knocks: VecDeque::new(), openings: HashMap::new() }
+    }
+
+    /// Queues a packet that may begin a handshake, and says whether there was room. Its client will repeat it if not.
+    pub fn knock(&mut self, id: ConnectionId, packet: Inbound) -> bool {
+        // Each handshake may knock twice, for a retry or a long TLS hello.
+        let taken = self.knocks.len() < 2 * self.shared.limits.max_handshakes.max(16);
+        if taken {
+            self.knocks.push_back((id, packet));
+        }
+        taken
+    }
+
+    pub fn has_knocks(&self) -> bool {
+        !self.knocks.is_empty()
+    }
+
+    /// Answers the oldest knock. A `closing` server opens nothing.
+    pub fn answer(&mut self, now: Instant, closing: bool, outbox: &mut Outbox) -> Answer {
+        let Some((id, packet)) = self.knocks.pop_front() else { return Answer::Nothing };
+        if let Some(&slot) = self.openings.get(&id) {
+            return Answer::Known(slot, packet);
+        }
+        let Some(incoming) = offer(&mut self.endpoint, now, packet.clone(), outbox) else { return Answer::Nothing };
+        if closing {
+            return self.refuse(incoming, "draining", outbox);
+        }
+        let proven = incoming.remote_address_validated();
+        let (handshake, address) = match self.shared.gate.enter(packet.from.ip(), proven) {
+            Ok(permits) => permits,
+            Err(TurnedAway::Unproven) => return self.retry(incoming, outbox),
+            Err(TurnedAway::Handshakes) => return self.refuse(incoming, "too_many_handshakes", outbox),
+            Err(TurnedAway::Address) => return self.refuse(incoming, "too_many_from_address", outbox),
+        };
+        let Some(slot) = self.shared.routes.claim(self.worker) else { return self.refuse(incoming, "full", outbox) };
+        self.endpoint.ignore(incoming);
+
+        let Some(link) = self.accept(now, slot, packet, outbox) else {
+            self.shared.routes.release(slot);
+            return Answer::Refused("handshake_failed");
+        };
+        self.openings.insert(id, slot);
+        let deadline = now + self.shared.limits.hello_timeout;
+        let stage = Stage::Greeting { opening: id, deadline, _permit: handshake };
+        Answer::Opened(Peer::new(slot, self.entropy.number() as u32, link, stage, address))
+    }
+
+    pub fn forget(&mut self, opening: &ConnectionId) {
+        self.openings.remove(opening);
+    }
+
+    /// Tells the sender, at a rate that quinn limits, that its connection is gone.
+    pub fn reset(&mut self, now: Instant, packet: Inbound, outbox: &mut Outbox) {
+        if let Some(incoming) = offer(&mut self.endpoint, now, packet, outbox) {
+            self.endpoint.ignore(incoming);
+        }
+    }
+
+    fn accept(&mut self, now: Instant, slot: Slot, packet: Inbound, outbox: &mut Outbox) -> Option<Link> {
+        let mut endpoint = self.shared.settings.endpoint(&self.shared.routes, slot, &mut self.entropy);
+        let incoming = offer(&mut endpoint, now, packet, outbox)?;
+        let mut accepted = None;
+        outbox.write(|buffer| match endpoint.accept(incoming, now, buffer, None) {
+            Ok(connection) => {
+                accepted = Some(connection);
+                None
+            }
+            Err(error) => error.response,
+        });
+        let (handle, connection) = accepted?;
+        Some(Link::new(endpoint, handle, connection, PacketMeter::new(self.shared.limits.max_packet_rate, now)))
+    }
+
+    fn retry(&mut self, incoming: Incoming, outbox: &mut Outbox) -> Answer {
+        outbox.write(|buffer| {
+            let retry = self.endpoint.retry(incoming, buffer);
+            retry.map_err(|error| self.endpoint.ignore(error.into_incoming())).ok()
+        });
+        Answer::Nothing
+    }
+
+    fn refuse(&mut self, incoming: Incoming, label: &'static str, outbox: &mut Outbox) -> Answer {
+        tracing::debug!(from = %incoming.remote_address(), reason = label, "refused a handshake");
+        outbox.write(|buffer| Some(self.endpoint.refuse(incoming, buffer)));
+        Answer::Refused(label)
+    }
+}
+
+/// Shows a packet to an endpoint without connections, which answers it unless it begins a handshake.
+fn offer(endpoint: &mut Endpoint, now: Instant, packet: Inbound, outbox: &mut Outbox) -> Option<Incoming> {
+    let mut offered = None;
+    outbox.write(|buffer| match endpoint.handle(now, packet.from, packet.to, packet.ecn, packet.bytes, buffer)? {
+        DatagramEvent::Response(transmit) => Some(transmit),
+        DatagramEvent::NewConnection(incoming) => {
+            offered = Some(incoming);
+            None
+        }
+        DatagramEvent::ConnectionEvent(..) => None,
+    });
+    offered
+}

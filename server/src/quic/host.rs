@@ -1,0 +1,224 @@
+//! A room on a worker: its seats, its connections, and the wall that keeps its panics in.
+
+use std::{
+    collections::HashMap,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use portent_protocol::{Hello, Reason, SharedRules, internal::ServerMessage};
+use portent_sim::{Extensions, Level, SetupError};
+
+use super::{
+    link::Link,
+    peer::{Peer, Peers},
+    schedule::Phase,
+};
+use crate::{Metrics, Outlet, PeerId, Player, Room, RoomConfig, RoomLogic, admission::Seat};
+
+/// What may wait for a client that does not read, besides the rules.
+const BACKLOG_MAX: usize = 1 << 20;
+
+pub(crate) type LogicFactory = Box<dyn Fn(&str) -> Box<dyn RoomLogic> + Send + Sync>;
+
+pub(crate) struct RoomFactory {
+    pub rules: SharedRules,
+    pub config: RoomConfig,
+    pub extensions: Extensions,
+    pub level: Option<Arc<dyn Level>>,
+    pub logic: LogicFactory,
+}
+
+impl RoomFactory {
+    pub fn build(&self, logic: Box<dyn RoomLogic>, seed: u64, start: Duration) -> Result<Room, SetupError> {
+        let config = RoomConfig { seed, ..self.config.clone() };
+        let mut room = Room::builder(&self.rules).config(config).extensions(&self.extensions).logic(logic);
+        if let Some(level) = &self.level {
+            room = room.level(Arc::clone(level));
+        }
+        room.build(start)
+    }
+}
+
+pub(super) struct Host {
+    pub phase: Phase,
+    /// The time under which it is in the schedule.
+    pub due: Duration,
+    /// The connections that play here.
+    pub peers: Vec<PeerId>,
+    name: Arc<str>,
+    room: Room,
+    seats: HashMap<Arc<str>, Arc<Seat>>,
+    backlog_max: usize,
+    /// It has panicked, and its state cannot be trusted.
+    failed: bool,
+}
+
+/// A moment, for connections and for rooms.
+#[derive(Clone, Copy)]
+pub(super) struct Now {
+    pub instant: Instant,
+    pub elapsed: Duration,
+}
+
+impl Host {
+    /// None if the game's code panics.
+    pub fn open(factory: &RoomFactory, name: &Arc<str>, seed: u64, phase: Phase, start: Duration) -> Option<Self> {
+        let room = contain(name, || factory.build((factory.logic)(name), seed, start))?;
+        let room = room.inspect_err(|error| tracing::error!(room = &**name, %error, "a room cannot open")).ok()?;
+        tracing::info!(room = &**name, "a room opened");
+        Some(Self {
+            phase,
+            due: Duration::ZERO,
+            peers: Vec::new(),
+            name: Arc::clone(name),
+            room,
+            seats: HashMap::new(),
+            backlog_max: factory.rules.frame().len() + BACKLOG_MAX,
+            failed: false,
+        })
+    }
+
+    pub fn join(&mut self, now: Now, peer: PeerId, seat: Arc<Seat>, hello: &Hello) -> Result<(), Reason> {
+        let player = Player::new(&*seat.player).with_resume(seat.ticket);
+        self.guard(|room| room.join(peer, player, hello, now.elapsed)).unwrap_or(Err(Reason::RoomFailed))?;
+        self.seats.insert(Arc::clone(&seat.player), seat);
+        self.peers.push(peer);
+        Ok(())
+    }
+
+    /// Gives the room what a player has sent.
+    pub fn listen(&mut self, now: Now, Peer { id, link, .. }: &mut Peer) {
+        self.guard(|room| {
+            while let Some(datagram) = link.next_datagram() {
+                room.handle_datagram(*id, &datagram, now.elapsed);
+            }
+            while let Some(frame) = link.next_frame() {
+                room.handle_message(*id, frame, now.elapsed);
+            }
+        });
+    }
+
+    /// Runs the ticks that are due, and says how many there were. What the room says is queued on the links.
+    pub fn advance(&mut self, now: Now, peers: &mut Peers, metrics: &mut Metrics) -> u32 {
+        let mut outlet = Links { now: now.instant, backlog_max: self.backlog_max, peers, metrics };
+        let ticks = self.guard(|room| room.advance(now.elapsed, &mut outlet));
+        while let Some(player) = self.room.poll_departed() {
+            // A player may have come back since.
+            if !self.room.has_player(player.id()) {
+                self.seats.remove(player.id());
+            }
+        }
+        ticks.unwrap_or(0)
+    }
+
+    /// Tells the room that a connection has ended. The caller takes it out of `peers`.
+    pub fn disconnect(&mut self, now: Now, peer: PeerId, reason: Reason) {
+        self.guard(|room| match reason {
+            // A close may overtake the goodbye before it, and means the same.
+            Reason::Left => room.leave(peer, now.elapsed),
+            _ => room.disconnect(peer, now.elapsed),
+        });
+    }
+
+    pub fn announce_drain(&mut self, within: Duration) {
+        self.guard(|room| room.announce_drain(within));
+    }
+
+    /// Tells one who has joined since the announcement.
+    pub fn repeat_drain(&self, peer: &mut Peer, within: Duration) {
+        let mut frame = Vec::new();
+        ServerMessage::Draining { millis: within.as_millis().try_into().unwrap_or(u32::MAX) }.write(&mut frame);
+        peer.link.send_control(&frame, self.backlog_max);
+    }
+
+    /// Says goodbye to every player.
+    pub fn dismiss(&mut self, now: Now, reason: Reason, peers: &mut Peers, metrics: &mut Metrics) {
+        let mut outlet = Links { now: now.instant, backlog_max: self.backlog_max, peers, metrics };
+        contain(&self.name, || self.room.close(reason, &mut outlet));
+        // After a panic the room may have lost track of some.
+        self.peers.iter().for_each(|&peer| outlet.close(peer, reason));
+    }
+
+    /// Why the room is over, if it is.
+    pub fn outcome(&self) -> Option<Reason> {
+        if self.failed {
+            return Some(Reason::RoomFailed);
+        }
+        (self.room.is_finished() || self.seats.is_empty()).then_some(Reason::RoomEnded)
+    }
+
+    pub fn next_tick(&self) -> Duration {
+        self.room.next_tick()
+    }
+
+    pub fn collect(&mut self, metrics: &mut Metrics) {
+        metrics.add_room(&self.room.take_stats());
+    }
+
+    pub fn close(mut self, reason: Reason, metrics: &mut Metrics) {
+        tracing::info!(room = &*self.name, reason = reason.code(), "a room closed");
+        self.collect(metrics);
+        metrics.room_panics += u64::from(self.failed);
+        contain(&self.name, || drop(self.room)); // The game's destructors are the game's code too.
+    }
+
+    fn guard<T>(&mut self, call: impl FnOnce(&mut Room) -> T) -> Option<T> {
+        let result = if self.failed { None } else { contain(&self.name, || call(&mut self.room)) };
+        self.failed = result.is_none();
+        result
+    }
+}
+
+/// Rooms share nothing that they can change, so one that is never used again leaves nothing broken behind.
+fn contain<T>(room: &str, call: impl FnOnce() -> T) -> Option<T> {
+    let result = catch_unwind(AssertUnwindSafe(call)).inspect_err(|panic| {
+        let message = panic.downcast_ref::<&str>().copied().or_else(|| Some(panic.downcast_ref::<String>()?));
+        tracing::error!(room, panic = message, "a room panicked");
+    });
+    result.ok()
+}
+
+/// The worker's links, as a room sees them.
+struct Links<'a> {
+    now: Instant,
+    backlog_max: usize,
+    peers: &'a mut Peers,
+    metrics: &'a mut Metrics,
+}
+
+impl Links<'_> {
+    fn with<T: Default>(&mut self, peer: PeerId, call: impl FnOnce(&mut Link) -> T) -> T {
+        self.peers.playing(peer).map(|peer| call(&mut peer.link)).unwrap_or_default()
+    }
+}
+
+impl Outlet for Links<'_> {
+    fn datagram_size(&mut self, peer: PeerId) -> usize {
+        self.with(peer, Link::datagram_size)
+    }
+
+    fn allowance(&mut self, peer: PeerId) -> usize {
+        let now = self.now;
+        self.with(peer, |link| link.allowance(now))
+    }
+
+    fn datagram(&mut self, peer: PeerId, bytes: &[u8]) {
+        let taken = self.with(peer, |link| link.send_datagram(bytes));
+        self.metrics.packets_dropped += u64::from(!taken);
+    }
+
+    fn control(&mut self, peer: PeerId, bytes: &[u8]) {
+        let backlog_max = self.backlog_max;
+        self.with(peer, |link| link.send_control(bytes, backlog_max));
+    }
+
+    fn stream(&mut self, peer: PeerId, bytes: &[u8]) -> bool {
+        self.with(peer, |link| link.send_stream(bytes))
+    }
+
+    fn close(&mut self, peer: PeerId, reason: Reason) {
+        self.with(peer, |link| link.end(reason));
+    }
+}

@@ -1,0 +1,263 @@
+//! One QUIC connection, in the terms of the game: datagrams, control frames, one-off streams and a reason to end.
+
+use std::{net::SocketAddr, time::Instant};
+
+use bytes::Bytes;
+use portent_protocol::{FrameReader, Reason, internal::limits};
+use quinn_proto::{
+    Connection, ConnectionError, ConnectionHandle, DatagramEvent, Dir, Endpoint, Event, StreamEvent, StreamId, VarInt,
+};
+
+use super::{
+    backlog::Backlog,
+    budget::{PacketMeter, SendBudget},
+    congestion,
+    packet::{Inbound, Outbox},
+    settings::ACK_HOLD,
+};
+
+/// Kept free in each packet, so that an acknowledgement fits beside the state.
+const ACK_BYTES: usize = 32;
+/// What a packet costs besides its datagram: the headers of IP, UDP and QUIC, and the authentication tag.
+const PACKET_OVERHEAD: usize = 64;
+/// With this much waiting, an update would be stale before it left.
+const STREAM_BACKLOG_MAX: usize = 64 * 1024;
+
+pub(super) struct Link {
+    /// Each connection has an endpoint of its own, so that the two can move to another worker together.
+    endpoint: Endpoint,
+    handle: ConnectionHandle,
+    connection: Connection,
+    control: Option<StreamId>,
+    control_readable: bool,
+    frames: FrameReader,
+    backlog: Backlog,
+    budget: SendBudget,
+    meter: PacketMeter,
+    /// What quinn's datagram buffer takes when it is empty.
+    empty_space: usize,
+    /// When acknowledgements stop waiting for a ride; none if there is something to send already.
+    flush_by: Option<Instant>,
+    ended: Option<Reason>,
+}
+
+impl Link {
+    pub fn new(endpoint: Endpoint, handle: ConnectionHandle, mut connection: Connection, meter: PacketMeter) -> Self {
+        Self {
+            empty_space: connection.datagrams().send_buffer_space(),
+            endpoint,
+            handle,
+            connection,
+            control: None,
+            control_readable: false,
+            frames: FrameReader::for_server(),
+            backlog: Backlog::default(),
+            budget: SendBudget::new(),
+            meter,
+            flush_by: None,
+            ended: None,
+        }
+    }
+
+    /// Asks the worker to end the connection. The first reason stands.
+    pub fn end(&mut self, reason: Reason) {
+        self.ended.get_or_insert(reason);
+    }
+
+    /// Why the connection is over, or must be closed.
+    pub fn take_end(&mut self) -> Option<Reason> {
+        self.ended.take()
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.connection.remote_address()
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.connection.is_closed()
+    }
+
+    /// Whether nothing more will be sent or answered.
+    pub fn is_drained(&self) -> bool {
+        self.connection.is_drained()
+    }
+
+    /// Takes a packet in. The answer waits for the next flush.
+    pub fn receive(&mut self, now: Instant, Inbound { from, to, ecn, bytes }: Inbound) {
+        // Only the player's own packets count: anyone who has seen one can send more under its id.
+        if from == self.address() && !self.meter.admit(now) {
+            self.end(Reason::RateLimit);
+        }
+        match self.endpoint.handle(now, from, to, ecn, bytes, &mut Vec::new()) {
+            Some(DatagramEvent::ConnectionEvent(_, event)) => self.connection.handle_event(event),
+            Some(DatagramEvent::NewConnection(incoming)) => self.endpoint.ignore(incoming),
+            Some(DatagramEvent::Response(_)) | None => {}
+        }
+        self.poll_events();
+    }
+
+    pub fn next_datagram(&mut self) -> Option<Bytes> {
+        self.connection.datagrams().recv()
+    }
+
+    /// The next whole message of the control stream. Read them all after each packet.
+    pub fn next_frame(&mut self) -> Option<&[u8]> {
+        if self.control_readable {
+            self.read_control();
+        }
+        self.frames.next_frame().unwrap_or_else(|error| {
+            self.ended.get_or_insert(error.into());
+            None
+        })
+    }
+
+    /// The largest datagram that shares its packet with an acknowledgement. The client has a say in it.
+    pub fn datagram_size(&mut self) -> usize {
+        self.connection.datagrams().max_size().map_or(0, |size| size.saturating_sub(ACK_BYTES))
+    }
+
+    /// The bytes of state that would leave now.
+    pub fn allowance(&mut self, now: Instant) -> usize {
+        self.fill_budget(now);
+        let space = self.connection.datagrams().send_buffer_space();
+        // quinn holds state back while it validates a new path. None may queue behind that.
+        let held_back = self.flush_by.is_some() && space < self.empty_space;
+        if held_back { 0 } else { self.budget.for_state().min(space) }
+    }
+
+    /// Says whether the datagram was taken.
+    pub fn send_datagram(&mut self, bytes: &[u8]) -> bool {
+        self.flush_by = None;
+        self.budget.spend_on_state(bytes.len() + PACKET_OVERHEAD);
+        self.connection.datagrams().send(Bytes::copy_from_slice(bytes), false).is_ok()
+    }
+
+    /// Ends the link if more than `backlog_max` bytes would then wait.
+    pub fn send_control(&mut self, bytes: &[u8], backlog_max: usize) {
+        if self.backlog.byte_count() + bytes.len() > backlog_max {
+            self.end(Reason::TooSlow);
+        } else if let Some(control) = self.control {
+            self.backlog.push(control, bytes, false);
+        }
+    }
+
+    /// Says whether a stream could be opened.
+    pub fn send_stream(&mut self, bytes: &[u8]) -> bool {
+        let mut streams = self.connection.streams();
+        // One of those that are open is the control stream.
+        if streams.send_streams() > limits::STREAMS || self.backlog.byte_count() > STREAM_BACKLOG_MAX {
+            return false;
+        }
+        streams.open(Dir::Uni).map(|stream| self.backlog.push(stream, bytes, true)).is_some()
+    }
+
+    /// Ends the control stream. The link ends once the client has all of it.
+    pub fn finish_control(&mut self) {
+        if let Some(control) = self.control {
+            self.backlog.push(control, &[], true);
+        }
+    }
+
+    /// Tells the client why the connection ends, unless it has ended already. What is still unsent is lost.
+    pub fn close(&mut self, now: Instant, reason: Reason) {
+        if !self.connection.is_closed() {
+            let code = VarInt::from_u64(reason.close_code()).unwrap_or_default();
+            self.connection.close(now, code, reason.to_string().into());
+        }
+        self.backlog = Backlog::default();
+    }
+
+    /// Whether a flush is worth a packet.
+    pub fn wants_flush(&self, now: Instant) -> bool {
+        !self.backlog.is_empty() || self.flush_by.is_none_or(|deadline| deadline <= now)
+    }
+
+    /// Sends what waits, with the acknowledgements that are owed, and runs the timers that are due.
+    pub fn flush(&mut self, now: Instant, outbox: &mut Outbox) {
+        if !self.backlog.is_empty() {
+            self.fill_budget(now);
+            let written = self.backlog.write(&mut self.connection, self.budget.for_streams());
+            self.budget.spend_on_streams(written);
+        }
+        // Timers come second: a packet that leaves anyway does the work of a delayed acknowledgement or a probe.
+        self.transmit(now, outbox);
+        if self.timer().is_some_and(|due| due <= now) {
+            self.connection.handle_timeout(now);
+            self.poll_events();
+            self.transmit(now, outbox);
+        }
+        self.flush_by = Some(now + ACK_HOLD);
+    }
+
+    /// When a flush has a timer to run.
+    pub fn timer(&mut self) -> Option<Instant> {
+        self.connection.poll_timeout()
+    }
+
+    fn transmit(&mut self, now: Instant, outbox: &mut Outbox) {
+        // The send window and the datagram buffer bound this loop.
+        while outbox.write(|buffer| self.connection.poll_transmit(now, 1, buffer)) {}
+    }
+
+    fn fill_budget(&mut self, now: Instant) {
+        match congestion::rate(&self.connection) {
+            Some(rate) => self.budget.fill(now, rate, !self.backlog.is_empty()),
+            None => self.end(Reason::Timeout),
+        }
+    }
+
+    fn poll_events(&mut self) {
+        while let Some(event) = self.connection.poll_endpoint_events() {
+            if let Some(answer) = self.endpoint.handle_event(self.handle, event) {
+                self.connection.handle_event(answer);
+            }
+        }
+        while let Some(event) = self.connection.poll() {
+            match event {
+                Event::Stream(event) => self.on_stream(event),
+                Event::ConnectionLost { reason } => self.end(reason_of(&reason)),
+                _ => {}
+            }
+        }
+    }
+
+    fn on_stream(&mut self, event: StreamEvent) {
+        match event {
+            StreamEvent::Opened { .. } | StreamEvent::Readable { .. } => {
+                self.control = self.control.or_else(|| self.connection.streams().accept(Dir::Bi));
+                self.control_readable = true;
+            }
+            StreamEvent::Finished { id } | StreamEvent::Stopped { id, .. } if Some(id) == self.control => {
+                self.end(Reason::Lost);
+            }
+            StreamEvent::Stopped { id, error_code } => _ = self.connection.send_stream(id).reset(error_code),
+            _ => {}
+        }
+    }
+
+    fn read_control(&mut self) {
+        self.control_readable = false;
+        let Some(control) = self.control else { return };
+        let mut stream = self.connection.recv_stream(control);
+        let Ok(mut chunks) = stream.read(true) else { return };
+        // The receive window bounds this loop, and is less than the reader takes at once.
+        while let Ok(Some(chunk)) = chunks.next(usize::MAX) {
+            if let Err(error) = self.frames.push(&chunk.bytes) {
+                self.ended.get_or_insert(error.into());
+            }
+        }
+        _ = chunks.finalize(); // The new credit leaves with the next flush.
+    }
+}
+
+fn reason_of(error: &ConnectionError) -> Reason {
+    match error {
+        // A client's other reasons are its own view, and are not taken into the server's counters.
+        ConnectionError::ApplicationClosed(close) if close.error_code.into_inner() == Reason::Left.close_code() => {
+            Reason::Left
+        }
+        ConnectionError::TimedOut => Reason::Timeout,
+        ConnectionError::TransportError(_) => Reason::Malformed,
+        _ => Reason::Lost,
+    }
+}

@@ -1,0 +1,38 @@
+//! The transport: `quinn-proto`, driven by one loop for each core.
+//!
+//! ```text
+//! socket ─▶ route ─▶ worker ─▶ door   a new connection
+//!    ▲                 ├─────▶ link   its hello; then it moves to the worker of its room
+//!    │                 └─────▶ host   the room's tick, which writes to the links
+//!    └───── outbox ◀───┘
+//! ```
+//!
+//! A [`Worker`] does no I/O and is told the time; `thread` is the loop that joins one to the socket.
+
+mod backlog;
+mod budget;
+mod congestion;
+mod door;
+mod entropy;
+mod host;
+mod link;
+#[cfg(target_os = "linux")]
+mod linux;
+mod packet;
+mod peer;
+mod route;
+mod schedule;
+mod settings;
+mod shared;
+mod socket;
+mod thread;
+mod worker;
+
+pub use self::worker::Worker;
+pub(crate) use self::{
+    host::{LogicFactory, RoomFactory},
+    route::WorkerId,
+    shared::Setup,
+    socket::Socket,
+    thread::{Report, WorkerThread},
+};

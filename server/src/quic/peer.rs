@@ -1,0 +1,140 @@
+//! A worker's connections, and the stages of their lives.
+
+use std::{
+    collections::BTreeSet,
+    time::{Duration, Instant},
+};
+
+use portent_protocol::Reason;
+use quinn_proto::ConnectionId;
+
+use super::{link::Link, route::Slot};
+use crate::{
+    PeerId,
+    admission::{AddressPermit, HandshakePermit, RoomId},
+};
+
+/// How long the last messages of a match may take to arrive, and then how long the close is repeated.
+const PARTING: Duration = Duration::from_secs(1);
+
+pub(super) struct Peer {
+    pub id: PeerId,
+    pub stage: Stage,
+    pub link: Link,
+    alarm: Option<Instant>,
+    _address: AddressPermit,
+}
+
+pub(super) enum Stage {
+    /// In its handshake, or yet to say hello.
+    Greeting { opening: ConnectionId, deadline: Instant, _permit: HandshakePermit },
+    /// On its way to the worker of its room.
+    Admitted,
+    /// It has no timer of its own: its room's tick flushes it.
+    Playing(RoomId),
+    /// Its last messages are on their way.
+    Parting { reason: Reason, deadline: Instant },
+    /// It answers packets with its close.
+    Closed { deadline: Instant },
+}
+
+impl Peer {
+    /// `serial` tells apart the connections that have had this slot.
+    pub fn new(slot: Slot, serial: u32, link: Link, stage: Stage, address: AddressPermit) -> Box<Self> {
+        let id = PeerId::new(u64::from(serial) << 32 | u64::from(slot.0));
+        Box::new(Self { id, stage, link, alarm: None, _address: address })
+    }
+
+    pub fn slot(&self) -> Slot {
+        slot_of(self.id)
+    }
+
+    /// Begins to end the connection. When the game ends it, what the game last said arrives first.
+    pub fn part(&mut self, now: Instant, reason: Reason) {
+        let playing = matches!(self.stage, Stage::Playing(_)) && !self.link.is_closed();
+        if playing && matches!(reason, Reason::RoomEnded | Reason::Kicked | Reason::Draining) {
+            self.link.finish_control();
+            self.stage = Stage::Parting { reason, deadline: now + PARTING };
+        } else {
+            self.close(now, reason);
+        }
+    }
+
+    pub fn close(&mut self, now: Instant, reason: Reason) {
+        self.link.close(now, reason);
+        self.stage = Stage::Closed { deadline: now + PARTING };
+    }
+}
+
+/// The connections of one worker by slot, and the timers of those that no room's tick serves.
+pub(super) struct Peers {
+    slots: Vec<Option<Box<Peer>>>,
+    count: usize,
+    alarms: BTreeSet<(Instant, Slot)>,
+}
+
+impl Peers {
+    pub fn new() -> Self {
+        Self { slots: Vec::new(), count: 0, alarms: BTreeSet::new() }
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn at(&mut self, slot: Slot) -> Option<&mut Peer> {
+        self.slots.get_mut(slot.index())?.as_deref_mut()
+    }
+
+    pub fn with_id(&mut self, id: PeerId) -> Option<&mut Peer> {
+        self.at(slot_of(id)).filter(|peer| peer.id == id)
+    }
+
+    /// The connection that a room knows by `id`, if it still plays.
+    pub fn playing(&mut self, id: PeerId) -> Option<&mut Peer> {
+        self.with_id(id).filter(|peer| matches!(peer.stage, Stage::Playing(_)))
+    }
+
+    pub fn insert(&mut self, peer: Box<Peer>) {
+        let index = peer.slot().index();
+        if self.slots.len() <= index {
+            self.slots.resize_with(index + 1, || None);
+        }
+        self.slots[index] = Some(peer);
+        self.count += 1;
+    }
+
+    pub fn remove(&mut self, slot: Slot) -> Option<Box<Peer>> {
+        self.set_alarm(slot, None);
+        let peer = self.slots.get_mut(slot.index())?.take()?;
+        self.count -= 1;
+        Some(peer)
+    }
+
+    pub fn set_alarm(&mut self, slot: Slot, alarm: Option<Instant>) {
+        let Some(peer) = self.at(slot) else { return };
+        if let Some(old) = std::mem::replace(&mut peer.alarm, alarm) {
+            self.alarms.remove(&(old, slot));
+        }
+        self.alarms.extend(alarm.map(|time| (time, slot)));
+    }
+
+    pub fn next_alarm(&self) -> Option<Instant> {
+        self.alarms.first().map(|&(time, _)| time)
+    }
+
+    pub fn pop_alarm(&mut self, now: Instant) -> Option<Slot> {
+        let &(_, slot) = self.alarms.first().filter(|(time, _)| *time <= now)?;
+        self.set_alarm(slot, None);
+        Some(slot)
+    }
+
+    /// Those that have a timer: all but the players.
+    pub fn waiting(&self) -> impl Iterator<Item = Slot> {
+        self.alarms.iter().map(|&(_, slot)| slot)
+    }
+}
+
+fn slot_of(id: PeerId) -> Slot {
+    Slot(id.get() as u32)
+}

@@ -1,0 +1,88 @@
+//! quinn's and rustls's settings. Their defaults suit the transfer of files.
+
+use std::{sync::Arc, time::Duration};
+
+use portent_protocol::ALPN;
+use quinn_proto::{
+    AckFrequencyConfig, Endpoint, EndpointConfig, ServerConfig, TransportConfig, VarInt,
+    crypto::rustls::QuicServerConfig,
+};
+use ring::hmac;
+use rustls::{server::NoServerSessionStorage, sign::SingleCertAndKey};
+
+use super::{
+    congestion::RateControlFactory,
+    entropy::Entropy,
+    packet::PACKET_BYTES_MAX,
+    route::{Routes, Slot},
+};
+use crate::{Certificate, certificate::provider};
+
+/// The datagrams of one tick: fewer than the least burst that quinn's pacer allows.
+const DATAGRAM_BUFFER: usize = 8 * PACKET_BYTES_MAX;
+/// The longest that either end keeps an acknowledgement for a packet to ride on.
+pub(super) const ACK_HOLD: Duration = Duration::from_millis(120);
+/// All that a client can make the server buffer on its one stream.
+const RECEIVE_WINDOW: u32 = 32 * 1024;
+const SEND_WINDOW: u64 = 128 * 1024;
+
+pub(super) struct Settings {
+    endpoint: EndpointConfig,
+    server: Arc<ServerConfig>,
+}
+
+impl Settings {
+    pub fn new(certificate: &Certificate, idle_timeout: Duration, entropy: &mut Entropy) -> Self {
+        let mut server = ServerConfig::with_crypto(Arc::new(tls(certificate)));
+        server.transport_config(Arc::new(transport(idle_timeout)));
+        let mut endpoint = EndpointConfig::new(Arc::new(hmac::Key::new(hmac::HMAC_SHA256, &entropy.bytes::<32>())));
+        endpoint.max_udp_payload_size(PACKET_BYTES_MAX as u16).expect("it is QUIC's minimum");
+        Self { endpoint, server: Arc::new(server) }
+    }
+
+    /// An endpoint whose connection ids name `slot`. All share their keys for retries and stateless resets.
+    pub fn endpoint(&self, routes: &Routes, slot: Slot, entropy: &mut Entropy) -> Endpoint {
+        let ids = routes.ids(slot, entropy.number());
+        let mut config = self.endpoint.clone();
+        config.cid_generator(move || Box::new(ids)).rng_seed(Some(entropy.bytes()));
+        Endpoint::new(Arc::new(config), Some(Arc::clone(&self.server)), false, None)
+    }
+}
+
+fn tls(certificate: &Certificate) -> QuicServerConfig {
+    let mut tls = rustls::ServerConfig::builder_with_provider(Arc::new(provider()))
+        .with_protocol_versions(&[&rustls::version::TLS13])
+        .expect("ring supports TLS 1.3")
+        .with_no_client_auth()
+        .with_cert_resolver(Arc::new(SingleCertAndKey::from(certificate.certified_key())));
+    tls.alpn_protocols = vec![ALPN.to_vec()];
+    // Early data can be replayed, and tickets would serve nothing else.
+    tls.max_early_data_size = 0;
+    tls.send_tls13_tickets = 0;
+    tls.session_storage = Arc::new(NoServerSessionStorage {});
+    QuicServerConfig::try_from(tls).expect("ring has QUIC's initial cipher suite")
+}
+
+fn transport(idle_timeout: Duration) -> TransportConfig {
+    // Ask clients to let acknowledgements ride on their commands, also after a loss.
+    let mut acks = AckFrequencyConfig::default();
+    acks.ack_eliciting_threshold(VarInt::from_u32(10)).reordering_threshold(VarInt::from_u32(0));
+    acks.max_ack_delay(Some(ACK_HOLD));
+
+    let mut transport = TransportConfig::default();
+    transport
+        .max_concurrent_bidi_streams(VarInt::from_u32(1))
+        .max_concurrent_uni_streams(VarInt::from_u32(0))
+        .stream_receive_window(RECEIVE_WINDOW.into())
+        .receive_window(RECEIVE_WINDOW.into())
+        .send_window(SEND_WINDOW)
+        .datagram_receive_buffer_size(Some(4 * PACKET_BYTES_MAX))
+        .datagram_send_buffer_size(DATAGRAM_BUFFER)
+        .max_idle_timeout(idle_timeout.try_into().ok())
+        // The default of 333 ms makes a lost handshake packet cost a second.
+        .initial_rtt(Duration::from_millis(100))
+        .mtu_discovery_config(None)
+        .ack_frequency_config(Some(acks))
+        .congestion_controller_factory(Arc::new(RateControlFactory { idle_timeout }));
+    transport
+}

@@ -1,0 +1,84 @@
+//! What the workers of one server have in common. A tick only reads it.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use portent_protocol::Hello;
+use tokio::sync::mpsc;
+
+use super::{
+    RoomFactory, Worker, WorkerId, entropy::Entropy, packet::Inbound, peer::Peer, route::Routes, settings::Settings,
+};
+use crate::{
+    Certificate, Fingerprint, Limits, ServeError, TokenVerifier,
+    admission::{Admission, Directory, Gate, Seat},
+};
+
+/// About as many packets as the socket's buffer holds.
+const MAILBOX: usize = 8_192;
+
+/// A server's checked settings.
+pub(crate) struct Setup {
+    pub workers: u16,
+    pub seed: Option<u64>,
+    pub limits: Limits,
+    pub drain_timeout: Duration,
+    pub certificate: Certificate,
+    pub verifier: Option<TokenVerifier>,
+    pub anonymous: bool,
+    pub rooms: RoomFactory,
+}
+
+pub(super) struct Shared {
+    /// Rooms count their time from here.
+    pub epoch: Instant,
+    pub limits: Limits,
+    pub drain_timeout: Duration,
+    pub fingerprint: Fingerprint,
+    pub settings: Settings,
+    pub routes: Routes,
+    pub gate: Arc<Gate>,
+    pub admission: Admission,
+    pub rooms: RoomFactory,
+    pub mailboxes: Box<[mpsc::Sender<Mail>]>,
+}
+
+/// What one worker passes to another.
+pub(super) enum Mail {
+    Packet(Inbound),
+    Arrival(Box<Arrival>),
+}
+
+/// An admitted player, on the way to their room.
+pub(super) struct Arrival {
+    pub peer: Box<Peer>,
+    pub seat: Arc<Seat>,
+    pub hello: Hello,
+}
+
+impl Setup {
+    pub fn into_workers(self, now: Instant) -> Result<Vec<Worker>, ServeError> {
+        let Self { workers, seed, limits, drain_timeout, certificate, verifier, anonymous, rooms } = self;
+        let mut entropy = Entropy::new(seed).ok_or(ServeError::NoRandomness)?;
+        // As many again may be closing.
+        let slots = 2 * (limits.max_players + limits.max_handshakes) as u32;
+        let (mailboxes, receivers): (Vec<_>, Vec<_>) = (0..workers).map(|_| mpsc::channel(MAILBOX)).unzip();
+        let directory = Directory::new(workers, rooms.config.max_players, limits.max_players);
+        let shared = Arc::new(Shared {
+            epoch: now,
+            drain_timeout,
+            fingerprint: certificate.fingerprint(),
+            settings: Settings::new(&certificate, limits.idle_timeout, &mut entropy),
+            routes: Routes::new(slots, workers, u128::from_le_bytes(entropy.bytes())),
+            gate: Gate::new(&limits),
+            admission: Admission { verifier, anonymous, directory },
+            rooms,
+            mailboxes: mailboxes.into(),
+            limits,
+        });
+        let worker = |(id, mailbox)| Worker::new(WorkerId(id), Arc::clone(&shared), mailbox, entropy.fork());
+        Ok((0..).zip(receivers).map(worker).collect())
+    }
+}

@@ -1,0 +1,257 @@
+//! One core's share of a server, as a state machine over packets and time.
+
+mod connections;
+mod rooms;
+
+use std::{
+    collections::BTreeMap,
+    fmt,
+    net::SocketAddr,
+    sync::Arc,
+    time::{Duration, Instant, SystemTime},
+};
+
+use tokio::sync::mpsc;
+
+use super::{
+    door::Door,
+    entropy::Entropy,
+    host::{Host, Now},
+    packet::{INBOUND_BYTES_MAX, Inbound, Outbox},
+    peer::Peers,
+    route::{Route, WorkerId},
+    schedule::Schedule,
+    shared::{Mail, Shared},
+};
+use crate::{
+    Fingerprint, Metrics,
+    admission::{Directory, RoomId},
+};
+
+/// The longest that a worker goes without a turn.
+const HEARTBEAT: Duration = Duration::from_millis(100);
+/// What one turn does at most. Packets are read between turns, so however far the ticks fall behind, commands still
+/// come in.
+const ROOMS_PER_TURN: usize = 16;
+const ALARMS_PER_TURN: usize = 256;
+/// Load is averaged over about this long.
+const LOAD_MEMORY: Duration = Duration::from_secs(2);
+
+/// Owns some rooms and their players' connections. It does no I/O, and reads the clock only to time its ticks.
+pub struct Worker {
+    id: WorkerId,
+    shared: Arc<Shared>,
+    mailbox: mpsc::Receiver<Mail>,
+    door: Door,
+    peers: Peers,
+    hosts: BTreeMap<RoomId, Box<Host>>,
+    schedule: Schedule,
+    outbox: Outbox,
+    entropy: Entropy,
+    metrics: Metrics,
+    last_turn: Instant,
+    traffic: bool,
+    /// One moment on both clocks; tokens expire by the second one.
+    wall_clock: (Instant, SystemTime),
+    life: Life,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Life {
+    Serving,
+    /// Rooms play on until this time.
+    Draining(Instant),
+    /// The rooms are closed, and the last connections are being told.
+    Closing,
+}
+
+impl Worker {
+    /// Takes a packet, which may be for any of the server's workers.
+    pub fn receive(&mut self, now: Instant, from: SocketAddr, packet: &[u8]) {
+        self.receive_packet(now, Inbound { from, to: None, ecn: None, bytes: packet.into() });
+    }
+
+    /// Does all that is due.
+    pub fn advance(&mut self, now: Instant) {
+        loop {
+            self.turn(now);
+            while self.answer_door(now) {}
+            if self.deadline() > now && self.mailbox.is_empty() {
+                return;
+            }
+        }
+    }
+
+    /// Hands over the packets that are to be sent.
+    pub fn transmit(&mut self, mut send: impl FnMut(SocketAddr, &[u8])) {
+        self.send_with(|outbox| {
+            outbox.packets().for_each(|packet| send(packet.to, packet.bytes));
+            0
+        });
+    }
+
+    /// When [`Self::advance`] is next due, unless a packet or another worker brings something sooner.
+    pub fn deadline(&self) -> Instant {
+        if self.door.has_knocks() {
+            return self.last_turn;
+        }
+        let tick = self.schedule.next_due().map(|due| self.shared.epoch + due);
+        let drained = if let Life::Draining(deadline) = self.life { Some(deadline) } else { None };
+        [tick, drained, self.peers.next_alarm()].into_iter().flatten().fold(self.last_turn + HEARTBEAT, Instant::min)
+    }
+
+    /// Tells the worker that it worked for `busy` of the last `period`. One that is too busy takes no new players.
+    pub fn record_load(&mut self, busy: Duration, period: Duration) {
+        let weight = period.div_duration_f64(period + LOAD_MEMORY);
+        self.metrics.load += weight * (busy.div_duration_f64(period).min(1.0) - self.metrics.load);
+        self.directory().set_overloaded(self.id, self.metrics.load > self.shared.limits.max_load);
+    }
+
+    /// Stops new rooms, and gives those that run the server's drain timeout to finish.
+    pub fn drain(&mut self, now: Instant) {
+        self.drain_until(now, now + self.shared.drain_timeout);
+    }
+
+    /// Whether it has drained.
+    pub fn is_finished(&self) -> bool {
+        self.life == Life::Closing && self.peers.count() == 0
+    }
+
+    /// This worker's share of the server's metrics.
+    pub fn metrics(&mut self) -> Metrics {
+        self.hosts.values_mut().for_each(|host| host.collect(&mut self.metrics));
+        Metrics {
+            players: self.hosts.values().map(|host| host.peers.len() as u64).sum(),
+            connections: self.peers.count() as u64,
+            rooms: self.hosts.len() as u64,
+            ..self.metrics.clone()
+        }
+    }
+
+    /// The fingerprint of the server's certificate.
+    pub fn fingerprint(&self) -> Fingerprint {
+        self.shared.fingerprint
+    }
+
+    pub(super) fn new(id: WorkerId, shared: Arc<Shared>, mailbox: mpsc::Receiver<Mail>, mut entropy: Entropy) -> Self {
+        let stagger = f64::from(id.0) / shared.mailboxes.len() as f64;
+        Self {
+            id,
+            mailbox,
+            door: Door::new(id, Arc::clone(&shared), entropy.fork()),
+            peers: Peers::new(),
+            hosts: BTreeMap::new(),
+            schedule: Schedule::new(shared.rooms.rules.rules().tick_rate(), shared.rooms.config.send_rate, stagger),
+            outbox: Outbox::default(),
+            entropy,
+            metrics: Metrics::default(),
+            last_turn: shared.epoch,
+            traffic: false,
+            wall_clock: (shared.epoch, SystemTime::now()),
+            life: Life::Serving,
+            shared,
+        }
+    }
+
+    pub(crate) fn id(&self) -> WorkerId {
+        self.id
+    }
+
+    pub(crate) fn directory(&self) -> &Arc<Directory> {
+        &self.shared.admission.directory
+    }
+
+    pub(super) fn set_wall_clock(&mut self, now: Instant, wall: SystemTime) {
+        self.wall_clock = (now, wall);
+    }
+
+    pub(super) fn receive_packet(&mut self, now: Instant, packet: Inbound) {
+        self.metrics.packets_in += 1;
+        self.metrics.bytes_in += packet.bytes.len() as u64;
+        if packet.bytes.len() <= INBOUND_BYTES_MAX {
+            self.route(self.now(now), packet);
+        } else {
+            self.metrics.packets_dropped += 1;
+        }
+    }
+
+    /// Whether a packet has come, from the socket or another worker, since the last call.
+    pub(super) fn take_traffic(&mut self) -> bool {
+        std::mem::take(&mut self.traffic)
+    }
+
+    /// Does a bounded share of what is due, except for new connections.
+    pub(super) fn turn(&mut self, now: Instant) {
+        self.last_turn = now;
+        let now = self.now(now);
+        for _ in 0..self.mailbox.len() {
+            let Ok(mail) = self.mailbox.try_recv() else { break };
+            self.read_mail(now.instant, mail);
+        }
+        self.tick_rooms(now, ROOMS_PER_TURN);
+        for _ in 0..ALARMS_PER_TURN {
+            let Some(slot) = self.peers.pop_alarm(now.instant) else { break };
+            self.attend(now, slot);
+        }
+        if matches!(self.life, Life::Draining(deadline) if deadline <= now.instant || self.directory().is_empty()) {
+            self.life = Life::Closing;
+            self.close_rooms(now);
+            self.close_greetings(now);
+        }
+    }
+
+    /// Waits for another worker to pass something over.
+    pub(super) async fn next_mail(&mut self) -> Option<Mail> {
+        self.mailbox.recv().await
+    }
+
+    pub(super) fn read_mail(&mut self, now: Instant, mail: Mail) {
+        match mail {
+            Mail::Packet(packet) => self.route(self.now(now), packet),
+            Mail::Arrival(arrival) => self.arrive(self.now(now), *arrival),
+        }
+    }
+
+    /// Empties the outbox through `send`, which says how many packets it dropped.
+    pub(super) fn send_with(&mut self, send: impl FnOnce(&Outbox) -> usize) {
+        self.metrics.packets_dropped += send(&self.outbox) as u64;
+        self.metrics.packets_out += self.outbox.packets().len() as u64;
+        self.metrics.bytes_out += self.outbox.byte_count() as u64;
+        self.outbox.clear();
+    }
+
+    /// A later call can only bring the deadline forward.
+    pub(super) fn drain_until(&mut self, now: Instant, deadline: Instant) {
+        if self.life == Life::Serving || matches!(self.life, Life::Draining(before) if deadline < before) {
+            self.life = Life::Draining(deadline);
+            self.directory().drain();
+            self.hosts.values_mut().for_each(|host| host.announce_drain(deadline - now));
+        }
+    }
+
+    fn now(&self, instant: Instant) -> Now {
+        Now { instant, elapsed: instant - self.shared.epoch }
+    }
+
+    fn route(&mut self, now: Now, packet: Inbound) {
+        self.traffic = true;
+        let taken = match self.shared.routes.route(&packet.bytes) {
+            Route::Slot(slot, owner) if owner == self.id && self.peers.at(slot).is_some() => {
+                return self.deliver(now, slot, packet);
+            }
+            Route::Opening(id, owner) if owner == self.id => self.door.knock(id, packet),
+            // If the owner is this worker, the connection is still in the mailbox, and the packet queues behind it.
+            Route::Slot(_, owner) | Route::Opening(_, owner) => {
+                self.shared.mailboxes[owner.index()].try_send(Mail::Packet(packet)).is_ok()
+            }
+            Route::Stray => return self.door.reset(now.instant, packet, &mut self.outbox),
+        };
+        self.metrics.packets_dropped += u64::from(!taken);
+    }
+}
+
+impl fmt::Debug for Worker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Worker").field("id", &self.id.0).field("life", &self.life).finish_non_exhaustive()
+    }
+}

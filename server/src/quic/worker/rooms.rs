@@ -1,0 +1,131 @@
+//! A room's life on its worker: opening, joins, ticks and closing.
+
+use std::{
+    collections::btree_map::Entry,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use portent_protocol::{Hello, Reason};
+
+use super::{Life, Worker};
+use crate::{
+    PeerId,
+    admission::{RoomId, Seat},
+    quic::{
+        host::{Host, Now},
+        peer::Stage,
+        shared::Arrival,
+    },
+};
+
+impl Worker {
+    pub(super) fn arrive(&mut self, now: Now, Arrival { peer, seat, hello }: Arrival) {
+        let (id, slot, room) = (peer.id, peer.slot(), seat.room);
+        self.peers.insert(peer);
+        if let Err(reason) = self.join(now, id, seat, &hello) {
+            self.refuse(now, slot, reason);
+        }
+        self.run(now, room);
+        if let Life::Draining(deadline) = self.life
+            && let Some((host, peer)) = self.hosts.get(&room).zip(self.peers.playing(id))
+        {
+            host.repeat_drain(peer, deadline - now.instant);
+        }
+    }
+
+    pub(super) fn tick_rooms(&mut self, now: Now, most: usize) {
+        for _ in 0..most {
+            let Some((due, room)) = self.schedule.pop_due(now.elapsed) else { return };
+            if self.hosts.get(&room).is_some_and(|host| host.due == due) {
+                self.run(now, room);
+            }
+        }
+    }
+
+    pub(super) fn close_rooms(&mut self, now: Now) {
+        while let Some(&room) = self.hosts.keys().next() {
+            self.close_room(now, room, Reason::Draining);
+        }
+    }
+
+    fn join(&mut self, now: Now, id: PeerId, seat: Arc<Seat>, hello: &Hello) -> Result<(), Reason> {
+        let host = match self.hosts.entry(seat.room) {
+            Entry::Occupied(host) => host.into_mut(),
+            Entry::Vacant(_) if self.life != Life::Serving => return Err(Reason::Draining),
+            Entry::Vacant(place) => {
+                let (phase, start) = self.schedule.take_phase(now.elapsed);
+                let Some(host) = Host::open(&self.shared.rooms, &seat.room_name, self.entropy.number(), phase, start)
+                else {
+                    self.schedule.leave_phase(phase);
+                    self.metrics.room_panics += 1;
+                    return Err(Reason::RoomFailed);
+                };
+                place.insert(Box::new(host))
+            }
+        };
+        let peer = self.peers.with_id(id).ok_or(Reason::Lost)?;
+        host.join(now, id, Arc::clone(&seat), hello)?;
+        let (from, room, player) = (peer.link.address(), &*seat.room_name, &*seat.player);
+        tracing::debug!(%from, room, player, "a player joined");
+        peer.stage = Stage::Playing(seat.room);
+        host.listen(now, peer); // Whatever came with the hello.
+        Ok(())
+    }
+
+    /// Runs a room's due ticks, sends what it has to say, and then schedules or closes it.
+    fn run(&mut self, now: Now, room: RoomId) {
+        let Some(host) = self.hosts.get_mut(&room) else { return };
+        let stopwatch = Instant::now();
+        let ticks = host.advance(now, &mut self.peers, &mut self.metrics);
+        self.flush_players(now, room);
+        let each = stopwatch.elapsed().checked_div(ticks).unwrap_or(Duration::ZERO);
+        (0..ticks).for_each(|_| self.metrics.tick_time.record(each));
+
+        let Some(host) = self.hosts.get_mut(&room) else { return };
+        if let Some(reason) = host.outcome() {
+            self.close_room(now, room, reason);
+        } else if host.due != host.next_tick() {
+            host.due = host.next_tick();
+            self.schedule.push(host.due, room);
+        }
+    }
+
+    /// Sends each player's packet, and sees off those whose connection has ended.
+    fn flush_players(&mut self, now: Now, room: RoomId) {
+        let Some(host) = self.hosts.get_mut(&room) else { return };
+        let mut ended = Vec::new();
+        host.peers.retain(|&id| {
+            let Some(peer) = self.peers.with_id(id) else { return false };
+            if let Some(reason) = peer.link.take_end() {
+                peer.part(now.instant, reason);
+                ended.push((id, peer.slot(), peer.link.address(), reason));
+                return false;
+            }
+            if peer.link.wants_flush(now.instant) {
+                peer.link.flush(now.instant, &mut self.outbox);
+            }
+            true
+        });
+        for &(id, _, from, reason) in &ended {
+            host.disconnect(now, id, reason);
+            self.metrics.count_disconnect(reason.code());
+            if matches!(reason, Reason::Malformed | Reason::TooLarge | Reason::RateLimit | Reason::TooSlow) {
+                tracing::info!(%from, reason = reason.code(), "dropped a player");
+            } else {
+                tracing::debug!(%from, reason = reason.code(), "a player's connection ended");
+            }
+        }
+        ended.into_iter().for_each(|(_, slot, ..)| self.attend(now, slot));
+    }
+
+    fn close_room(&mut self, now: Now, room: RoomId, reason: Reason) {
+        let Some(host) = self.hosts.get_mut(&room) else { return };
+        host.dismiss(now, reason, &mut self.peers, &mut self.metrics);
+        self.flush_players(now, room);
+        if let Some(host) = self.hosts.remove(&room) {
+            self.schedule.leave_phase(host.phase);
+            host.close(reason, &mut self.metrics);
+        }
+    }
+}

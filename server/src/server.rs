@@ -1,0 +1,202 @@
+//! A running server.
+
+use std::{
+    fmt,
+    net::SocketAddr,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    thread::{self, JoinHandle},
+    time::{Duration, Instant},
+};
+
+use portent_sim::Rules;
+use tokio::sync::watch;
+
+use crate::{
+    Fingerprint, Metrics, ServeError, ServerBuilder,
+    admission::Directory,
+    quic::{Report, Socket, Worker, WorkerThread},
+};
+
+/// A worker that has not had a turn for this long is stuck in a tick.
+const STUCK: Duration = Duration::from_secs(2);
+
+/// A server that runs on threads of its own. Dropping it is [`Server::shutdown`].
+pub struct Server {
+    address: SocketAddr,
+    fingerprint: Fingerprint,
+    drain_timeout: Duration,
+    status: Arc<Status>,
+    threads: Vec<JoinHandle<()>>,
+    #[cfg(feature = "admin")]
+    admin: Option<crate::admin::Admin>,
+}
+
+/// The state of a server's workers, as other threads see it.
+pub(crate) struct Status {
+    reports: Vec<watch::Receiver<Report>>,
+    directory: Arc<Directory>,
+    stop_by: watch::Sender<Option<Instant>>,
+    failed: AtomicBool,
+}
+
+impl Server {
+    /// Begins to set up a server for a game.
+    pub fn builder(rules: Rules) -> ServerBuilder {
+        ServerBuilder::new(rules)
+    }
+
+    /// Where players connect.
+    pub fn local_addr(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Where the admin pages are, if they are served.
+    #[cfg(feature = "admin")]
+    pub fn admin_addr(&self) -> Option<SocketAddr> {
+        self.admin.as_ref().map(crate::admin::Admin::address)
+    }
+
+    /// The fingerprint of the server's certificate.
+    pub fn fingerprint(&self) -> Fingerprint {
+        self.fingerprint
+    }
+
+    /// The counters, as they were at most about 100 ms ago.
+    pub fn metrics(&self) -> Metrics {
+        self.status.metrics()
+    }
+
+    /// Whether every worker still runs its ticks.
+    pub fn is_healthy(&self) -> bool {
+        self.status.is_healthy()
+    }
+
+    /// Whether a new room could open now: the server is healthy, and is not full, overloaded or draining.
+    pub fn is_ready(&self) -> bool {
+        self.status.readiness().is_ok()
+    }
+
+    /// Opens no more rooms and tells the players. The server stops when its last room ends, or closes the rest at the
+    /// drain timeout. This returns at once.
+    pub fn drain(&self) {
+        self.status.stop_within(self.drain_timeout);
+    }
+
+    /// Waits until the server has stopped.
+    pub async fn stopped(&self) -> Result<(), ServeError> {
+        for mut report in self.status.reports.iter().cloned() {
+            while report.changed().await.is_ok() {}
+        }
+        if self.status.failed.load(Relaxed) { Err(ServeError::WorkerFailed) } else { Ok(()) }
+    }
+
+    /// Closes every room, and blocks until the players have been told: two seconds at most. Gives the last counters.
+    pub fn shutdown(mut self) -> Metrics {
+        self.join();
+        self.metrics()
+    }
+
+    pub(crate) fn start(workers: Vec<Worker>, listen: SocketAddr, drain_timeout: Duration) -> Result<Self, ServeError> {
+        let socket = Socket::bind(listen);
+        let socket =
+            Arc::new(socket.map_err(|cause| ServeError::Bind { address: listen, purpose: "players", cause })?);
+        let blank = Report { at: Instant::now(), metrics: Metrics::default() };
+        let (senders, reports): (Vec<_>, _) = workers.iter().map(|_| watch::channel(blank.clone())).unzip();
+        let directory = Arc::clone(workers[0].directory());
+        let status = Status { reports, directory, stop_by: watch::Sender::new(None), failed: AtomicBool::new(false) };
+        let mut server = Self {
+            address: socket.address(),
+            fingerprint: workers[0].fingerprint(),
+            drain_timeout,
+            status: Arc::new(status),
+            threads: Vec::new(),
+            #[cfg(feature = "admin")]
+            admin: None,
+        };
+        for (worker, report) in workers.into_iter().zip(senders) {
+            let stop_by = server.status.stop_by.subscribe();
+            server.spawn(WorkerThread { worker, socket: Arc::clone(&socket), stop_by, report })?;
+        }
+        tracing::info!(address = %server.address, fingerprint = %server.fingerprint, workers = server.threads.len(), "listening");
+        Ok(server)
+    }
+
+    #[cfg(feature = "admin")]
+    pub(crate) fn with_admin(mut self, address: Option<SocketAddr>) -> Result<Self, ServeError> {
+        self.admin =
+            address.map(|address| crate::admin::Admin::start(address, Arc::clone(&self.status))).transpose()?;
+        Ok(self)
+    }
+
+    pub(crate) fn close(&self) {
+        self.status.stop_within(Duration::ZERO);
+    }
+
+    fn spawn(&mut self, worker: WorkerThread) -> Result<(), ServeError> {
+        let name = format!("portent-work-{}", worker.worker.id().0);
+        let status = Arc::clone(&self.status);
+        let run = move || {
+            // While this lives, `stopped` waits; so it sees a failure.
+            let _running = worker.report.clone();
+            let result = catch_unwind(AssertUnwindSafe(|| worker.run()));
+            if !matches!(result, Ok(Ok(()))) {
+                // Its connections and rooms are lost. Stopping lets a supervisor start a whole server again.
+                tracing::error!(
+                    error = result.ok().and_then(Result::err).map(tracing::field::display),
+                    "a worker failed"
+                );
+                status.failed.store(true, Relaxed);
+                status.stop_within(Duration::ZERO);
+            }
+        };
+        self.threads.push(thread::Builder::new().name(name).spawn(run).map_err(ServeError::System)?);
+        Ok(())
+    }
+
+    fn join(&mut self) {
+        self.close();
+        self.threads.drain(..).for_each(|thread| _ = thread.join());
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.join();
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server").field("address", &self.address).finish_non_exhaustive()
+    }
+}
+
+impl Status {
+    pub fn metrics(&self) -> Metrics {
+        let mut sum = Metrics::default();
+        self.reports.iter().for_each(|report| sum.add(&report.borrow().metrics));
+        sum
+    }
+
+    pub fn is_healthy(&self) -> bool {
+        !self.failed.load(Relaxed) && self.reports.iter().all(|report| report.borrow().at.elapsed() < STUCK)
+    }
+
+    /// If a new room could not open, the code of the reason.
+    pub fn readiness(&self) -> Result<(), &'static str> {
+        if !self.is_healthy() {
+            return Err("stuck");
+        }
+        self.directory.readiness().map_err(|reason| reason.code())
+    }
+
+    fn stop_within(&self, time: Duration) {
+        self.directory.drain();
+        let deadline = Instant::now() + time;
+        self.stop_by.send_modify(|stop_by| *stop_by = Some(stop_by.map_or(deadline, |before| before.min(deadline))));
+    }
+}

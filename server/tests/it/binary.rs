@@ -1,0 +1,207 @@
+//! The binary, as an operator runs it.
+
+use std::{
+    fs::{self, File},
+    io::{BufRead, BufReader},
+    net::{TcpListener, UdpSocket},
+    process::{Child, Command, Stdio},
+};
+
+use portent_protocol::{Reason, internal::ServerMessage};
+use portent_server::{Claims, TokenSigner};
+use tempfile::TempDir;
+
+use crate::rig::{Dialer, GAME, anonymous, eventually, get, signed};
+
+/// A folder with a game in it, in which the binary runs.
+struct Site(TempDir);
+
+struct Running {
+    child: Reaped,
+    dialer: Dialer,
+    lines: Vec<String>,
+}
+
+impl Site {
+    fn new() -> Self {
+        let site = Self(TempDir::new().unwrap());
+        site.write("game.toml", GAME);
+        site
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    fn logs(&self) -> String {
+        fs::read_to_string(self.0.path().join("log")).unwrap()
+    }
+
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_portent-server"));
+        command.args(arguments.split_whitespace()).current_dir(&self.0).env_clear();
+        command.env("PORTENT_LISTEN", "127.0.0.1:0").env("PORTENT_ADMIN", "127.0.0.1:0");
+        command.stdout(Stdio::piped()).stderr(File::create(self.0.path().join("log")).unwrap());
+        command
+    }
+
+    fn start(&self, command: &mut Command) -> Running {
+        let mut child = Reaped(command.spawn().unwrap());
+        let lines: Vec<_> =
+            BufReader::new(child.0.stdout.take().unwrap()).lines().take(3).map(Result::unwrap).collect();
+        let field = |index: usize, name| lines.get(index).and_then(|line| line.strip_prefix(name));
+        let address = field(0, "listening on ").unwrap_or_else(|| panic!("it did not start: {}", self.logs()));
+        Running {
+            dialer: Dialer::on_loopback(address.parse().unwrap(), field(1, "fingerprint ").unwrap()),
+            child,
+            lines,
+        }
+    }
+
+    async fn assert_fails(&self, command: &mut Command, causes: &[&str]) {
+        let mut child = Reaped(command.spawn().unwrap());
+        eventually("it exited", || child.0.try_wait().unwrap().is_some()).await;
+        let (status, logs) = (child.0.wait().unwrap(), self.logs());
+        assert!(matches!(status.code(), Some(1 | 2)), "{command:?}: {status}\n{logs}");
+        assert!(causes.iter().all(|cause| logs.contains(cause)), "{command:?} does not name {causes:?}:\n{logs}");
+    }
+}
+
+impl Running {
+    #[cfg(unix)]
+    fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.child.0.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    async fn assert_exits_cleanly(&mut self) {
+        eventually("it exited", || self.child.0.try_wait().unwrap().is_some()).await;
+        assert!(self.child.0.wait().unwrap().success());
+    }
+}
+
+/// A failing test leaves no server behind.
+struct Reaped(Child);
+
+impl Drop for Reaped {
+    fn drop(&mut self) {
+        _ = (self.0.kill(), self.0.wait());
+    }
+}
+
+#[tokio::test]
+async fn it_serves_the_arena_without_any_set_up() {
+    let site = Site::new();
+    let server = site.start(&mut site.command(""));
+    let player = server.dialer.join(anonymous()).await.unwrap();
+    assert_eq!(player.welcome.rules, portent_protocol::SharedRules::new(&portent_content::arena()).unwrap().hash());
+    let admin = server.lines[2].strip_prefix("admin on http://").unwrap();
+    assert_eq!(get(admin.parse().unwrap(), "/healthz"), (200, "ok\n".to_owned()));
+}
+
+#[tokio::test]
+async fn a_flag_beats_its_variable_which_beats_the_file() {
+    let site = Site::new();
+    site.write("etc/server.toml", "game = '../game.toml'\nsend_rate = 5\nallow-anonymous = true\nmax-load = 1.0");
+    for (flag, variable, expected) in [("", None, 5), ("", Some("10"), 10), ("--send-rate 15", Some("10"), 15)] {
+        let mut command = site.command(&format!("--config etc/server.toml {flag}"));
+        let server = site.start(command.envs(variable.map(|value| ("PORTENT_SEND_RATE", value))));
+        assert_eq!(server.dialer.join(anonymous()).await.unwrap().welcome.send_rate, expected);
+    }
+}
+
+#[tokio::test]
+async fn bad_input_names_its_cause() {
+    let site = Site::new();
+    let (udp, tcp) = (UdpSocket::bind("127.0.0.1:0").unwrap(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let (udp, tcp) = (udp.local_addr().unwrap().to_string(), tcp.local_addr().unwrap().to_string());
+    site.write("broken.toml", &GAME.replace("{ mana = 60 }", "{ manna = 60 }"));
+    site.write("typo.toml", "room-sise = 4");
+    site.write("type.toml", "room-size = 'many'");
+    site.write("syntax.toml", "grace = '1s'\nroom-size =");
+    site.write("private.pem", &TokenSigner::generate().unwrap().private_pem());
+    for (arguments, causes) in [
+        ("--game broken.toml", &["broken.toml", "manna"][..]),
+        ("--game missing/", &["missing"]),
+        ("--room-sise 4", &["--room-sise"]),
+        ("--room-size 0", &["room size", "not 0"]),
+        ("--game game.toml --send-rate 31", &["send rate", "5 to 30"]),
+        ("--max-load NaN", &["load", "NaN"]),
+        ("--grace soon", &["--grace", "soon"]),
+        ("--log portent=loud", &["--log"]),
+        ("--listen localhost", &["--listen", "an IP address and a port"]),
+        ("--listen 192.0.2.1:4433", &["anyone could join", "--token-key", "--allow-anonymous"]),
+        (&format!("--listen {udp}"), &[&udp, "players", "in use"]),
+        (&format!("--admin {tcp}"), &[&tcp, "admin", "in use"]),
+        ("--config none.toml", &["cannot read none.toml"]),
+        ("--config typo.toml", &["typo.toml", "room-sise"]),
+        ("--config type.toml", &["type.toml", "room-size", "many"]),
+        ("--config syntax.toml", &["syntax.toml", "line 2"]),
+        ("--token-key private.pem", &["private.pem", "only the public one"]),
+        ("--key private.pem", &["--cert and --key"]),
+        ("--cert game.toml --key private.pem", &["game.toml", "no certificate"]),
+    ] {
+        site.assert_fails(&mut site.command(arguments), causes).await;
+    }
+    site.assert_fails(site.command("").env("PORTENT_WORKERS", "all"), &["--workers", "all"]).await;
+}
+
+#[tokio::test]
+async fn a_key_in_place_of_its_file_s_name_is_not_echoed() {
+    let (site, key) = (Site::new(), TokenSigner::generate().unwrap().private_pem());
+    site.assert_fails(site.command("--cert game.toml").env("PORTENT_KEY", &key), &["in place of"]).await;
+    assert!(!site.logs().contains(key.lines().nth(1).unwrap()));
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn sigterm_drains_and_a_second_one_closes() {
+    let site = Site::new();
+    let mut server = site.start(&mut site.command("--game game.toml --drain-timeout 1h"));
+    let mut player = server.dialer.join(anonymous()).await.unwrap();
+    server.signal("TERM");
+    assert!(player.hear(|message| matches!(message, ServerMessage::Draining { .. }).then_some(())).await.is_some());
+    assert_eq!(server.dialer.join(anonymous()).await.err(), Some(Reason::Draining));
+    let before = player.arrivals().len();
+    eventually("play went on", || player.arrivals().len() > before + 5).await;
+
+    server.signal("TERM");
+    assert_eq!(player.closed().await, Reason::Draining);
+    server.assert_exits_cleanly().await;
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn with_its_own_keys_it_logs_json_and_no_secret() {
+    let (site, signer) = (Site::new(), TokenSigner::generate().unwrap());
+    let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
+    let key = made.signing_key.serialize_pem();
+    site.write("chain.pem", &made.cert.pem());
+    site.write("key.pem", &key);
+    site.write("token.pub", &signer.public_pem());
+    let flags = "--game game.toml --cert chain.pem --key key.pem --token-key token.pub --audience eu --log-format json";
+    let mut server = site.start(site.command(flags).env("PORTENT_LOG", "trace"));
+    let certificate = portent_server::Certificate::from_pem(made.cert.pem().as_bytes(), key.as_bytes()).unwrap();
+    assert_eq!(server.lines[1], format!("fingerprint {}", certificate.fingerprint()));
+
+    let claims = Claims::new("ada \"the\" bold", "final");
+    let (good, bad) = (signed(&signer, &claims.clone().audience("eu")), signed(&signer, &claims));
+    assert_eq!(server.dialer.join(bad.clone()).await.err(), Some(Reason::Unauthorized));
+    let player = server.dialer.join(good.clone()).await.unwrap();
+    server.signal("INT");
+    assert_eq!(player.closed().await, Reason::Draining);
+    server.assert_exits_cleanly().await;
+
+    let logs = site.logs();
+    let lines: Vec<serde_json::Value> = logs.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert!(lines.iter().any(|line| line["player"] == claims.player()));
+    assert!(lines.iter().any(|line| line["error"] == "the token is for another audience"));
+    let ticket = player.welcome.resume.unwrap();
+    let tickets = [format!("{ticket:?}"), ticket.map(|byte| format!("{byte:02x}")).concat()];
+    let signatures = [&good, &bad].map(|hello| hello.token.rsplit('.').next().unwrap());
+    for secret in tickets.iter().map(String::as_str).chain(signatures).chain(key.lines().nth(1)) {
+        assert!(!logs.contains(secret), "{secret} is in the logs");
+    }
+}

@@ -1,0 +1,11 @@
+//! The server, seen by stock quinn as an independent client.
+
+#![cfg(feature = "cli")]
+
+mod admission;
+mod binary;
+mod limits;
+mod operation;
+mod rig;
+mod sockets;
+mod transport;

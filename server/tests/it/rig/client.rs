@@ -1,0 +1,247 @@
+//! The least client: stock quinn, a hello, and an empty command on every tick.
+
+use std::{
+    net::SocketAddr,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use portent_protocol::{
+    ALPN, Reason,
+    internal::{ClientMessage, CommandPacket, HelloData, Schema, ServerMessage, Welcome},
+};
+use portent_sim::{Command, Tick, Ticks};
+use quinn::{
+    ClientConfig, Connection, ConnectionError, Endpoint, RecvStream, SendStream, TransportConfig,
+    crypto::rustls::QuicClientConfig,
+};
+use rustls::{
+    DigitallySignedStruct, Error, SignatureScheme,
+    client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
+    crypto::{CryptoProvider, verify_tls13_signature},
+    pki_types::{CertificateDer, ServerName, UnixTime},
+};
+use tokio::{
+    task::AbortHandle,
+    time::{self, Instant},
+};
+
+/// Long enough for a busy machine; it only keeps a failing test from hanging.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// One client address, and the server that it calls.
+pub struct Dialer {
+    pub endpoint: Endpoint,
+    server: SocketAddr,
+    config: ClientConfig,
+}
+
+pub struct Client {
+    pub connection: Connection,
+    pub welcome: Welcome,
+    send: SendStream,
+    receive: RecvStream,
+    shared: Arc<Mutex<Play>>,
+    player: AbortHandle,
+}
+
+#[derive(Default)]
+struct Play {
+    arrivals: Vec<Instant>,
+    keys: Vec<(Tick, Command)>,
+    tick: Tick,
+}
+
+impl Dialer {
+    pub fn new(endpoint: Endpoint, server: SocketAddr, fingerprint: &str) -> Self {
+        #[allow(deprecated)]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let mut tls = rustls::ClientConfig::builder_with_provider(Arc::clone(&provider))
+            .with_protocol_versions(&[&rustls::version::TLS13])
+            .unwrap()
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(Pinned(fingerprint.to_owned(), provider)))
+            .with_no_client_auth();
+        tls.alpn_protocols = vec![ALPN.to_vec()];
+        tls.enable_early_data = true;
+        let mut transport = TransportConfig::default();
+        transport.stream_receive_window(65_536_u32.into());
+        let mut config = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).unwrap()));
+        config.transport_config(Arc::new(transport));
+        Self { endpoint, server, config }
+    }
+
+    pub fn on_loopback(server: SocketAddr, fingerprint: &str) -> Self {
+        Self::new(Endpoint::client((server.ip(), 0).into()).unwrap(), server, fingerprint)
+    }
+
+    pub fn dial(&self) -> quinn::Connecting {
+        self.endpoint.connect_with(self.config.clone(), self.server, "localhost").unwrap()
+    }
+
+    /// Opens the control stream with `bytes`, and gives the reason for which the server hangs up.
+    pub async fn refused(&self, bytes: &[u8]) -> Reason {
+        let connection = self.dial().await.unwrap();
+        let (mut send, _receive) = connection.open_bi().await.unwrap();
+        send.write_all(bytes).await.unwrap();
+        closed(&connection).await
+    }
+
+    pub async fn join(&self, hello: HelloData) -> Result<Client, Reason> {
+        let connection = self.dial().await.unwrap();
+        let (mut send, mut receive) = connection.open_bi().await.unwrap();
+        send.write_all(&hello.frame()).await.unwrap();
+        while let Some(frame) = read_frame(&mut receive).await {
+            if let ServerMessage::Welcome(welcome) = ServerMessage::decode(&frame).unwrap() {
+                let shared = Arc::default();
+                let player = tokio::spawn(play(connection.clone(), welcome, Arc::clone(&shared))).abort_handle();
+                return Ok(Client { connection, welcome, send, receive, shared, player });
+            }
+        }
+        Err(closed(&connection).await)
+    }
+}
+
+impl Client {
+    pub async fn write(&mut self, bytes: &[u8]) {
+        self.send.write_all(bytes).await.unwrap();
+    }
+
+    pub async fn say(&mut self, message: &[u8]) {
+        let mut frame = Vec::new();
+        ClientMessage::Game(message).write(&mut frame);
+        self.write(&frame).await;
+    }
+
+    /// Reads messages until `pick` takes one; none if the stream ends first.
+    pub async fn hear<T>(&mut self, pick: impl Fn(ServerMessage<'_>) -> Option<T>) -> Option<T> {
+        loop {
+            let frame = read_frame(&mut self.receive).await?;
+            if let Some(picked) = pick(ServerMessage::decode(&frame).unwrap()) {
+                return Some(picked);
+            }
+        }
+    }
+
+    pub async fn next_message(&mut self) -> Option<Vec<u8>> {
+        self.hear(|message| if let ServerMessage::Game(bytes) = message { Some(bytes.to_vec()) } else { None }).await
+    }
+
+    /// Proves that the room hears this client and that its state comes back.
+    pub async fn assert_plays(&mut self) {
+        let before = self.arrivals().len();
+        self.say(b"still there?").await;
+        assert_eq!(self.next_message().await.as_deref(), Some(&b"still there?"[..]));
+        super::eventually("state arrived", || self.arrivals().len() > before + 2).await;
+    }
+
+    pub fn command(&self, command: Command) {
+        let mut play = self.shared.lock().unwrap();
+        let tick = play.tick;
+        play.keys.push((tick, command));
+    }
+
+    /// When each state datagram came.
+    pub fn arrivals(&self) -> Vec<Instant> {
+        self.shared.lock().unwrap().arrivals.clone()
+    }
+
+    pub fn stop_commands(&self) {
+        self.player.abort();
+    }
+
+    pub fn close(&self, reason: Reason) {
+        self.connection.close(reason.close_code().try_into().unwrap(), b"");
+    }
+
+    pub async fn closed(&self) -> Reason {
+        closed(&self.connection).await
+    }
+
+    /// The hello with which this player comes back.
+    pub fn returning(&self, hello: HelloData) -> HelloData {
+        HelloData { resume: self.welcome.resume, ..hello }
+    }
+}
+
+async fn play(connection: Connection, welcome: Welcome, shared: Arc<Mutex<Play>>) {
+    let rules = super::rules();
+    let (schema, start) = (Schema::new(&rules), Instant::now());
+    let mut ticks = time::interval(rules.tick_rate().duration(Ticks::new(1)));
+    ticks.set_missed_tick_behavior(time::MissedTickBehavior::Skip);
+    let mut packet = CommandPacket { first_key: welcome.next_key, ..CommandPacket::default() };
+    loop {
+        tokio::select! {
+            _ = ticks.tick() => {
+                let (mut play, mut bytes) = (shared.lock().unwrap(), Vec::new());
+                play.tick = welcome.tick + rules.tick_rate().ticks(start.elapsed()) + Ticks::new(8);
+                (packet.sequence, packet.tick, packet.keys) = (packet.sequence + 1, play.tick, play.keys.clone());
+                packet.write(&schema, 1_000, &mut bytes);
+                _ = connection.send_datagram(bytes.into());
+            }
+            datagram = connection.read_datagram() => match datagram {
+                Ok(_) => shared.lock().unwrap().arrivals.push(Instant::now()),
+                Err(_) => return,
+            }
+        }
+    }
+}
+
+async fn read_frame(stream: &mut RecvStream) -> Option<Vec<u8>> {
+    let mut length = [0; 4];
+    time::timeout(PATIENCE, stream.read_exact(&mut length)).await.expect("no message came").ok()?;
+    let mut frame = vec![0; u32::from_le_bytes(length) as usize];
+    stream.read_exact(&mut frame).await.ok().map(|()| frame)
+}
+
+/// The reason in the close code, which the close's text must spell out.
+pub async fn closed(connection: &Connection) -> Reason {
+    match time::timeout(PATIENCE, connection.closed()).await.expect("the connection stayed open") {
+        ConnectionError::ApplicationClosed(close) => {
+            let reason = Reason::from_close_code(close.error_code.into());
+            assert_eq!(close.reason, reason.to_string());
+            reason
+        }
+        error => panic!("the connection ended without a reason: {error}"),
+    }
+}
+
+#[derive(Debug)]
+struct Pinned(String, Arc<CryptoProvider>);
+
+impl ServerCertVerifier for Pinned {
+    fn verify_server_cert(
+        &self,
+        certificate: &CertificateDer<'_>,
+        _: &[CertificateDer<'_>],
+        _: &ServerName<'_>,
+        _: &[u8],
+        _: UnixTime,
+    ) -> Result<ServerCertVerified, Error> {
+        let hash = ring::digest::digest(&ring::digest::SHA256, certificate);
+        let hash: String = hash.as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+        if hash == self.0 { Ok(ServerCertVerified::assertion()) } else { Err(Error::General(hash)) }
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        _: &[u8],
+        _: &CertificateDer<'_>,
+        _: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        Err(Error::General("QUIC has no TLS 1.2".to_owned()))
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        verify_tls13_signature(message, certificate, signature, &self.1.signature_verification_algorithms)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.1.signature_verification_algorithms.supported_schemes()
+    }
+}
