@@ -28,7 +28,7 @@ pub use crate::{
     ability::Verdict,
     attribute::{AttributeHooks, Contribution, Explanation, ModifierStanding},
     command::{Command, Refusal, Target},
-    effect::{Component, ComponentUse, EffectStanding, Opposed, Spec, SpecRef},
+    effect::{Component, ComponentUse, EffectStanding, Inhibition, Opposed, Spec, SpecRef},
     event::{
         AbilityChange, Cause, CuePhase, EffectChange, EffectHandle, Event, EventKind, Fault, Removal, Spawn, Totals,
     },
@@ -64,3 +64,7 @@ pub mod internal {
         pub use crate::limits::*;
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/world.md")]
+struct Manual;

@@ -2,6 +2,7 @@
 
 mod apply;
 mod component;
+mod inhibition;
 mod removal;
 mod review;
 mod spec;
@@ -11,6 +12,7 @@ mod timers;
 pub(crate) use self::{apply::Application, review::held_magnitude};
 pub use self::{
     component::{Component, ComponentUse, EffectStanding, Opposed},
+    inhibition::Inhibition,
     spec::{Spec, SpecRef},
 };
 use crate::{

@@ -7,7 +7,7 @@ use crate::{
     attribute,
     extension::Extension,
     id::*,
-    rules::{Binary, EffectQuery, Node, Reading, Role, TagHolder, Unary},
+    rules::{Binary, EffectQuery, NetPolicy, Node, Reading, Role, TagHolder, Unary},
     state::{ActiveEffect, EntityState, Num},
 };
 
@@ -54,6 +54,9 @@ impl<'a> Scope<'a> {
             Node::Instances(role, query) => self.fold(*role, query, |sum, _| sum + 1.0),
             Node::Remaining(role, query) => {
                 self.fold(*role, query, |most, effect| most.max(effect.remaining(self.world.now, rules.tick_rate())))
+            }
+            Node::Running(_, ability) if self.world.predicts() && rules.def(*ability).net == NetPolicy::ServerOnly => {
+                Err(Gap::Unknown)
             }
             Node::Running(role, ability) => self.read(*role, |state| state.running(*ability) as f32),
             Node::Granted(role, ability) => self.read(*role, |state| state.is_granted(*ability).into()),

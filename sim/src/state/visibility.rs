@@ -53,9 +53,11 @@ impl EntityState {
                 magnitude.take_if(|_| rules.def(modifier.attribute).visible == Visibility::Server);
             }
         }
+        // Of a run that is the server's alone, the owner needs to know only that it blocks others.
+        let hidden = |run: &Run| rules.def(run.ability).net == NetPolicy::ServerOnly;
+        out.runs.retain(|run| !hidden(run) || !rules.def(run.ability).blocks_abilities.is_empty());
         for run in &mut out.runs {
-            if rules.def(run.ability).net == NetPolicy::ServerOnly {
-                // The owner needs only what it blocks and holds.
+            if hidden(run) {
                 let Run { id, ability, grant, .. } = *run;
                 *run =
                     Run { id, ability, grant, held: std::mem::take(&mut run.held), suspended: true, ..Run::default() };

@@ -83,6 +83,10 @@ impl Cascade {
         self.running
     }
 
+    pub fn spend(&mut self, work: u32) {
+        self.work = self.work.saturating_add(work);
+    }
+
     pub fn unsettle(&mut self, entity: EntityId) {
         let Queue { items, floor } = &mut self.unsettled;
         if !items.range(*floor..).any(|&queued| queued == entity) {

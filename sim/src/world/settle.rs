@@ -22,6 +22,8 @@ impl Sim<'_> {
                     });
                     rounds[index].1 += 1;
                     if rounds[index].1 == ROUNDS {
+                        // What listens to each round may start the chase again, so it comes out of the budget.
+                        self.world.cascade.spend(4 * ROUNDS);
                         self.world.fault(entity, Cause::default(), Fault::Cycle);
                     }
                 }

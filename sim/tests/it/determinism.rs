@@ -1,0 +1,87 @@
+//! The same calls give the same bits: in debug and release, after a restore, and on a client.
+
+use portent_sim::{internal::*, *};
+
+/// A frozen game, so that the pinned hash changes only when the simulation does.
+const FIGHT: &str = include_str!("fight.toml");
+
+/// What one player does in a tick.
+fn play(world: &mut World, player: EntityId, rng: &mut fastrand::Rng, keys: &mut u64) {
+    let mut direction = || [rng.f32() - 0.5, 0.0, rng.f32() - 0.5];
+    let (walk, aim) = (direction(), direction());
+    if rng.u8(..8) == 0 {
+        world.steer(player, walk, aim).unwrap();
+    }
+    let (input, ability) = (world.rules().inputs().len(), world.rules().abilities().len());
+    let (input, ability) = (
+        InputId::from_index(rng.u32(..input as u32) as usize),
+        AbilityId::from_index(rng.u32(..ability as u32) as usize),
+    );
+    let command = match rng.u8(..24) {
+        0 | 1 => Command::Press(input),
+        2 | 3 => Command::Release(input),
+        4 => Command::Activate(ability),
+        5 => Command::Cancel(ability),
+        6 => Command::ChooseTarget(Target::Point(aim.map(|part| part * 10.0))),
+        _ => return,
+    };
+    *keys += 1;
+    world.command(player, Key::new(*keys), command);
+}
+
+fn fight(players: usize, seed: u64) -> (World, Vec<EntityId>) {
+    let rules = portent_content::load_str(FIGHT).unwrap();
+    let mut world = World::builder(&rules).seed(seed).build().unwrap();
+    let hero = NewEntity::new(rules.archetype("hero").unwrap()).owned();
+    let players = (0..players)
+        .map(|index| world.spawn(hero.team(TeamId::from_index(index % 2)).at([index as f32 - 4.0, 0.0, 0.0])));
+    let players = players.collect::<Result<_, _>>().unwrap();
+    (world, players)
+}
+
+#[test]
+fn a_long_seeded_fight_ends_in_the_pinned_state() {
+    let ((mut world, players), mut rng, mut keys) = (fight(8, 1), fastrand::Rng::with_seed(2), 0);
+    let (mut deaths, mut hits, death) = (0, 0, world.rules().effect("death").unwrap());
+    for _ in 0..30 * 180 {
+        world.begin_tick();
+        players.iter().for_each(|&player| play(&mut world, player, &mut rng, &mut keys));
+        world.end_tick();
+        for event in world.drain_events() {
+            match event.kind {
+                EventKind::Effect { effect, change: EffectChange::Applied, .. } => deaths += u32::from(effect == death),
+                EventKind::Landed { hit, .. } => hits += u32::from(hit.is_some()),
+                EventKind::Fault(fault) => panic!("{fault}"),
+                _ => {}
+            }
+        }
+    }
+    assert!(deaths > 5 && hits > 100, "it was hardly a fight: {deaths} deaths, {hits} hits");
+    assert_eq!(world.state_hash(), 13_957_177_728_252_898_541);
+}
+
+#[test]
+fn a_lone_players_prediction_equals_the_server_even_if_it_is_restored_on_every_tick() {
+    for restores in [false, true] {
+        let (mut server, players) = fight(1, 3);
+        let (player, rules) = (players[0], server.rules().clone());
+        // Nobody is there to hit, and the blast must not reach the caster either.
+        server.revoke(player, rules.ability("meteor").unwrap()).unwrap();
+        let mut client = World::predicting(World::builder(&rules)).unwrap();
+        let (mut rngs, mut keys) = ([fastrand::Rng::with_seed(4), fastrand::Rng::with_seed(4)], [0, 0]);
+        let mut confirmed = EntityState::default();
+        server.state(player).unwrap().project(&rules, Audience::Owner, &mut confirmed);
+        for tick in 0..30 * 60 {
+            if restores || tick == 0 {
+                client.restore(&confirmed, server.tick());
+            }
+            for (index, world) in [&mut server, &mut client].into_iter().enumerate() {
+                world.begin_tick();
+                play(world, player, &mut rngs[index], &mut keys[index]);
+                world.end_tick();
+            }
+            server.state(player).unwrap().project(&rules, Audience::Owner, &mut confirmed);
+            assert_eq!(client.state(player), Some(&confirmed), "tick {tick}");
+        }
+    }
+}

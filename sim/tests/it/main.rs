@@ -1,0 +1,12 @@
+//! What only Rust can do or see of a world. The rules that a scenario can show are tested as scenarios, in the devkit.
+
+mod calls;
+mod cascades;
+mod determinism;
+mod extensions;
+mod fixture;
+mod hooks;
+mod life_cycle;
+mod restoring;
+mod validation;
+mod visibility;
