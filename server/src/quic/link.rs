@@ -84,14 +84,15 @@ impl Link {
 
     /// Takes a packet in. The answer waits for the next flush.
     pub fn receive(&mut self, now: Instant, Inbound { from, to, ecn, bytes }: Inbound) {
-        // Only the player's own packets count: anyone who has seen one can send more under its id.
-        if from == self.address() && !self.meter.admit(now) {
-            self.end(Reason::RateLimit);
-        }
         match self.endpoint.handle(now, from, to, ecn, bytes, &mut Vec::new()) {
             Some(DatagramEvent::ConnectionEvent(_, event)) => self.connection.handle_event(event),
             Some(DatagramEvent::NewConnection(incoming)) => self.endpoint.ignore(incoming),
             Some(DatagramEvent::Response(_)) | None => {}
+        }
+        // Anyone who has seen a packet can send more under its id, so only those from the player's address count.
+        // That is judged afterwards, so that changing address with each packet does not escape the limit.
+        if from == self.address() && !self.meter.admit(now) {
+            self.end(Reason::RateLimit);
         }
         self.poll_events();
     }

@@ -104,6 +104,12 @@ async fn another_version_is_refused_with_both_named() {
     assert_eq!(network.refusals("version_mismatch"), 1);
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_client_that_takes_no_datagrams_is_refused() {
+    let network = Network::start(server());
+    assert_eq!(network.dialer().without_datagrams().join(anonymous()).await.err(), Some(Reason::Malformed));
+}
+
 #[test]
 fn off_loopback_a_server_needs_a_key_or_leave_to_admit_everyone() {
     let open = || server().listen("192.0.2.1:4433".parse().unwrap());

@@ -1,11 +1,11 @@
 //! Rooms that end, rooms that fail, and a server that drains.
 
 use portent_protocol::{Reason, internal::ServerMessage};
-use portent_server::{Claims, TokenSigner};
-use portent_sim::Command;
+use portent_server::{Claims, ServeError, TokenSigner};
+use portent_sim::{Command, Extensions};
 use tokio::time::{Instant, sleep};
 
-use crate::rig::{Network, Obedient, anonymous, closed, ms, rules, server, signed};
+use crate::rig::{GAME, Network, Obedient, anonymous, closed, ms, rules, server, server_of, signed};
 
 #[tokio::test(start_paused = true)]
 async fn a_panic_closes_only_its_room() {
@@ -16,6 +16,21 @@ async fn a_panic_closes_only_its_room() {
     assert_eq!((network.sum(|metrics| metrics.room_panics), network.disconnects("room_failed")), (1, 2));
     elsewhere.assert_plays().await;
     assert!(!network.dialer().join(bystander.returning(anonymous())).await.unwrap().welcome.resumed);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_missing_extension_stops_the_start_and_a_panicking_one_only_its_room() {
+    let game = GAME.replace("cost = { mana = 60 }", "do = [{ ext.bolt = {} }]") + "[extensions]\nbolt = 'server'";
+    let missing = server_of(&game).bind().unwrap_err();
+    assert!(matches!(missing, ServeError::Rules(_)) && missing.to_string().contains("bolt"), "{missing}");
+
+    let extensions = Extensions::new().action("bolt", |_| panic!("as the test asked"));
+    let network = Network::start(server_of(&game).extensions(&extensions).workers(1).room_size(1));
+    let [mut culprit, mut elsewhere] = [network.guest().await, network.guest().await];
+    culprit.assert_plays().await;
+    culprit.command(Command::Activate(rules().ability("zap").unwrap()));
+    assert_eq!(culprit.closed().await, Reason::RoomFailed);
+    elsewhere.assert_plays().await;
 }
 
 #[tokio::test(start_paused = true)]

@@ -2,9 +2,9 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
-use crate::rig::{Client, Conditions, Network, anonymous, ms, server};
+use crate::rig::{Client, Conditions, GAME, Network, anonymous, ms, server, server_of};
 
 fn arrivals_since(client: &Client, start: Instant) -> usize {
     client.arrivals().iter().filter(|&&arrival| arrival >= start).count()
@@ -77,6 +77,22 @@ async fn a_narrow_link_is_shared_without_a_long_queue() {
     assert!(longest_queue < ms(1_000), "the queue held {longest_queue:?}");
     assert!(heard > 20 * 4_000, "only {heard} bytes of messages came");
     assert!(arrivals_since(&player, settled) > 20 * 15, "only {} updates came", arrivals_since(&player, settled));
+}
+
+#[tokio::test(start_paused = true)]
+async fn large_rules_and_an_oversized_update_arrive_whole_under_loss() {
+    let attribute = |n| format!("a{n}_{} = {{ base = {n}.37 }}\n", "x".repeat(100));
+    let attributes: String = (0..1_000).map(attribute).collect();
+    let network = Network::start(server_of(&GAME.replace("[archetypes", &(attributes + "[archetypes"))));
+    network.state().conditions = Conditions { delay: ms(50), loss: 0.05, bandwidth: None };
+    let start = Instant::now();
+    let player = network.guest().await;
+    assert!(network.sum(|metrics| metrics.bytes_out) > 100_000, "the rules came before the welcome");
+    assert!(start.elapsed() < ms(4_000), "state starved the rules for {:?}", start.elapsed());
+
+    let mut stream = timeout(ms(5_000), player.connection.accept_uni()).await.unwrap().unwrap();
+    let update = timeout(ms(5_000), stream.read_to_end(1 << 20)).await.unwrap().unwrap();
+    assert!(update.len() > 1_200, "{} bytes would have fitted a datagram", update.len());
 }
 
 #[tokio::test(start_paused = true)]

@@ -12,7 +12,7 @@ use portent_protocol::{
 };
 use portent_sim::{Command, Tick, Ticks};
 use quinn::{
-    ClientConfig, Connection, ConnectionError, Endpoint, RecvStream, SendStream, TransportConfig,
+    ClientConfig, Connection, ConnectionError, ConnectionId, Endpoint, RecvStream, SendStream, TransportConfig,
     crypto::rustls::QuicClientConfig,
 };
 use rustls::{
@@ -68,6 +68,10 @@ impl Dialer {
         transport.stream_receive_window(65_536_u32.into());
         let mut config = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).unwrap()));
         config.transport_config(Arc::new(transport));
+        // The first id picks the worker of the handshake, and with it the timing of a seeded run.
+        let ids = Mutex::new(fastrand::Rng::with_seed(endpoint.local_addr().unwrap().port().into()));
+        config
+            .initial_dst_cid_provider(Arc::new(move || ConnectionId::new(&ids.lock().unwrap().u128(..).to_le_bytes())));
         Self { endpoint, server, config }
     }
 
@@ -85,6 +89,13 @@ impl Dialer {
         let (mut send, _receive) = connection.open_bi().await.unwrap();
         send.write_all(bytes).await.unwrap();
         closed(&connection).await
+    }
+
+    pub fn without_datagrams(mut self) -> Self {
+        let mut transport = TransportConfig::default();
+        transport.datagram_receive_buffer_size(None);
+        self.config.transport_config(Arc::new(transport));
+        self
     }
 
     pub async fn join(&self, hello: HelloData) -> Result<Client, Reason> {
@@ -172,6 +183,7 @@ async fn play(connection: Connection, welcome: Welcome, shared: Arc<Mutex<Play>>
     let mut packet = CommandPacket { first_key: welcome.next_key, ..CommandPacket::default() };
     loop {
         tokio::select! {
+            biased;
             _ = ticks.tick() => {
                 let (mut play, mut bytes) = (shared.lock().unwrap(), Vec::new());
                 play.tick = welcome.tick + rules.tick_rate().ticks(start.elapsed()) + Ticks::new(8);

@@ -41,9 +41,17 @@ pub fn rules() -> Rules {
     portent_content::load_str(GAME).unwrap()
 }
 
-/// Two workers, so that packets and connections cross between them.
 pub fn server() -> ServerBuilder {
-    Server::builder(rules()).listen("127.0.0.1:0".parse().unwrap()).workers(2).seed(1).rooms(|_| Obedient::default())
+    server_of(GAME)
+}
+
+/// Two workers, so that packets and connections cross between them.
+pub fn server_of(game: &str) -> ServerBuilder {
+    Server::builder(portent_content::load_str(game).unwrap())
+        .listen("127.0.0.1:0".parse().unwrap())
+        .workers(2)
+        .seed(1)
+        .rooms(|_| Obedient::default())
 }
 
 pub fn anonymous() -> HelloData {
