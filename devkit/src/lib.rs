@@ -1,1 +1,15 @@
-//! Portent's virtual link, test rig, scenario runner and command-line tool.
+//! Tools for making and testing a Portent game.
+//!
+//! [`Scenarios`] runs the scripted fights in a game's files, as `portent test` does. A [`Rig`] is what they run on:
+//! the real room and real clients, joined by a virtual [`Network`], on a virtual clock. Both are seeded, so a run
+//! repeats exactly, and neither sleeps or opens a socket.
+
+mod link;
+mod rig;
+mod scenario;
+
+pub use crate::{
+    link::Network,
+    rig::{Rig, RigBuilder, RigError, Seat},
+    scenario::{Failure, Outcome, Scenario, Scenarios},
+};

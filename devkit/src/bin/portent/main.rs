@@ -1,0 +1,61 @@
+//! The `portent` command: checks and tests a game's files, starts a new game, and makes admission tokens.
+
+mod game;
+mod token;
+
+use std::{
+    error::Error,
+    io::{self, Write},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+use clap::{Parser, Subcommand};
+
+/// Checks and tests Portent games.
+#[derive(Parser)]
+#[command(name = "portent", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Reports every error and warning in a game; exits with 1 if there is an error
+    Check(game::Check),
+    /// Runs the scenarios of each game; exits with 1 if one fails or none is found
+    Test(game::Test),
+    /// Writes a small commented game with a scenario
+    New {
+        /// The folder to write it in, which is made if need be
+        dir: PathBuf,
+    },
+    /// Prints a JSON Schema of game files, for editors
+    Schema,
+    /// Makes keys, and the tokens that admit players
+    #[command(subcommand)]
+    Token(token::Token),
+}
+
+/// Whether all was well, or what kept the command from finding out.
+type Verdict = Result<bool, Box<dyn Error>>;
+
+fn main() -> ExitCode {
+    let out = &mut io::stdout().lock();
+    let verdict = match Cli::parse().command {
+        Command::Check(check) => check.run(out),
+        Command::Test(test) => test.run(out),
+        Command::New { dir } => game::create(&dir, out),
+        Command::Schema => writeln!(out, "{}", portent_content::schema()).map(|()| true).map_err(Into::into),
+        Command::Token(token) => token.run(out),
+    };
+    match verdict {
+        Ok(true) => return ExitCode::SUCCESS,
+        Ok(false) => {}
+        // A reader such as `head` has seen enough.
+        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) => {}
+        Err(error) => _ = writeln!(io::stderr(), "error: {error}"),
+    }
+    ExitCode::FAILURE
+}

@@ -1,0 +1,94 @@
+//! Keys, and the tokens that admit players.
+
+use std::{
+    fs::{self, File, OpenOptions},
+    io::{self, Read, Write},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use clap::Subcommand;
+use portent_server::{Claims, TokenSigner};
+
+use crate::Verdict;
+
+/// Far above any key, so that naming the wrong file is refused quickly.
+const KEY_BYTES: u64 = 64 * 1024;
+
+#[derive(Subcommand)]
+pub enum Token {
+    /// Writes a new pair of keys: token.key signs tokens, and token.pub lets a server verify them
+    Keygen {
+        /// The folder to write them in, which is made if need be
+        #[arg(default_value = ".")]
+        dir: PathBuf,
+    },
+    /// Prints a token that admits one player to one room
+    Sign {
+        /// The private key, as a PEM file
+        #[arg(long, value_name = "FILE", default_value = "token.key")]
+        key: PathBuf,
+        /// The player's id. A later connection with the same one resumes their entity
+        #[arg(long)]
+        player: String,
+        /// The room's name
+        #[arg(long)]
+        room: String,
+        /// Which servers accept it
+        #[arg(long, default_value = "portent")]
+        audience: String,
+        /// How long it can be used to join
+        #[arg(long, value_name = "TIME", default_value = "5m", value_parser = humantime::parse_duration)]
+        valid_for: Duration,
+    },
+}
+
+impl Token {
+    pub fn run(&self, out: &mut impl Write) -> Verdict {
+        match self {
+            Self::Keygen { dir } => keygen(dir, out),
+            Self::Sign { key, player, room, audience, valid_for } => {
+                let pem = read_key(key).map_err(|error| format!("cannot read {}: {error}", key.display()))?;
+                let signer = TokenSigner::from_pem(&pem).map_err(|error| format!("{}: {error}", key.display()))?;
+                let claims = Claims::new(player, room).audience(audience).valid_for(*valid_for);
+                writeln!(out, "{}", signer.sign(&claims)?)?;
+                Ok(true)
+            }
+        }
+    }
+}
+
+fn keygen(folder: &Path, out: &mut impl Write) -> Verdict {
+    let signer = TokenSigner::generate()?;
+    let files = [
+        (folder.join("token.key"), signer.private_pem(), 0o600, "signs tokens; keep it secret"),
+        (folder.join("token.pub"), signer.public_pem(), 0o644, "verifies them; give it to each server"),
+    ];
+    if let Some((taken, ..)) = files.iter().find(|file| file.0.symlink_metadata().is_ok()) {
+        return Err(format!("{} already exists, and is never overwritten", taken.display()).into());
+    }
+    fs::create_dir_all(folder).map_err(|error| format!("cannot make {}: {error}", folder.display()))?;
+    for (path, pem, mode, _) in &files {
+        write_new(path, pem, *mode).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+    }
+    for (path, _, _, purpose) in &files {
+        writeln!(out, "wrote {}, which {purpose}", path.display())?;
+    }
+    Ok(true)
+}
+
+/// The file has its mode from the start, so a private key is never readable by others.
+fn write_new(path: &Path, text: &str, #[cfg_attr(not(unix), expect(unused_variables))] mode: u32) -> io::Result<()> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode);
+    options.write(true).create_new(true).open(path)?.write_all(text.as_bytes())
+}
+
+fn read_key(path: &Path) -> io::Result<Vec<u8>> {
+    let mut pem = Vec::new();
+    if File::open(path)?.take(KEY_BYTES + 1).read_to_end(&mut pem)? as u64 > KEY_BYTES {
+        return Err(io::Error::other("it is too large to be a key"));
+    }
+    Ok(pem)
+}

@@ -1,0 +1,120 @@
+//! Sets a rig up.
+
+use std::{sync::Arc, time::Duration};
+
+use fastrand::Rng;
+use portent_client::{Client, RulesCache};
+use portent_protocol::{Reason, SharedRules};
+use portent_server::{DefaultLogic, Room, RoomConfig, RoomLogic};
+use portent_sim::{Extensions, Level, Rules, SetupError};
+
+use super::{Doors, Rig};
+use crate::Network;
+
+/// Sets a [`Rig`] up.
+#[must_use]
+pub struct RigBuilder {
+    rules: Rules,
+    network: Network,
+    seed: Option<u64>,
+    config: RoomConfig,
+    extensions: Extensions,
+    level: Option<Arc<dyn Level>>,
+    logic: Box<dyn RoomLogic>,
+}
+
+/// Why a rig could not be built, or a client could not join it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RigError {
+    /// The game's files and its Rust code do not fit together.
+    #[error(transparent)]
+    Setup(#[from] SetupError),
+    /// The rules cannot be sent to a client.
+    #[error("the rules are too large to send to a client")]
+    RulesTooLarge,
+    /// The room or the client ended the connection.
+    #[error("the client could not join: {0}")]
+    Refused(Reason),
+    /// The link let nothing through for 30 seconds.
+    #[error("the client had no answer from the room")]
+    NoAnswer,
+}
+
+impl Rig {
+    /// Starts from a perfect link, and the room that the game's files describe.
+    pub fn builder(rules: &Rules) -> RigBuilder {
+        RigBuilder {
+            rules: rules.clone(),
+            network: Network::default(),
+            seed: None,
+            config: RoomConfig::default(),
+            extensions: Extensions::new(),
+            level: None,
+            logic: Box::new(DefaultLogic),
+        }
+    }
+}
+
+impl RigBuilder {
+    /// The link of every client.
+    pub fn network(self, network: Network) -> Self {
+        Self { network, ..self }
+    }
+
+    /// Seeds the links and the world, in place of the seed in the room's configuration.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
+    /// The room's configuration.
+    pub fn config(self, config: RoomConfig) -> Self {
+        Self { config, ..self }
+    }
+
+    /// The code behind the game's `[extensions]`, for the room and every client.
+    pub fn extensions(self, extensions: &Extensions) -> Self {
+        Self { extensions: extensions.clone(), ..self }
+    }
+
+    /// The game's own level, for the room and every client.
+    pub fn level(self, level: Arc<dyn Level>) -> Self {
+        Self { level: Some(level), ..self }
+    }
+
+    /// The game's own room logic.
+    pub fn logic(self, logic: impl RoomLogic) -> Self {
+        Self { logic: Box::new(logic), ..self }
+    }
+
+    /// A room without players, at time 0.
+    pub fn build(self) -> Result<Rig, RigError> {
+        let Self { rules, network, seed, mut config, extensions, level, logic } = self;
+        config.seed = seed.unwrap_or(config.seed);
+        let seeds = Rng::with_seed(config.seed);
+
+        let shared = SharedRules::new(&rules).map_err(|_| RigError::RulesTooLarge)?;
+        let mut room = Room::builder(&shared).config(config).extensions(&extensions).logic(logic);
+        if let Some(level) = &level {
+            room = room.level(level.clone());
+        }
+        let cache = RulesCache::default();
+        let clients = Box::new(move || {
+            let client = Client::builder().extensions(&extensions).cache(&cache);
+            match &level {
+                Some(level) => client.level(level.clone()),
+                None => client,
+            }
+        });
+        Ok(Rig {
+            now: Duration::ZERO,
+            room: room.build(Duration::ZERO)?,
+            room_stalled_until: Duration::ZERO,
+            occupants: Vec::new(),
+            doors: Doors::default(),
+            clients,
+            network,
+            seeds,
+        })
+    }
+}

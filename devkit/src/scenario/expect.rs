@@ -1,0 +1,37 @@
+//! Checks expectations against what one end has.
+
+use portent_content::internal::{Expectation, Expected, Probe, Step, StepKind};
+use portent_sim::{World, internal::WorldInternal};
+
+use super::{stage::Stage, tally::Tally};
+
+impl<'a> Stage<'a> {
+    /// Checks an `expect` step on the server's world, or on a mirror of what its client shows.
+    pub fn check(&mut self, step: &'a Step, world: &World, tally: &Tally) {
+        let StepKind::Expect { seen_by, expectations } = &step.kind else { return };
+        for expectation in expectations {
+            let Expectation { line, text, expected, .. } = expectation;
+            let actual = self.evaluate(expectation, world, tally);
+            if actual.is_some_and(|actual| expected.admits(actual)) {
+                continue;
+            }
+            let actual = match (actual, expected) {
+                (None, _) => "no number".to_owned(),
+                (Some(actual), Expected::Truth(_)) => (actual != 0.0).to_string(),
+                (Some(actual), _) => actual.to_string(),
+            };
+            let seconds = self.calendar.seconds(world.tick());
+            let viewer = seen_by.map_or_else(String::new, |viewer| format!(", seen by {}", self.name(viewer)));
+            self.fail(line, text, format_args!("at {seconds:.3}s{viewer}, `{text}`: expected {expected}, actual {actual}"));
+        }
+    }
+
+    fn evaluate(&self, expectation: &Expectation, world: &World, tally: &Tally) -> Option<f32> {
+        let probes = expectation.probes.iter().map(|&probe| match probe {
+            Probe::Events { member, kind, subject } => Some(tally.count(self.entity(member), kind, subject) as f32),
+            Probe::Place { member, axis } => Some(world.entity(self.entity(member))?.position()?[axis]),
+        });
+        let probes: Vec<_> = probes.collect::<Option<_>>()?;
+        world.evaluate(expectation.expr, None, &self.cast, &probes).filter(|actual| !actual.is_nan())
+    }
+}

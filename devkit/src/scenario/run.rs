@@ -1,0 +1,167 @@
+//! One run of a scenario: sets the rig up, and lets each part act in its ticks.
+
+use std::time::Duration;
+
+use portent_client::{Client, internal::ClientInternal};
+use portent_content::internal::{self as script, Part, StepKind};
+use portent_server::{RoomConfig, internal::Probe};
+use portent_sim::{AbilityId, EntityId, Event, Key, Refusal, Rules, Tick, World, internal::limits};
+
+use super::{
+    Outcome, Scenario,
+    agenda::{Agenda, Calendar},
+    player::PlayerPart,
+    server::{Casting, SPAWN_TICK, ServerPart},
+    stage::{Stage, Tracer},
+};
+use crate::{Network, Rig, RigError, Seat, rig::Director};
+
+pub(super) fn run<'a>(scenario: Scenario<'a>, tracer: Option<Tracer<'a>>) -> Outcome {
+    let Scenario { game, script, tick_rate } = scenario;
+    let calendar = Calendar { zero: SPAWN_TICK + tick_rate.ticks(warm_up(script)), rate: tick_rate };
+    let mut stage = Stage::new(script, game.suite.rules_at(tick_rate), calendar, tracer);
+    let mut rig = match rig(scenario, &stage.rules) {
+        Ok(rig) => rig,
+        Err(error) => {
+            stage.fail(&script.line, "", error);
+            return stage.outcome;
+        }
+    };
+
+    let last = script.steps.iter().map(|step| calendar.tick_of(step, step.times - 1)).max().unwrap_or(calendar.zero);
+    let mut run = Run::new(stage, game.replay_always);
+    for tick in (SPAWN_TICK.get()..=last.get()).map(Tick::new) {
+        rig.approach_tick(&mut run);
+        run.change_links(&mut rig, tick);
+        rig.run_tick(&mut run);
+        run.tend_players(&mut rig, tick);
+    }
+    run.stage.outcome
+}
+
+/// The time from spawning to time 0. It follows from the script alone and is whole seconds, so a designer can count
+/// on the phase of what ticks from the spawn on.
+fn warm_up(script: &script::Scenario) -> Duration {
+    if script.cast.iter().all(|member| member.part != Part::Player) {
+        return Duration::ZERO;
+    }
+    let round_trip = u64::from(script.network.rtt_millis) + u64::from(script.network.jitter_millis);
+    Duration::from_secs((1 + round_trip.div_ceil(250)).max(2))
+}
+
+fn rig(scenario: Scenario<'_>, rules: &Rules) -> Result<Rig, RigError> {
+    let Scenario { game, script, .. } = scenario;
+    let mut config = RoomConfig::default();
+    config.max_players = script.cast.len().max(1);
+    config.view_distance = 4.0 * limits::EXTENT;
+    // Nothing is lost before time 0, so that every client is sure to be there by then.
+    let mut rig = Rig::builder(rules).config(config).network(network(script.network).loss(0.0));
+    if let Some(level) = &game.level {
+        rig = rig.level(level.clone());
+    }
+    rig.seed(script.network.seed).extensions(&game.extensions).logic(Casting).build()
+}
+
+fn network(network: script::Network) -> Network {
+    let [rtt, jitter] = [network.rtt_millis, network.jitter_millis].map(|millis| Duration::from_millis(millis.into()));
+    Network::default().rtt(rtt).jitter(jitter).loss(network.loss)
+}
+
+struct Run<'a> {
+    stage: Stage<'a>,
+    server: ServerPart<'a>,
+    players: Vec<PlayerPart<'a>>,
+    link_steps: Agenda<'a>,
+    network: script::Network,
+    replay_always: bool,
+}
+
+impl<'a> Run<'a> {
+    fn new(stage: Stage<'a>, replay_always: bool) -> Self {
+        let script = stage.script;
+        let players = (0..script.cast.len()).filter(|&member| script.cast[member].part != Part::Entity);
+        Self {
+            server: ServerPart::new(&stage),
+            players: players.map(|member| PlayerPart::new(&stage, member)).collect(),
+            link_steps: Agenda::new(&script.steps, stage.calendar, |kind| {
+                matches!(kind, StepKind::Network(_) | StepKind::Disconnect(_) | StepKind::Reconnect(_))
+            }),
+            network: script.network,
+            replay_always,
+            stage,
+        }
+    }
+
+    /// These steps come just before their tick, so they hold for what that tick sends.
+    fn change_links(&mut self, rig: &mut Rig, tick: Tick) {
+        if tick == self.stage.calendar.zero {
+            rig.set_network(network(self.network));
+        }
+        while let Some(step) = self.link_steps.pop_due(tick) {
+            match step.kind {
+                StepKind::Network(change) => {
+                    self.network = change.applied_to(self.network);
+                    rig.set_network(network(self.network));
+                    if let Some(seed) = change.seed {
+                        rig.reseed(seed);
+                    }
+                }
+                StepKind::Disconnect(member) | StepKind::Reconnect(member) => {
+                    let name = self.stage.name(member);
+                    match self.players.iter().find(|player| player.member == member).and_then(|player| player.seat) {
+                        Some(seat) if matches!(step.kind, StepKind::Disconnect(_)) => rig.disconnect(seat),
+                        Some(seat) => rig.reconnect(seat),
+                        None => self.stage.fail(&step.line, name, format_args!("{name} has not joined yet")),
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Connects those whom the server has just spawned. A client that plays has done its steps of this tick by now;
+    /// one that is cut off does them here, as it is, so that no expectation goes unchecked.
+    fn tend_players(&mut self, rig: &mut Rig, tick: Tick) {
+        for player in &mut self.players {
+            let Some(entity) = self.stage.cast[player.member] else {
+                player.miss(&mut self.stage, tick);
+                continue;
+            };
+            let seat = *player.seat.get_or_insert_with(|| {
+                let seat = rig.connect(&entity.get().to_string(), |client| client);
+                rig.client_mut(seat).set_replay_always(self.replay_always);
+                seat
+            });
+            player.act(&mut self.stage, rig.client_mut(seat), tick);
+            player.observe(&mut self.stage, rig.client_mut(seat), tick);
+        }
+    }
+}
+
+impl Probe for Run<'_> {
+    fn during(&mut self, world: &mut World) {
+        self.server.act(&mut self.stage, world);
+    }
+
+    fn key_ran(&mut self, entity: EntityId, key: Key, ability: Option<AbilityId>, result: Result<(), Refusal>) {
+        self.server.hear_verdict(&mut self.stage, entity, key, ability, result);
+    }
+
+    fn after(&mut self, world: &World, events: &[Event]) {
+        self.server.observe(&mut self.stage, world, events);
+    }
+}
+
+impl Director for Run<'_> {
+    fn before_prediction(&mut self, seat: Seat, client: &mut Client, tick: Tick) {
+        if let Some(player) = self.players.iter_mut().find(|player| player.seat == Some(seat)) {
+            player.act(&mut self.stage, client, tick);
+        }
+    }
+
+    fn after_prediction(&mut self, seat: Seat, client: &mut Client, tick: Tick) {
+        if let Some(player) = self.players.iter_mut().find(|player| player.seat == Some(seat)) {
+            player.observe(&mut self.stage, client, tick);
+        }
+    }
+}
