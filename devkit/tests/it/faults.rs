@@ -1,0 +1,108 @@
+//! Each fault that the rig offers reaches the real room and clients, and they recover from it.
+
+use portent_client::{Event, Stats, Status};
+use portent_devkit::Network;
+
+use crate::fight::{Fight, MS, SECOND};
+
+fn fair() -> Network {
+    Network::default().rtt(100 * MS)
+}
+
+/// Plays through `fault` and on, and returns the fight with the statistics of its first client.
+#[track_caller]
+fn survive(fault: impl FnOnce(&mut Fight)) -> (Fight, Stats) {
+    let mut fight = Fight::new(2, fair());
+    fight.play(SECOND);
+    fault(&mut fight);
+    fight.rig.set_network(fair());
+    fight.play(4 * SECOND);
+    fight.rest();
+    fight.assert_sound();
+    let stats = fight.rig.client(fight.bots[0].seat).stats().clone();
+    (fight, stats)
+}
+
+#[test]
+fn bursts_of_loss_with_reordering_and_duplication() {
+    let (fight, _) = survive(|fight| {
+        fight.rig.set_network(fair().jitter(30 * MS).loss(0.3).bursts(4.0).reordering(0.2, 200 * MS).duplication(0.2));
+        fight.play(10 * SECOND);
+    });
+    assert!(fight.rig.room().stats().packets_lost > 100);
+}
+
+#[test]
+fn an_outage_on_the_way_up_makes_keys_late() {
+    let (fight, stats) = survive(|fight| {
+        fight.rig.set_network_of(fight.bots[0].seat, fair().loss_up(1.0));
+        fight.play(1500 * MS);
+    });
+    assert!(stats.late_keys > 0);
+    assert_eq!(fight.rig.client(fight.bots[1].seat).stats().late_keys, 0);
+}
+
+#[test]
+fn a_long_outage_ends_in_a_reconnection() {
+    let (_, stats) = survive(|fight| {
+        fight.rig.set_network(fair().loss(1.0));
+        fight.play(12 * SECOND);
+    });
+    assert!(stats.reconnects > 0);
+}
+
+#[test]
+fn a_shrunken_datagram_moves_updates_to_streams() {
+    let (fight, _) = survive(|fight| {
+        fight.rig.set_network(fair().datagram_size(80));
+        fight.play(5 * SECOND);
+    });
+    assert!(fight.rig.room().stats().streams > 0);
+}
+
+#[test]
+fn a_drifting_clock_is_held_in_step() {
+    for drift in [-0.02, 0.02] {
+        let (_, stats) = survive(|fight| {
+            fight.rig.set_drift(fight.bots[0].seat, drift);
+            fight.play(30 * SECOND);
+        });
+        // Left alone, it would be 18 ticks out.
+        assert_eq!((stats.jumps, stats.late_keys), (0, 0), "at a drift of {drift}");
+    }
+}
+
+#[test]
+fn a_stalled_client_jumps_once() {
+    let (_, stats) = survive(|fight| {
+        fight.rig.stall(fight.bots[0].seat, 3 * SECOND);
+        fight.play(3 * SECOND);
+    });
+    assert_eq!(stats.jumps, 1);
+}
+
+#[test]
+fn a_stalled_room_slips() {
+    let (fight, _) = survive(|fight| {
+        fight.rig.stall_room(SECOND);
+        fight.play(SECOND);
+    });
+    assert!((24..=27).contains(&fight.rig.room().stats().slipped_ticks));
+}
+
+#[test]
+fn a_disconnected_client_stays_out_until_it_is_let_back_and_resumes_its_entity() {
+    let (fight, _) = survive(|fight| {
+        let seat = fight.bots[0].seat;
+        fight.rig.disconnect(seat);
+        fight.play(5 * SECOND);
+        assert_eq!((fight.rig.client(seat).status(), fight.rig.room().connected()), (Status::Reconnecting, 1));
+        fight.rig.reconnect(seat);
+    });
+    let entity = fight.rig.entity(fight.bots[0].seat).unwrap();
+    let joins = fight.bots[0].events.iter().filter_map(|event| match *event {
+        Event::Joined { entity, resumed, .. } => Some((entity, resumed)),
+        _ => None,
+    });
+    assert_eq!(joins.collect::<Vec<_>>(), [(entity, false), (entity, true)]);
+}

@@ -1,0 +1,11 @@
+//! The whole product through the devkit: games' scenarios, real rooms and clients on the rig, and the command line.
+
+mod checksum;
+mod command_line;
+mod faults;
+mod fight;
+mod games;
+mod prediction;
+mod rewind;
+mod rig;
+mod runner;
