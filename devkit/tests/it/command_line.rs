@@ -1,6 +1,6 @@
 //! The `portent` binary's messages and exit codes.
 
-use std::{fs, process::Command};
+use std::{fs, process::Command, time::SystemTime};
 
 use tempfile::TempDir;
 
@@ -127,7 +127,7 @@ fn a_token_is_accepted_with_its_own_public_key_and_no_other() {
     shell.portent("token keygen", 0, &["token.key", "token.pub"]);
     shell.portent("token keygen other", 0, &[]);
     let token = shell.portent("token sign --player ana --room one --audience eu", 0, &[]);
-    let verify = |key| TokenVerifier::from_pem(&shell.read(key)).unwrap().audience("eu").verify(token.trim());
+    let verify = |key| TokenVerifier::from_pem(&shell.read(key)).unwrap().audience("eu").verify(token.trim(), SystemTime::now());
     let claims = verify("token.pub").unwrap();
     assert_eq!((claims.player(), claims.room()), ("ana", "one"));
     assert!(verify("other/token.pub").is_err());

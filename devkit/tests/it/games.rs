@@ -51,6 +51,7 @@ games! {
     effects,
     expressions,
     inhibition,
+    interplay,
     modifiers,
     policies,
     prediction,
