@@ -36,7 +36,11 @@ pub(super) struct Agenda<'a> {
 impl<'a> Agenda<'a> {
     pub fn new(steps: &'a [Step], calendar: Calendar, wanted: impl Fn(&StepKind) -> bool) -> Self {
         let chosen = steps.iter().enumerate().filter(|(_, step)| wanted(&step.kind));
-        Self { steps, calendar, next: chosen.map(|(index, step)| Reverse((calendar.tick_of(step, 0), index, 0))).collect() }
+        Self {
+            steps,
+            calendar,
+            next: chosen.map(|(index, step)| Reverse((calendar.tick_of(step, 0), index, 0))).collect(),
+        }
     }
 
     /// Takes the next step that is due on `tick`, or was before.

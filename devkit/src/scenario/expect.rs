@@ -22,7 +22,11 @@ impl<'a> Stage<'a> {
             };
             let seconds = self.calendar.seconds(world.tick());
             let viewer = seen_by.map_or_else(String::new, |viewer| format!(", seen by {}", self.name(viewer)));
-            self.fail(line, text, format_args!("at {seconds:.3}s{viewer}, `{text}`: expected {expected}, actual {actual}"));
+            self.fail(
+                line,
+                text,
+                format_args!("at {seconds:.3}s{viewer}, `{text}`: expected {expected}, actual {actual}"),
+            );
         }
     }
 

@@ -25,7 +25,9 @@ impl<'a> PlayerPart<'a> {
         Self {
             member,
             seat: None,
-            orders: agenda(&|kind| matches!(*kind, StepKind::Order { by, .. } | StepKind::Steer { by, .. } if by == member)),
+            orders: agenda(
+                &|kind| matches!(*kind, StepKind::Order { by, .. } | StepKind::Steer { by, .. } if by == member),
+            ),
             checks: agenda(&|kind| matches!(*kind, StepKind::Expect { seen_by, .. } if seen_by == Some(member))),
             tally: Tally::default(),
             begun: stage.script.cast[member].part == Part::Joiner,
@@ -44,7 +46,9 @@ impl<'a> PlayerPart<'a> {
             match step.kind {
                 StepKind::Order { order, .. } => {
                     if let Err(error) = client.command(stage.command(order)) {
-                        stage.trace(tick, Some(self.member), |_| format!("cannot do the step at {}: {error}", step.line));
+                        stage.trace(tick, Some(self.member), |_| {
+                            format!("cannot do the step at {}: {error}", step.line)
+                        });
                     }
                 }
                 StepKind::Steer { direction, aim, .. } => {
@@ -79,7 +83,11 @@ impl<'a> PlayerPart<'a> {
         let name = stage.name(self.member);
         if client.status() != Status::Playing {
             let status = client.status();
-            stage.fail(&stage.script.line, name, format_args!("the client of {name} does not play at time 0: {status:?}"));
+            stage.fail(
+                &stage.script.line,
+                name,
+                format_args!("the client of {name} does not play at time 0: {status:?}"),
+            );
         }
     }
 
@@ -92,7 +100,11 @@ impl<'a> PlayerPart<'a> {
                 // No step asks for these, and either would make the expectations after it meaningless.
                 Event::Diverged { entity, .. } => {
                     let entity = stage.name_of(entity);
-                    stage.fail(line, name, format_args!("what {name} has of {entity} differs from the server's checksum"));
+                    stage.fail(
+                        line,
+                        name,
+                        format_args!("what {name} has of {entity} differs from the server's checksum"),
+                    );
                 }
                 Event::Closed { reason, .. } if !reason.is_transient() && reason != Reason::Kicked => {
                     stage.fail(line, name, format_args!("the connection of {name} was closed: {reason}"));

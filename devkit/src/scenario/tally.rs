@@ -17,7 +17,9 @@ impl Tally {
     pub fn add_event(&mut self, rules: &Rules, event: &Event) {
         let mut add = |kind, subject| self.add(event.entity, kind, [subject]);
         match event.kind {
-            EventKind::AttributeChanged { attribute, .. } => add(Counted::AttributeChanged, Subject::Attribute(attribute)),
+            EventKind::AttributeChanged { attribute, .. } => {
+                add(Counted::AttributeChanged, Subject::Attribute(attribute))
+            }
             EventKind::TagChanged { tag, old: 0, .. } => add(Counted::TagAdded, Subject::Tag(tag)),
             EventKind::TagChanged { tag, new: 0, .. } => add(Counted::TagRemoved, Subject::Tag(tag)),
             EventKind::Effect { effect, ref change, .. } => match change {

@@ -57,7 +57,9 @@ pub(super) fn client_event(stage: &Stage<'_>, event: &ClientEvent) -> String {
     let rules = &stage.rules;
     match *event {
         ClientEvent::World(ref event) => world_event(stage, event),
-        ClientEvent::Cue(ref shown) => format!("{}: {}", stage.name_of(shown.entity), cue(rules, shown.tag, shown.phase)),
+        ClientEvent::Cue(ref shown) => {
+            format!("{}: {}", stage.name_of(shown.entity), cue(rules, shown.tag, shown.phase))
+        }
         ClientEvent::Joined { resumed, .. } => if resumed { "resumed" } else { "joined" }.to_owned(),
         ClientEvent::Reconnecting { reason, .. } => format!("reconnecting: {reason}"),
         ClientEvent::Closed { reason, .. } => format!("closed: {reason}"),

@@ -87,7 +87,11 @@ fn test_runs_every_game_and_exits_with_1_if_one_fails_or_does_not_load() {
     shell.portent("test good.toml", 0, &["ok    a_hit_hurts", "1 passed, 0 failed"]);
     let failure = "bad.toml:12: at 1.000s, `a.health`: expected 90, actual 95";
     shell.portent("test bad.toml good.toml", 1, &["FAIL  a_hit_hurts", failure, "1 passed, 1 failed"]);
-    shell.portent("test broken.toml good.toml", 1, &["broken.toml:1", "1 passed, 0 failed; 1 of the games did not load"]);
+    shell.portent(
+        "test broken.toml good.toml",
+        1,
+        &["broken.toml:1", "1 passed, 0 failed; 1 of the games did not load"],
+    );
 }
 
 #[test]
@@ -127,7 +131,8 @@ fn a_token_is_accepted_with_its_own_public_key_and_no_other() {
     shell.portent("token keygen", 0, &["token.key", "token.pub"]);
     shell.portent("token keygen other", 0, &[]);
     let token = shell.portent("token sign --player ana --room one --audience eu", 0, &[]);
-    let verify = |key| TokenVerifier::from_pem(&shell.read(key)).unwrap().audience("eu").verify(token.trim(), SystemTime::now());
+    let verify =
+        |key| TokenVerifier::from_pem(&shell.read(key)).unwrap().audience("eu").verify(token.trim(), SystemTime::now());
     let claims = verify("token.pub").unwrap();
     assert_eq!((claims.player(), claims.room()), ("ana", "one"));
     assert!(verify("other/token.pub").is_err());

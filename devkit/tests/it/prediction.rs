@@ -10,7 +10,8 @@ use crate::fight::{Bot, Fight, MS, NoMinions, SECOND};
 
 /// What a player would see corrected. Armor is left out: a server-only passive raises it, so it is never predicted.
 fn felt(rules: &Rules, entity: Entity<'_>) -> impl PartialEq + std::fmt::Debug + use<> {
-    let attributes = ["health", "mana", "stamina", "speed"].map(|name| entity.attribute(rules.attribute(name).unwrap()));
+    let attributes =
+        ["health", "mana", "stamina", "speed"].map(|name| entity.attribute(rules.attribute(name).unwrap()));
     let running = ["jump", "sprint", "aim", "dash", "gun"].map(|name| entity.running(rules.ability(name).unwrap()));
     (entity.position(), attributes, running)
 }
@@ -31,7 +32,8 @@ fn a_lone_player_at_200_ms_is_never_corrected_in_a_minute() {
         false
     });
 
-    let compared: Vec<_> = predicted.iter().filter_map(|(tick, seen)| Some((tick, seen, true_values.get(tick)?))).collect();
+    let compared: Vec<_> =
+        predicted.iter().filter_map(|(tick, seen)| Some((tick, seen, true_values.get(tick)?))).collect();
     assert!(compared.len() > 1750, "only {} ticks were compared", compared.len());
     for (tick, seen, truth) in compared {
         assert_eq!(seen, truth, "on tick {tick}");
@@ -82,6 +84,11 @@ fn in_a_full_room_stuns_reject_predictions_and_nothing_diverges() {
 
     let stun = Refusal::ForbiddenTag(fight.rig.world().rules().tag("State.Debuff.Stun").unwrap());
     let events = fight.bots.iter().flat_map(|bot| &bot.events);
-    let rolled_back = |key| events.clone().any(|event| matches!(event, Event::RolledBack { rejected, .. } if *rejected == Some(key)));
-    assert!(events.clone().any(|event| matches!(*event, Event::Rejected { key, reason, .. } if reason == stun && rolled_back(key))));
+    let rolled_back =
+        |key| events.clone().any(|event| matches!(event, Event::RolledBack { rejected, .. } if *rejected == Some(key)));
+    assert!(
+        events
+            .clone()
+            .any(|event| matches!(*event, Event::Rejected { key, reason, .. } if reason == stun && rolled_back(key)))
+    );
 }

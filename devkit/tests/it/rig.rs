@@ -43,7 +43,8 @@ fn extensions_reach_the_room_and_its_clients() {
     assert!(matches!(missing, RigError::Setup(SetupError::MissingExtension { .. })), "{missing}");
 
     let extensions = Extensions::new().function("bonus", |_| Some(7.0));
-    let mut rig = Rig::builder(&rules).network(Network::default().rtt(200 * MS)).extensions(&extensions).build().unwrap();
+    let mut rig =
+        Rig::builder(&rules).network(Network::default().rtt(200 * MS)).extensions(&extensions).build().unwrap();
     let ana = rig.join("ana").unwrap();
     let score = rules.attribute("score").unwrap();
     let scores = |rig: &Rig| [rig.client(ana).me(), rig.world().entities().next()].map(|hero| hero?.attribute(score));

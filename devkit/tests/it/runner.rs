@@ -186,7 +186,11 @@ fn a_trace_names_the_events_of_both_ends_and_follows_from_the_seed() {
         lines
     };
     let lines = trace(1);
-    for line in ["0.000s  @ana     key 1: activate cheer", "0.000s  @ana     ana: score 0 -> 1", "0.000s  server   ana: key 1 (cheer) confirmed"] {
+    for line in [
+        "0.000s  @ana     key 1: activate cheer",
+        "0.000s  @ana     ana: score 0 -> 1",
+        "0.000s  server   ana: key 1 (cheer) confirmed",
+    ] {
         assert!(lines.iter().any(|traced| traced == line), "{line:?} is not in {lines:#?}");
     }
     assert_eq!(lines, trace(1));
