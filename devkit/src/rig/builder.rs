@@ -33,12 +33,9 @@ pub enum RigError {
     /// The rules cannot be sent to a client.
     #[error("the rules are too large to send to a client")]
     RulesTooLarge,
-    /// The room or the client ended the connection.
+    /// The room refused the client, or could not be reached.
     #[error("the client could not join: {0}")]
     Refused(Reason),
-    /// The link let nothing through for 30 seconds.
-    #[error("the client had no answer from the room")]
-    NoAnswer,
 }
 
 impl Rig {

@@ -7,7 +7,7 @@ mod seat;
 use std::{fmt, time::Duration};
 
 use fastrand::Rng;
-use portent_client::{Client, ClientBuilder, Status};
+use portent_client::{Client, ClientBuilder, Reason, Status};
 use portent_server::{Room, internal::RoomInternal};
 use portent_sim::{EntityId, Tick, World};
 
@@ -84,7 +84,7 @@ impl Rig {
                 Ok(seat)
             }
             Status::Closed(reason) => Err(RigError::Refused(reason)),
-            _ => Err(RigError::NoAnswer),
+            _ => Err(RigError::Refused(Reason::Unreachable)),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, fmt::Display};
 
 use portent_content::internal::{Line, Mark, Order, Scenario};
-use portent_sim::{Command, EntityId, Rules, Target, Tick};
+use portent_sim::{Command, EntityId, Rules, Target, Tick, internal::RulesInternal};
 
 use super::{Failure, Outcome, agenda::Calendar, trace::printable};
 
@@ -95,7 +95,6 @@ impl<'a> Stage<'a> {
     }
 
     fn middle(&self, member: usize, place: impl Fn(EntityId) -> Option<[f32; 3]>) -> Option<[f32; 3]> {
-        use portent_sim::internal::RulesInternal;
         let avatar = self.rules.data()[self.script.cast[member].archetype].avatar.as_ref()?;
         let [x, y, z] = place(self.entity(member))?;
         Some([x, y + avatar.height / 2.0, z])

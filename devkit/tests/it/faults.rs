@@ -55,6 +55,10 @@ fn a_long_outage_ends_in_a_reconnection() {
 fn a_shrunken_datagram_moves_updates_to_streams() {
     let (fight, _) = survive(|fight| {
         fight.rig.set_network(fair().datagram_size(80));
+        // The arena's deltas fit even this. The full state that follows a reconnection does not.
+        fight.rig.disconnect(fight.bots[0].seat);
+        fight.play(SECOND);
+        fight.rig.reconnect(fight.bots[0].seat);
         fight.play(5 * SECOND);
     });
     assert!(fight.rig.room().stats().streams > 0);

@@ -62,7 +62,7 @@ fn a_join_that_fails_says_why() {
     rig.join("ana").unwrap();
     assert_eq!(rig.join("bo"), Err(RigError::Refused(Reason::Full)));
     rig.set_network(Network::default().loss(1.0));
-    assert_eq!(rig.join("cy"), Err(RigError::NoAnswer));
+    assert_eq!(rig.join("cy"), Err(RigError::Refused(Reason::Unreachable)));
 }
 
 #[test]

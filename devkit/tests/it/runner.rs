@@ -1,5 +1,10 @@
 //! How the runner reads a scenario, and what it says of one that fails.
 
+use std::sync::{
+    Arc,
+    atomic::{AtomicU32, Ordering},
+};
+
 use portent_devkit::{Outcome, Scenarios};
 use portent_sim::Extensions;
 
@@ -211,6 +216,36 @@ fn a_game_with_extensions_runs_its_scenarios_with_them_and_fails_without() {
     let outcome = scenarios.iter().next().unwrap().run();
     assert!(outcome.failures()[0].message().contains("ext.bonus"), "{outcome:?}");
     scenarios.extensions(&Extensions::new().function("bonus", |_| Some(7.0))).assert_pass();
+}
+
+#[test]
+fn replaying_always_runs_a_predicted_step_again_on_each_tick_until_it_is_confirmed() {
+    let scenarios = load(
+        r#"
+        players = { ana = "unit" }
+        network = { rtt = "200ms" }
+        steps = [
+          { at = "0s", grant = "count", to = "ana" },
+          { at = "1s", activate = "count", by = "ana" },
+          { at = "2s", seen_by = "ana", expect = { "ana.score" = 1 } },
+        ]
+        [extensions]
+        counted = "shared"
+        [abilities.count]
+        do = [{ attribute = "score", add = "ext.counted()" }]"#,
+    );
+    let [plain, replaying] = [false, true].map(|replay| {
+        let calls = Arc::new(AtomicU32::new(0));
+        let counter = calls.clone();
+        let extensions = Extensions::new().function("counted", move |_| {
+            counter.fetch_add(1, Ordering::Relaxed);
+            Some(1.0)
+        });
+        scenarios.clone().extensions(&extensions).replay_always(replay).assert_pass();
+        calls.load(Ordering::Relaxed)
+    });
+    // Once on each end, and then once for each of the six ticks of a round trip.
+    assert!(plain == 2 && replaying >= 2 + 6, "{plain} and {replaying} calls");
 }
 
 #[test]
