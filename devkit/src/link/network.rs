@@ -70,6 +70,7 @@ impl Network {
     }
 
     /// The bytes that a datagram holds; 1,162 by default, as on a new QUIC connection. A larger one is dropped.
+    /// Below 96 bytes a room sends no state.
     pub fn datagram_size(self, bytes: usize) -> Self {
         Self { datagram_size: bytes, ..self }
     }

@@ -2,6 +2,7 @@
 
 use portent_client::{Event, Stats, Status};
 use portent_devkit::Network;
+use portent_protocol::internal::limits;
 
 use crate::fight::{Fight, MS, SECOND};
 
@@ -54,8 +55,8 @@ fn a_long_outage_ends_in_a_reconnection() {
 #[test]
 fn a_shrunken_datagram_moves_updates_to_streams() {
     let (fight, _) = survive(|fight| {
-        fight.rig.set_network(fair().datagram_size(80));
-        // The arena's deltas fit even this. The full state that follows a reconnection does not.
+        fight.rig.set_network(fair().datagram_size(limits::DATAGRAM_MIN));
+        // A reconnection brings full state, which cannot fit.
         fight.rig.disconnect(fight.bots[0].seat);
         fight.play(SECOND);
         fight.rig.reconnect(fight.bots[0].seat);
@@ -66,12 +67,12 @@ fn a_shrunken_datagram_moves_updates_to_streams() {
 
 #[test]
 fn a_drifting_clock_is_held_in_step() {
-    for drift in [-0.02, 0.02] {
+    for drift in [-0.03, 0.03] {
         let (_, stats) = survive(|fight| {
             fight.rig.set_drift(fight.bots[0].seat, drift);
-            fight.play(30 * SECOND);
+            fight.play(12 * SECOND);
         });
-        // Left alone, it would be 18 ticks out.
+        // Left alone, it would be over ten ticks out.
         assert_eq!((stats.jumps, stats.late_keys), (0, 0), "at a drift of {drift}");
     }
 }

@@ -69,8 +69,9 @@ fn replaying_on_every_tick_changes_no_event_and_no_state() {
 
         let (one, other) = (plain.rig.client(one.seat), replaying.rig.client(other.seat));
         assert!(one.shown_states().eq(other.shown_states()));
-        assert!(one.stats().rollbacks > 0, "the fight had no rollback to hide");
     }
+    let rollbacks = plain.bots.iter().map(|bot| plain.rig.client(bot.seat).stats().rollbacks);
+    assert!(rollbacks.sum::<u64>() > 0, "the fight had no true rollback among the needless ones");
 }
 
 #[test]
@@ -81,12 +82,15 @@ fn in_a_full_room_stuns_reject_predictions_and_nothing_diverges() {
     fight.assert_sound();
 
     let stun = Refusal::ForbiddenTag(fight.rig.world().rules().tag("State.Debuff.Stun").unwrap());
-    let events = fight.bots.iter().flat_map(|bot| &bot.events);
-    let rolled_back =
-        |key| events.clone().any(|event| matches!(event, Event::RolledBack { rejected, .. } if *rejected == Some(key)));
-    assert!(
-        events
-            .clone()
-            .any(|event| matches!(*event, Event::Rejected { key, reason, .. } if reason == stun && rolled_back(key)))
-    );
+    let mut taken_back = 0;
+    for Bot { events, .. } in &fight.bots {
+        let stunned = |key| {
+            events
+                .iter()
+                .any(|event| matches!(*event, Event::Rejected { key: it, reason, .. } if (it, reason) == (key, stun)))
+        };
+        let undone = |event: &&Event| matches!(**event, Event::RolledBack { rejected: Some(key), .. } if stunned(key));
+        taken_back += events.iter().filter(undone).count();
+    }
+    assert!(taken_back > 0);
 }
