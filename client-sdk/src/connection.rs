@@ -220,7 +220,7 @@ impl Client {
                     return Err(Failure(Reason::Lost, "the control stream is blocked".into()));
                 }
             }
-            // It overtook the welcome, and will be sent again. A stream waits for an acknowledgement, so cannot.
+            // A datagram overtook the welcome, and will be sent again. No stream is sent before an acknowledgement.
             (_, None) => {}
         }
         Ok(())

@@ -174,13 +174,15 @@ impl Session {
         self.predictor.tick() >= self.horizon()
     }
 
-    /// Predicts one tick. Unless it `issues` them, the commands wait for a later one.
-    pub fn predict(&mut self, steering: Steering, issues: bool, settings: &Settings, report: &mut Report) {
+    /// Predicts one tick. One that a jump passes over has gone by on the server, so it takes no `input`: it keeps
+    /// the last steering, and commands wait.
+    pub fn predict(&mut self, input: Option<Steering>, settings: &Settings, report: &mut Report) {
         if settings.replay_always {
             self.replay(settings, report);
             self.show(true, settings, report);
         }
-        let commands = if issues { &mut self.commands } else { &mut VecDeque::new() };
+        let steering = input.or(self.predictor.state().avatar.map(|avatar| avatar.steering)).unwrap_or_default();
+        let commands = if input.is_some() { &mut self.commands } else { &mut VecDeque::new() };
         self.predictor.predict(steering, commands, settings.prediction, report);
         self.own.predicted(self.predictor.events(), settings.prediction, report);
         self.show(false, settings, report);

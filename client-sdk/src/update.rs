@@ -107,8 +107,7 @@ impl Client {
                 return;
             }
             if let Some(session) = &mut self.session {
-                // The ticks that a jump passes over have gone by on the server.
-                session.predict(self.steering, !jumped || tick == target, &self.settings, &mut self.report);
+                session.predict((!jumped || tick == target).then_some(self.steering), &self.settings, &mut self.report);
             }
             probe.after(self, tick);
         }

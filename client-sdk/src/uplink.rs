@@ -98,3 +98,18 @@ impl Uplink {
         stats.bytes_out += self.bytes.len() as u64;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_answer_finds_its_packet_across_the_wrap() {
+        let rate = TickRate::default();
+        let mut uplink = Uplink::new(SendRate::new(None, rate), rate, Key::new(1));
+        let sent = |sequence| Sent { sequence, at: Duration::ZERO, tick: Tick::new(sequence), next_key: Key::new(1) };
+        uplink.sent.extend((2040..2060).map(sent));
+        let answered = [1023, 0, 1023, 5].map(|sequence| uplink.acknowledge(Timing { sequence, held: 0 }));
+        assert_eq!(answered.map(|sent| sent.map(|sent| sent.sequence)), [Some(2047), Some(2048), None, Some(2053)]);
+    }
+}

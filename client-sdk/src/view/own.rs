@@ -2,7 +2,7 @@
 
 use portent_protocol::internal::{Record, limits};
 use portent_sim::{
-    AbilityChange, AbilityId, Cause, CuePhase, EffectChange, EntityId, EventKind, Key, Rules, Tick,
+    AbilityChange, AbilityId, Cause, CuePhase, EffectChange, EntityId, EventKind, Identity, Key, Rules, Tick,
     internal::EntityState,
 };
 
@@ -133,20 +133,24 @@ impl OwnView {
         }
         std::mem::swap(self.shown.get_or_insert_default(), &mut self.next);
         self.hints.clear();
-        for (ability, cause) in self.open_runs.extract_if(.., |run| state.run(run.1.identity).is_none()) {
-            let ended = EventKind::Ability { ability, change: AbilityChange::Ended { cancelled: true } };
-            report.push_world(self.entity, tick, cause, ended);
-        }
+        // No correction takes a local run away, and the confirmed state may not have it yet.
+        self.cancel_runs(tick, |rules, ability, id| state.run(id).is_none() && !is_local(rules, ability), report);
     }
 
     /// Ends all that the game has seen begin.
     pub fn end(&mut self, tick: Tick, report: &mut Report) {
-        if let Some(mut last) = self.shown.clone() {
-            last.runs.clear();
-            last.cues.clear();
-            self.show(&last, tick, true, report);
+        if let Some(shown) = &self.shown {
+            Changes { rules: &self.rules, tick, hints: &[], report }.vanish(shown);
         }
+        self.cancel_runs(tick, |_, _, _| true, report);
         self.spawns.end(tick, report);
+    }
+
+    fn cancel_runs(&mut self, tick: Tick, gone: impl Fn(&Rules, AbilityId, Identity) -> bool, report: &mut Report) {
+        for (ability, cause) in self.open_runs.extract_if(.., |run| gone(&self.rules, run.0, run.1.identity)) {
+            let ended = EventKind::Ability { ability, change: AbilityChange::Ended { cancelled: true } };
+            report.push_world(self.entity, tick, cause, ended);
+        }
     }
 
     fn is_local(&self, cause: Cause) -> bool {

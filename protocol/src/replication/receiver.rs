@@ -153,8 +153,6 @@ impl Receiver {
     /// The server has read the command packet with this sequence number, so its skips need no repeating.
     pub fn ack_arrived(&mut self, sequence: u64) {
         let told = self.skips_sent.iter().take_while(|sent| sent.is_some_and(|sent| sent <= sequence)).count();
-        // The server settles packets in order, and may still be waiting for one just before the newest.
-        let told = self.ack.skipped[..told].iter().take_while(|skip| skip.0 + 16 <= self.ack.newest).count();
         self.skips_sent.drain(..told);
         self.ack.skipped.drain(..told);
     }

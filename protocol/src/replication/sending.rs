@@ -156,6 +156,7 @@ impl<L: Link> Sending<'_, L> {
         if fits {
             self.scratch.packet.copy(&self.replicas.encoded, update);
         } else if self.viewer.owner.streaming.is_none()
+            && !self.viewer.stalled // It may not have its welcome yet, and could not read the stream.
             && self.stream(self.viewer.entity, Entry::Delta, Run::default(), update)
         {
             self.viewer.owner.streaming = Some(self.replicas.tick);

@@ -184,6 +184,12 @@ impl Viewer {
                 false => break,
             }
         }
+        // A skip is named only until it is known to have arrived, which may be before its packet's turn to be settled.
+        for &(sequence, id) in &ack.skipped {
+            if let Some(index) = self.find(id).filter(|&index| sequence >= self.watches[index].since) {
+                self.go_back(index);
+            }
+        }
         self.stats.divergences += u64::from(self.owner.set_resync(ack.resync.contains(&self.entity)));
         for &id in &ack.resync {
             // Without an acknowledged baseline, the whole of it is already on its way.

@@ -24,7 +24,7 @@ fields! {
     Period { fixed: every, anchor, passed; common: ; rare: ; }
     LastingCue { fixed: id, tag; common: source, magnitude; rare: ; }
     GrantState { fixed: id, ability; common: level, input; rare: object, effect, leaving; }
-    Run { fixed: id, ability; common: grant, key, state, entered, visits, waits, memory, held; rare: suspended; }
+    Run { fixed: id, ability, grant; common: key, state, entered, visits, waits, memory, held; rare: suspended; }
     WaitState { fixed: holds; common: due, every, fired; rare: ; }
     Memory { fixed: ; common: locals, targets, event; rare: ; }
     Targets { fixed: unknown; common: entities, point; rare: ; }

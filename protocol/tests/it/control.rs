@@ -1,0 +1,82 @@
+//! The control stream.
+
+use portent_protocol::{internal::*, *};
+use portent_sim::{EntityId, Key, internal::RulesInternal};
+use proptest::prelude::*;
+
+#[test]
+fn a_version_mismatch_names_both_whatever_follows() {
+    let refusal = Hello::decode(&[7, 1, 0xFF, 0xFF, 0xFF]).unwrap_err();
+    assert_eq!(refusal, Reason::VersionMismatch { server: VERSION, client: 263 });
+    assert_eq!(Reason::from_close_code(refusal.close_code()), refusal);
+    assert_eq!(ServerMessage::decode(&goodbye(refusal)[4..]), Ok(ServerMessage::Goodbye(refusal.close_code())));
+}
+
+#[test]
+fn every_close_code_stands_for_one_reason() {
+    assert!((0..256).all(|code| Reason::from_close_code(code).close_code() == code));
+}
+
+#[test]
+fn a_hello_comes_back_and_keeps_its_secrets_out_of_logs() {
+    let data = HelloData {
+        token: "sesame".into(),
+        rules: Some([3; 32]),
+        extensions: vec!["falloff".into()],
+        resume: Some([77; 16]),
+        next_key: Key::new(9),
+        ..HelloData::default()
+    };
+    let hello = Hello::decode(&data.frame()[4..]).unwrap();
+    assert_eq!(*hello, data);
+    assert!(!format!("{hello:?}").contains("sesame") && !format!("{hello:?}").contains("77"));
+}
+
+#[test]
+fn a_hello_past_a_limit_is_refused() {
+    let long = HelloData { token: "x".repeat(limits::TOKEN + 1), ..HelloData::default() };
+    let far = HelloData { next_key: Key::new(u64::MAX), ..HelloData::default() };
+    assert_eq!(Hello::decode(&long.frame()[4..]), Err(Reason::TooLarge));
+    assert_eq!(Hello::decode(&far.frame()[4..]), Err(Reason::Malformed));
+    // A token that claims all of memory.
+    assert_eq!(Hello::decode(&[1, 0, 253, 255, 255, 255, 255, 255, 255, 255, 127]), Err(Reason::TooLarge));
+}
+
+#[test]
+fn a_frame_past_the_limit_is_refused_by_its_length_alone() {
+    let mut reader = FrameReader::for_server();
+    reader.push(&(limits::CLIENT_FRAME as u32 + 1).to_le_bytes()).unwrap();
+    assert_eq!(reader.next_frame(), Err(WireError::TooLarge));
+}
+
+#[test]
+fn a_message_with_bytes_after_it_is_refused() {
+    let mut frame = Vec::new();
+    ClientMessage::StreamRead { entity: EntityId::new(4), applied: true }.write(&mut frame);
+    frame.push(0);
+    assert_eq!(ClientMessage::decode(&frame[4..]), Err(WireError::Trailing));
+}
+
+#[test]
+fn rules_come_back_under_their_hash() {
+    let shared = SharedRules::new(&portent_content::arena()).unwrap();
+    let Ok(ServerMessage::Rules(bytes)) = ServerMessage::decode(&shared.frame()[4..]) else { panic!("not rules") };
+    assert_eq!(hash_rules(bytes), shared.hash());
+    assert_eq!(decode_rules(bytes).unwrap().data(), shared.rules().data());
+}
+
+proptest! {
+    #[test]
+    fn frames_come_back_however_the_stream_is_cut(messages: Vec<Vec<u8>>, piece in 1..50usize) {
+        let (mut stream, mut reader, mut read) = (Vec::new(), FrameReader::for_server(), Vec::new());
+        messages.iter().for_each(|bytes| ClientMessage::Game(bytes).write(&mut stream));
+        for piece in stream.chunks(piece) {
+            reader.push(piece).unwrap();
+            while let Some(frame) = reader.next_frame().unwrap() {
+                let Ok(ClientMessage::Game(bytes)) = ClientMessage::decode(frame) else { panic!("not a game message") };
+                read.push(bytes.to_vec());
+            }
+        }
+        prop_assert_eq!(read, messages);
+    }
+}

@@ -1,0 +1,10 @@
+//! The protocol through its real encoders and decoders, with no world behind them.
+
+mod budget;
+mod commands;
+mod control;
+mod convergence;
+mod garbage;
+mod link;
+mod owner;
+mod states;

@@ -1,0 +1,88 @@
+//! Verdicts and records travel with the state that reflects them.
+
+use portent_protocol::internal::*;
+use portent_sim::{
+    internal::{Flight, SpawnInternal},
+    *,
+};
+
+use crate::{convergence::settled, link::OWN, states::rules};
+
+#[test]
+fn a_verdict_comes_with_its_state_and_none_is_missed() {
+    let (mut pair, mut dice) = settled(&rules(), 0);
+    (pair.network.loss, pair.network.delay) = (0.5, 1..=8);
+    let (mut answered, mut read) = (0, pair.heard.updates.len());
+    for key in 1..=400 {
+        if key <= 200 {
+            let verdict = KeyVerdict { refusal: Some(Refusal::Custom(key)), ..KeyVerdict::default() };
+            pair.viewer.owner.push_verdict(verdict, pair.tick.next());
+            let own = pair.states.get_mut(&OWN).unwrap();
+            own.salt = key;
+            own.effects.resize_with(if key % 50 == 0 { 40 } else { 0 }, || dice.effect());
+        }
+        pair.step();
+        for update in &pair.heard.updates[std::mem::replace(&mut read, pair.heard.updates.len())..] {
+            let last = update.last_key.get() as u32;
+            let first = last + 1 - update.verdicts.len() as u32;
+            assert!(first <= answered + 1);
+            assert!(update.verdicts.iter().map(|it| it.refusal).eq((first..=last).map(|it| Some(Refusal::Custom(it)))));
+            answered = last;
+        }
+        assert_eq!(pair.receiver.own().unwrap().state().salt, answered);
+    }
+    assert_eq!(answered, 200);
+    assert!(pair.viewer.stats.streams > 0);
+}
+
+#[test]
+fn every_kind_of_record_and_refusal_comes_back() {
+    use Refusal::*;
+    let (tag, effect, ability) = (TagId::from_index(2), EffectId::from_index(3), AbilityId::from_index(1));
+    let (attribute, handle) = (AttributeId::from_index(4), Some(EffectHandle::new(OWN, Identity::new(77))));
+    #[rustfmt::skip]
+    let refusals = [
+        NoSuchEntity, Invalid, NotGranted, NotAllowed, AlreadyRunning, OnCooldown(Some(tag)), CannotAfford(attribute),
+        Blocked(None), InputBlocked(InputId::from_index(1)), MissingTag(tag), ForbiddenTag(tag), Requires, BadTarget,
+        OutOfRange, NoLineOfSight, MissingCaller(CallerId::from_index(1)), Immune(effect), WouldBeRemoved, Chance,
+        Overflow, Custom(u32::MAX), Limit, TooLate, TooMany, Unknown,
+    ];
+    #[rustfmt::skip]
+    let removals = [
+        Removal::Expired, Removal::Removed, Removal::Condition, Removal::Overflow, Removal::Released,
+        Removal::SourceGone, Removal::Despawned, Removal::Unknown,
+    ];
+    let effects = [EffectChange::Applied, EffectChange::Executed([(attribute, -2.5)].into_iter().collect())];
+    let effects =
+        effects.into_iter().chain(refusals.map(EffectChange::Refused)).chain(removals.map(EffectChange::Removed));
+    let runs = [AbilityChange::Activated, AbilityChange::Committed, AbilityChange::Ended { cancelled: true }];
+    let spawn = Spawn::of(Flight { identity: Identity::new(5), maker: OWN, ..Flight::default() });
+    let others = [
+        EventKind::Cue { tag, phase: CuePhase::Burst, magnitude: 0.1, place: Some([1.0, -2.0, 3.5]) },
+        EventKind::Launched { id: Some(EntityId::new(900)), spawn },
+        EventKind::Landed { id: EntityId::new(900), spawn, place: [0.5; 3], hit: Some(OWN) },
+    ];
+    let kinds = effects.map(|change| EventKind::Effect { effect, handle, change });
+    let kinds = kinds.chain(runs.map(|change| EventKind::Ability { ability, change })).chain(others);
+
+    let (mut pair, _) = settled(&rules(), 0);
+    let mut cause = Cause::default();
+    (cause.source, cause.ability, cause.effect) = (Some(OWN), Some(ability), Some(effect));
+    (cause.key, cause.identity) = (Some(Key::new(3)), Identity::new(u32::MAX));
+    let records: Vec<_> = kinds.map(|kind| Record { tick: pair.tick.next(), cause, kind }).collect();
+    records.iter().for_each(|record| pair.viewer.owner.push_record(record.clone()));
+    pair.run(2);
+    assert_eq!(pair.heard.updates.last().unwrap().records, records);
+}
+
+#[test]
+fn an_update_says_when_it_has_left_records_out() {
+    let (mut pair, _) = settled(&rules(), 0);
+    pair.network.loss = 1.0;
+    pair.run(100);
+    pair.network.loss = 0.0;
+    pair.run(2);
+    let [before, after] = pair.heard.updates.last_chunk().unwrap();
+    assert!(after.recorded_since > before.tick);
+    assert!(pair.heard.updates.windows(2).rev().skip(1).all(|pair| pair[1].recorded_since <= pair[0].tick));
+}
