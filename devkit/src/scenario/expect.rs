@@ -1,6 +1,6 @@
 //! Checks expectations against what one end has.
 
-use portent_content::internal::{Expectation, Expected, Probe, Step, StepKind};
+use portent_content::internal::{Counted, Expectation, Expected, Probe, Step, StepKind};
 use portent_sim::{World, internal::WorldInternal};
 
 use super::{stage::Stage, tally::Tally};
@@ -11,6 +11,9 @@ impl<'a> Stage<'a> {
         let StepKind::Expect { seen_by, expectations } = &step.kind else { return };
         for expectation in expectations {
             let Expectation { line, text, expected, .. } = expectation;
+            if seen_by.is_none() && expectation.probes.iter().any(counts_only_on_a_client) {
+                self.note(&format!("{line}: `{text}` counts events that only a client has; add `seen_by`"));
+            }
             let actual = self.evaluate(expectation, world, tally);
             if actual.is_some_and(|actual| expected.admits(actual)) {
                 continue;
@@ -38,4 +41,8 @@ impl<'a> Stage<'a> {
         let probes: Vec<_> = probes.collect::<Option<_>>()?;
         world.evaluate(expectation.expr, None, &self.cast, &probes).filter(|actual| !actual.is_nan())
     }
+}
+
+fn counts_only_on_a_client(probe: &Probe) -> bool {
+    matches!(probe, Probe::Events { kind: Counted::RolledBack | Counted::CueCancel | Counted::CuePresent, .. })
 }

@@ -25,7 +25,7 @@ impl Outcome {
         &self.failures
     }
 
-    /// What the simulation had to cut short, such as a division by zero. It fails nothing, but is seldom meant.
+    /// What fails nothing but is seldom meant, such as a division by zero that the simulation had to skip.
     pub fn notes(&self) -> &[String] {
         &self.notes
     }

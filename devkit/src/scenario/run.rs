@@ -5,7 +5,7 @@ use std::time::Duration;
 use portent_client::{Client, internal::ClientInternal};
 use portent_content::internal::{self as script, Part, StepKind};
 use portent_server::{RoomConfig, internal::Probe};
-use portent_sim::{AbilityId, EntityId, Event, Key, Refusal, Rules, Tick, World, internal::limits};
+use portent_sim::{AbilityId, EntityId, Event, Key, Refusal, Rules, SetupError, Tick, World, internal::limits};
 
 use super::{
     Outcome, Scenario,
@@ -23,7 +23,9 @@ pub(super) fn run<'a>(scenario: Scenario<'a>, tracer: Option<Tracer<'a>>) -> Out
     let mut rig = match rig(scenario, &stage.rules) {
         Ok(rig) => rig,
         Err(error) => {
-            stage.fail(&script.line, "", error);
+            let unlinked = matches!(error, RigError::Setup(SetupError::MissingExtension { .. }));
+            let help = if unlinked { "; run it from a Rust test, with `Scenarios::extensions`" } else { "" };
+            stage.fail(&script.line, "", format_args!("{error}{help}"));
             return stage.outcome;
         }
     };

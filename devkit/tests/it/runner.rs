@@ -178,6 +178,15 @@ fn what_the_simulation_cut_short_is_noted_once_and_fails_nothing() {
 }
 
 #[test]
+fn counting_rollbacks_on_the_server_is_noted_since_it_has_none() {
+    let outcome = run(r#"
+        players = { a = "unit" }
+        steps = [{ at = "0s", expect = { "events(a, 'rolled_back')" = 0 } }]"#);
+    let note = "game.toml:3: `events(a, 'rolled_back')` counts events that only a client has; add `seen_by`";
+    assert_eq!(outcome.notes(), [note]);
+}
+
+#[test]
 fn a_trace_names_the_events_of_both_ends_and_follows_from_the_seed() {
     let trace = |seed: u32| {
         let scenarios = load(&format!(
@@ -214,7 +223,8 @@ fn a_game_with_extensions_runs_its_scenarios_with_them_and_fails_without() {
         modifiers = [{ attribute = "score", add = "ext.bonus()" }]"#,
     );
     let outcome = scenarios.iter().next().unwrap().run();
-    assert!(outcome.failures()[0].message().contains("ext.bonus"), "{outcome:?}");
+    let message = outcome.failures()[0].message();
+    assert!(message.contains("ext.bonus") && message.contains("Scenarios::extensions"), "{message}");
     scenarios.extensions(&Extensions::new().function("bonus", |_| Some(7.0))).assert_pass();
 }
 
