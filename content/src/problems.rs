@@ -1,6 +1,6 @@
 //! Gathers errors and warnings while a game loads, and suggests names for them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     Diagnostic, Report, Severity, limits,
@@ -31,7 +31,15 @@ pub struct Problem {
     message: String,
     help: Option<String>,
     first: Option<Span>,
-    garbled: bool,
+    garbles: Garbles,
+}
+
+/// How much of a file could not be parsed. Whatever else is said about that part is a guess, and is left out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Garbles {
+    Nothing,
+    Line,
+    RestOfFile,
 }
 
 impl Problem {
@@ -44,9 +52,8 @@ impl Problem {
         self.first = Some(span);
     }
 
-    /// The line could not be parsed, so whatever else is said about it is a guess and is left out.
-    pub fn garbles_line(&mut self) {
-        self.garbled = true;
+    pub fn garbles(&mut self, part: Garbles) {
+        self.garbles = part;
     }
 }
 
@@ -103,12 +110,19 @@ impl Problems {
     }
 
     pub fn into_report(self, sources: &Sources) -> Report {
-        let (mut found, mut garbled) = (Vec::new(), BTreeSet::new());
+        let (mut found, mut garbled_lines, mut garbled_from) = (Vec::new(), BTreeSet::new(), BTreeMap::new());
         let [errors, warnings] = [(Severity::Error, self.errors), (Severity::Warning, self.warnings)].map(
             |(severity, Pile { mut kept, dropped })| {
                 kept.retain(|problem| {
-                    let line = (problem.span.file, sources.line(problem.span));
-                    if problem.garbled { garbled.insert(line) } else { !garbled.contains(&line) }
+                    let (file, line) = (problem.span.file, sources.line(problem.span));
+                    let is_guess = garbled_lines.contains(&(file, line))
+                        || garbled_from.get(&file).is_some_and(|&from| line >= from);
+                    match problem.garbles {
+                        Garbles::Nothing => {}
+                        Garbles::Line => drop(garbled_lines.insert((file, line))),
+                        Garbles::RestOfFile => drop(garbled_from.insert(file, line)),
+                    }
+                    !is_guess
                 });
                 // What `extends` copies is checked again in each definition that inherits it.
                 kept.sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
@@ -130,7 +144,7 @@ impl Pile {
             self.kept.pop();
             self.dropped += 1;
         }
-        self.kept.push_mut(Problem { span, message, help: None, first: None, garbled: false })
+        self.kept.push_mut(Problem { span, message, help: None, first: None, garbles: Garbles::Nothing })
     }
 }
 

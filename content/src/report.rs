@@ -133,12 +133,17 @@ impl Diagnostic {
         };
         let group = Group::with_title(level.primary_title(&self.message));
         let group = match &self.excerpt {
-            Some(Excerpt { line, column, text, mark }) => {
-                group.element(Origin::path(&self.file).line(*line).char_column(*column)).element(
-                    Snippet::source(text).line_start(*line).annotation(AnnotationKind::Primary.span(mark.clone())),
-                )
-            }
             None => group.element(Origin::path(&self.file)),
+            Some(Excerpt { line, column, text, mark }) => {
+                let marked = AnnotationKind::Primary.span(mark.clone());
+                let snippet = Snippet::source(text).line_start(*line).annotation(marked);
+                if text[..mark.start].chars().count() + 1 == *column {
+                    group.element(snippet.path(&self.file))
+                } else {
+                    // The start of a long line is cut off, so the snippet cannot tell the column.
+                    group.element(Origin::path(&self.file).line(*line).char_column(*column)).element(snippet)
+                }
+            }
         };
         let group = group.elements(self.help.as_ref().map(|help| Level::HELP.message(help)));
         (if color { Renderer::styled() } else { Renderer::plain() }).render(&[group])

@@ -127,7 +127,7 @@ impl Step {
 /// What a step does.
 #[derive(Clone, Debug, PartialEq)]
 pub enum StepKind {
-    /// Actions that the server runs. The holder is the step's `by`, or else its `to`.
+    /// Actions that the server runs. The holder is the step's `by`; with none, the action names whom it goes to.
     Run {
         block: BlockId,
         holder: Option<usize>,

@@ -147,7 +147,7 @@ impl Compiler<'_> {
                     lifetime: Lifetime::Infinite,
                     ..EffectDef::default()
                 });
-                Cooldown::Time { effect, duration: self.expr_in(duration, Range::TIME) }
+                Cooldown::Time { effect, duration: self.expr_in(duration, Range::Time) }
             }
         }
     }

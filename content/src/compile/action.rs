@@ -5,7 +5,7 @@ use portent_sim::internal::{
     limits::{CARRIED, EXPRESSION_NODES, STACKS},
 };
 
-use super::{Compiler, effect::operation, expression::Range, scope::Site};
+use super::{Compiler, effect::operation, expression::Range, scope::Site, written};
 use crate::{
     source::{At, Span, Text},
     syntax::{self, Act, Actions, Verb, Word, entries},
@@ -40,7 +40,15 @@ impl Compiler<'_> {
 
     fn action(&mut self, action: &At<syntax::Action>) -> Action {
         let compiled = match &action.value {
-            syntax::Action::Table(table) => self.act(&table.act),
+            syntax::Action::Table(syntax::ActionTable { act }) => {
+                if let Verb::Let(_) | Verb::If(_) | Verb::Find(_) | Verb::Go(_) | Verb::Play(_) = act.verb {
+                    for (key, span) in written!(act: to, from) {
+                        self.problems
+                            .warning(span, format!("`{key}` does nothing here, as this action goes to nobody"));
+                    }
+                }
+                self.act(act)
+            }
             syntax::Action::Word(word) => {
                 let (word, kind) = match word {
                     Word::End => ("end", ActionKind::End),

@@ -93,7 +93,9 @@ impl<'a> Consequences<'a> {
     }
 
     fn ability(&mut self, id: AbilityId, ability: &AbilityDef) {
-        for (state, index) in ability.states.iter().zip(0..=u8::MAX) {
+        // Either of these may take a run out of its state between two actions.
+        let is_watched = ability.cancel_when.is_some() || !ability.always.is_empty();
+        for (state, index) in ability.states.iter().zip(0..=u8::MAX).filter(|_| !is_watched) {
             self.block(Happening::Entered(id, index), state.actions, false);
         }
         if !always_starts(ability) {

@@ -35,7 +35,7 @@ impl Compiler<'_> {
         let lifetime = match &effect.duration {
             None => Lifetime::Instant,
             Some(duration) if duration.is("infinite") => Lifetime::Infinite,
-            Some(duration) => Lifetime::For(self.expr_in(duration, Range::TIME)),
+            Some(duration) => Lifetime::For(self.expr_in(duration, Range::Time)),
         };
         let period = self.maybe_in(&effect.period, Range::Delay).filter(|_| lifetime != Lifetime::Instant);
         self.scope.held = lifetime != Lifetime::Instant && period.is_none();

@@ -32,6 +32,7 @@ pub enum Range {
     Within(f32, f32),
     /// A whole number from 1 to this.
     Count(u32),
+    Time,
     /// A time that is not rounded to nothing.
     Delay,
 }
@@ -40,20 +41,26 @@ pub enum Range {
 const LONGEST: f32 = (u32::MAX / 1000) as f32;
 
 impl Range {
-    pub const TIME: Self = Self::Within(0.0, LONGEST);
+    fn holds(self, number: f32) -> bool {
+        match self {
+            Self::NotNegative => number >= 0.0,
+            Self::Positive => number > 0.0,
+            Self::Within(min, max) => (min..=max).contains(&number),
+            Self::Count(max) => (1.0..=max as f32).contains(&number) && number.fract() == 0.0,
+            Self::Time => (0.0..=LONGEST).contains(&number),
+            Self::Delay => (0.0005..=LONGEST).contains(&number),
+        }
+    }
 
-    fn complaint(self, number: f32) -> Option<String> {
-        let (holds, wanted) = match self {
-            Self::NotNegative => (number >= 0.0, "0 or more".to_owned()),
-            Self::Positive => (number > 0.0, "more than 0".to_owned()),
-            Self::Within(min, max) => ((min..=max).contains(&number), format!("from {min} to {max}")),
-            Self::Count(max) => (
-                (1.0..=max as f32).contains(&number) && number.fract() == 0.0,
-                format!("a whole number from 1 to {max}"),
-            ),
-            Self::Delay => ((0.0005..=LONGEST).contains(&number), "a time from 1 ms to 49 days".to_owned()),
-        };
-        (!holds).then(|| format!("expected {wanted}, found {number}"))
+    fn describe(self) -> String {
+        match self {
+            Self::NotNegative => "0 or more".into(),
+            Self::Positive => "more than 0".into(),
+            Self::Within(min, max) => format!("from {min} to {max}"),
+            Self::Count(max) => format!("a whole number from 1 to {max}"),
+            Self::Time => "a time from 0 to 49 days".into(),
+            Self::Delay => "a time from 1 ms to 49 days".into(),
+        }
     }
 }
 
@@ -103,7 +110,10 @@ impl Compiler<'_> {
 
     /// Whether `number` is within `range`, which is reported if not.
     pub(super) fn require(&mut self, number: f32, range: Range, span: Span) -> bool {
-        range.complaint(number).map(|complaint| self.problems.error(span, complaint)).is_none()
+        if !range.holds(number) {
+            self.problems.error(span, format!("expected {}, found {number}", range.describe()));
+        }
+        range.holds(number)
     }
 
     pub(super) fn operand(&mut self, expr: &Expr) -> Operand {
@@ -221,7 +231,7 @@ impl Compiler<'_> {
             ("false", _) => return Operand::Constant(0.0),
             ("level", _) => (Node::Level, Site::LEVELLED),
             ("stacks", _) => (Node::Stacks, &[Site::Effect][..]),
-            ("elapsed", _) => (Node::Elapsed, &[Site::Effect, Site::Ability, Site::Timeline][..]),
+            ("elapsed", _) => (Node::Elapsed, &[Site::Effect, Site::Ability, Site::Timeline, Site::Spawn][..]),
             ("event.magnitude", _) => (Node::EventMagnitude, Site::RUNNING),
             ("event.level", _) => (Node::EventLevel, Site::RUNNING),
             (_, Some(("caller", name))) => (Node::Caller(self.read_caller(&span.text(name))), Site::LEVELLED),

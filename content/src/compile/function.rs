@@ -61,8 +61,7 @@ impl Compiler<'_> {
             .or_else(|| self.probe(text, span, name, arguments))
             .or_else(|| self.question(text, span, name, arguments).map(|node| self.node(node)));
         compiled.unwrap_or_else(|| {
-            let message =
-                format!("`{name}` does not take {} arguments", arguments.len()).replace(" 1 arguments", " 1 argument");
+            let message = format!("`{name}` has too many arguments, or too few");
             self.broken(span, message, Some(format!("write `{usage}`")))
         })
     }

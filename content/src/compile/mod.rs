@@ -141,6 +141,7 @@ impl<'a> Compiler<'a> {
                 let message = format!("this version of Portent reads format 1, and not {}", format.0);
                 self.problems.error(format.span, message);
             }
+            None if self.problems.has_errors() => {} // It may be in what could not be read.
             None => {
                 let span = game.map_or(whole, |game| game.span);
                 self.problems

@@ -48,7 +48,7 @@ impl Compiler<'_> {
             Motion::Dash => {
                 self.refuse(written!(motion: within, distance), "a dash");
                 let speed = self.needed(&motion.speed, Range::NotNegative, "a dash needs a `speed`", span);
-                let duration = self.needed(&motion.duration, Range::TIME, "a dash needs a `duration`", span);
+                let duration = self.needed(&motion.duration, Range::Time, "a dash needs a `duration`", span);
                 Move::Dash { toward, speed, duration }
             }
             Motion::Jump => {
@@ -61,7 +61,7 @@ impl Compiler<'_> {
                     toward,
                     speed: self.maybe_in(&motion.speed, Range::NotNegative),
                     within: self.maybe_in(&motion.within, Range::NotNegative),
-                    duration: self.maybe_in(&motion.duration, Range::TIME),
+                    duration: self.maybe_in(&motion.duration, Range::Time),
                 }
             }
             Motion::Face => {

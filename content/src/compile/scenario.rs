@@ -4,7 +4,12 @@ use std::collections::HashMap;
 
 use portent_sim::internal::{Action, ActionKind, Role};
 
-use super::{Compiler, expression::Range, scope::Site, tick_rate, written};
+use super::{
+    Compiler,
+    expression::Range,
+    scope::{ROLES, Site},
+    tick_rate, written,
+};
 use crate::{
     limits,
     scenario::*,
@@ -62,7 +67,7 @@ impl Compiler<'_> {
     fn member(&mut self, (name, part, written): (&Text, Part, Option<&syntax::Member>)) -> Member {
         if self.scope.cast.contains(name) {
             self.problems.error(name.span, format!("entity `{}` is defined twice", name.value));
-        } else {
+        } else if ROLES.iter().all(|role| role.0 != name.value) {
             self.require_free_word(name);
         }
         self.scope.cast.push(name.value.clone());
@@ -111,12 +116,15 @@ impl Compiler<'_> {
         };
         let order = |this: &mut Self, order| Some(StepKind::Order { by: doer(this)?, order });
         let impersonal = match &step.deed {
-            Deed::Press(input) => return Some(Order::Press(self.find(input))).and_then(|press| order(self, press)),
-            Deed::Release(input) => return Some(Order::Release(self.find(input))).and_then(|up| order(self, up)),
-            Deed::Choose(syntax::Mark::Member(word)) if word.value == "nothing" => {
-                return order(self, Order::Choose(None));
+            Deed::Press(input) | Deed::Release(input) => {
+                let (input, is_press) = (self.find(input), matches!(step.deed, Deed::Press(_)));
+                return order(self, if is_press { Order::Press(input) } else { Order::Release(input) });
             }
-            Deed::Choose(mark) => return self.mark(mark).and_then(|mark| order(self, Order::Choose(Some(mark)))),
+            Deed::Choose(mark) => {
+                let declines = matches!(mark, syntax::Mark::Member(word) if word.value == "nothing");
+                let choice = if declines { None } else { Some(self.mark(mark)?) };
+                return order(self, Order::Choose(choice));
+            }
             Deed::Steer(steer) => {
                 let aim = steer.aim.as_ref().and_then(|aim| self.mark(aim));
                 return Some(StepKind::Steer { by: doer(self)?, direction: steer.move_, aim });
@@ -146,8 +154,7 @@ impl Compiler<'_> {
         let act = &step.act;
         if let (Some(by), None, None) = (by, &act.to, &act.from) {
             match &act.verb {
-                Verb::Activate(activate @ syntax::Activate { activate: AbilityQuery::Name(name), .. }) => {
-                    self.refuse(written!(activate: magnitude), "an activation `by` someone");
+                Verb::Activate(syntax::Activate { activate: AbilityQuery::Name(name), magnitude: None }) => {
                     let target = step.target.as_ref().and_then(|target| self.mark(target));
                     return Some(StepKind::Order { order: Order::Activate(self.find(name), target), by: by? });
                 }
@@ -161,17 +168,11 @@ impl Compiler<'_> {
         let before = self.data.blocks.len();
         let Action { kind, to, from } = self.act(act);
         self.scope.locals.clear();
-        let holder = match (by, to) {
-            (Some(by), _) => Some(by?),
-            (None, Role::Named(to)) => Some(to.into()),
-            (None, Role::Nobody) => return None,
-            (None, _) if matches!(kind, ActionKind::If { .. }) => None,
-            (None, _) => {
-                self.problems.error(span, "this step needs `to` or `by`, with the name of an entity");
-                return None;
-            }
-        };
-        let unnamed = by.flatten().map_or(Role::Nobody, |by| Role::Named(by as u16));
+        if by.is_none() && !matches!(to, Role::Named(_) | Role::Nobody) && !matches!(kind, ActionKind::If { .. }) {
+            self.problems.error(span, "this step needs `to` or `by`, with the name of an entity");
+        }
+        let holder = by.flatten();
+        let unnamed = holder.map_or(Role::Nobody, |by| Role::Named(by as u16));
         let action = Action { kind, to, from: if act.from.is_some() { from } else { unnamed } };
         Some(StepKind::Run { block: self.add_block(vec![action], before, span), holder })
     }

@@ -106,7 +106,7 @@ impl Compiler<'_> {
             _ => &ROLES,
         };
         let cast = self.scope.cast.iter().zip(0..).map(|(name, index)| (name.as_str(), Role::Named(index)));
-        let mut valid = built_in.iter().copied().chain(cast);
+        let mut valid = cast.chain(built_in.iter().copied()); // A scenario may well call someone `target`.
         if let Some((_, role)) = valid.clone().find(|role| role.0 == name.value) {
             self.scope.frozen.iter_mut().for_each(|read| read.push(role));
             return role;

@@ -26,7 +26,7 @@ impl Compiler<'_> {
                     .maybe_in(&spawn.radius, Range::NotNegative)
                     .unwrap_or_else(|| self.id(Operand::Constant(0.0))),
                 range: self.maybe_in(&spawn.range, Range::NotNegative),
-                duration: self.maybe_in(&spawn.duration, Range::TIME),
+                duration: self.maybe_in(&spawn.duration, Range::Time),
                 team: spawn.team.unwrap_or_default(),
                 condition: self.condition(spawn.if_.as_ref()),
                 attach: spawn.attach.unwrap_or(false),

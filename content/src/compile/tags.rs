@@ -17,7 +17,10 @@ use crate::{
 
 /// Letter case, and spaces around the dots, do not tell tags apart.
 pub fn key(name: &str) -> String {
-    name.split('.').map(str::trim).collect::<Vec<_>>().join(".").to_lowercase()
+    match name.contains(char::is_whitespace) {
+        true => name.split('.').map(str::trim).collect::<Vec<_>>().join(".").to_lowercase(),
+        false => name.to_lowercase(),
+    }
 }
 
 #[derive(Default)]

@@ -47,7 +47,7 @@ impl Compiler<'_> {
     fn wait_kind(&mut self, kind: &syntax::WaitKind) -> WaitKind {
         use syntax::WaitKind as Written;
         match kind {
-            Written::After(time) => WaitKind::After(self.expr_in(time, Range::TIME)),
+            Written::After(time) => WaitKind::After(self.expr_in(time, Range::Time)),
             Written::Every(period) if period.is("tick") => WaitKind::EveryTick,
             Written::Every(period) => WaitKind::Every(self.expr_in(period, Range::Delay)),
             Written::Pressed(input) => WaitKind::Pressed(self.find(input)),

@@ -69,7 +69,7 @@ impl Sources {
     }
 
     pub fn excerpt(&self, span: Span) -> Option<Excerpt> {
-        const MARGIN: usize = 120;
+        const MARGIN: usize = 240;
         let (file, line, (start, end)) = (self.file(span.file), self.line(span)?, span.bytes?);
         let (starts, offset) = (file.line_starts(), file.line_starts()[line - 1]);
         let text = &file.text[offset..starts.get(line).map_or(file.text.len(), |next| next - 1)];

@@ -32,21 +32,14 @@ use self::{
     schema::{Definitions, Shapes},
 };
 use crate::{
-    problems::{Problems, alternatives},
+    problems::{Garbles, Problems, alternatives},
     source::{At, FileId, Span, Text},
 };
 
 /// Reads one TOML file, as far as it can be read.
 pub fn read_file(file: FileId, text: &str, with_scenarios: bool, problems: &mut Problems) -> Option<GameFile> {
     let (mut root, errors) = DeTable::parse_recoverable(text);
-    for error in errors {
-        let span = error.span().map_or(file.whole(), |bytes| file.span(bytes));
-        let message = match (error.message(), error.span().and_then(|bytes| text.get(bytes))) {
-            ("duplicate key", Some(key)) => format!("`{}` is defined twice", key.trim_matches(['"', '\''])),
-            (message, _) => format!("invalid TOML: {message}"),
-        };
-        problems.error(span, message).garbles_line();
-    }
+    report_syntax(file, text, errors, problems);
     if !with_scenarios {
         root.get_mut().remove("scenarios");
     }
@@ -57,6 +50,33 @@ pub fn read_file(file: FileId, text: &str, with_scenarios: bool, problems: &mut 
         return None;
     }
     root.read(problems)
+}
+
+fn report_syntax(file: FileId, text: &str, mut errors: Vec<toml::de::Error>, problems: &mut Problems) {
+    errors.sort_by_key(|error| error.span().map(|bytes| bytes.start));
+    for error in errors {
+        let span = error.span().map_or(file.whole(), |bytes| file.span(bytes));
+        let (cause, rest) =
+            (error.message(), error.span().and_then(|bytes| text.get(bytes.start..)).unwrap_or_default());
+        let message = match error.span().and_then(|bytes| text.get(bytes)) {
+            Some(key) if cause == "duplicate key" => format!("`{}` is defined twice", key.trim_matches(['"', '\''])),
+            _ => format!("invalid TOML: {cause}"),
+        };
+        let problem = problems.error(span, message);
+        let starts_an_entry = rest.trim_start_matches('[').starts_with(char::is_alphabetic);
+        if cause.starts_with("missing comma")
+            && starts_an_entry
+            && text[..text.len() - rest.len()].trim_end_matches([' ', '\t']).ends_with('\n')
+        {
+            problem.garbles(Garbles::RestOfFile);
+            return problem.help("a bracket is left open above");
+        }
+        problem.garbles(Garbles::Line);
+        let mut line = rest.chars().take_while(|&c| c != '\n').take(200);
+        if let Some(odd) = line.find(|c| ['\u{a0}', '\u{200b}', '“', '”', '‘', '’'].contains(c)) {
+            problem.help(format!("this line has U+{:04X} in it: use plain spaces and straight quotes", u32::from(odd)));
+        }
+    }
 }
 
 /// Something that a TOML value can stand for.

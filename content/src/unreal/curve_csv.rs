@@ -13,6 +13,8 @@ use crate::{
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// What people put above the names, beside Unreal's dashes.
 const CORNERS: [&str; 9] = ["", "name", "row", "rowname", "curve", "level", "levels", "key", "time"];
+/// What a spreadsheet calls a last row that is not data.
+const SUMMARIES: [&str; 5] = ["total", "totals", "grand total", "sum", "average"];
 /// Rows that may stand above the header.
 const TITLE_ROWS: usize = 50;
 
@@ -81,8 +83,8 @@ fn rows(file: FileId, text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
             at = text.floor_char_boundary(at + written.len() + 1);
             span.text(written.trim().trim_matches('"'))
         };
-        let mut row: Row = record.iter().take(2 * limits::CURVE_KEYS).map(cell).collect();
-        row.truncate(row.iter().rposition(|cell| !cell.is_empty())? + 1);
+        let filled = record.iter().enumerate().filter(|(_, cell)| !cell.trim().trim_matches('"').trim().is_empty());
+        let row: Row = record.iter().take(filled.last()?.0 + 1).map(cell).collect();
         (!row[0].starts_with('#')).then_some(row)
     })
 }
@@ -105,8 +107,13 @@ fn check_header(titles: &[Row], header: &Row, body: &[Row], problems: &mut Probl
     for title in titles.iter().filter(|title| title.len() == header.len() && title[1..].iter().all(|c| is_number(c))) {
         problems.warning(title[0].span, "this row is above the header, so it is not read as a curve");
     }
-    if body.is_empty() {
-        problems.warning(header[0].span, "this table has no curves");
+    match body.last().map(|row| &row[0]) {
+        None => drop(problems.warning(header[0].span, "this table has no curves")),
+        Some(name) if SUMMARIES.contains(&name.to_lowercase().as_str()) => {
+            let help = "if it only sums up the table, start it with `#`";
+            problems.warning(name.span, format!("`{}` is read as a curve", name.value)).help(help);
+        }
+        Some(_) => {}
     }
 }
 

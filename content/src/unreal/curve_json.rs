@@ -31,6 +31,11 @@ pub fn read(file: FileId, text: &str, problems: &mut Problems) -> Vec<CurveRow> 
         let span = file.locate(text, raw.get());
         serde_json::from_str::<String>(raw.get()).map_or_else(|_| span.text(raw.get()), |quoted| span.text(&quoted))
     };
+    for [key, value] in objects.iter().flat_map(|object| &object.0) {
+        if is_name(&cell(key)) && !value.get().starts_with('"') {
+            problems.error(cell(value).span, "a name is a string");
+        }
+    }
     let rows: Vec<Vec<_>> = objects.iter().map(|object| object.0.iter().map(|pair| pair.map(cell)).collect()).collect();
     if rows.iter().all(Vec::is_empty) {
         problems.warning(file.span(0..0), "this table has no curves");

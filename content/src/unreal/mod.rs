@@ -21,6 +21,7 @@ pub struct CurveRow {
 /// Reads CSV or JSON, whichever the text is.
 pub fn read_curve_table(file: FileId, text: &str, problems: &mut Problems) -> Vec<CurveRow> {
     let start = text.trim_start();
-    let is_json = start.strip_prefix('[').map_or(start, str::trim_start).starts_with(['{', ']']);
+    let is_json = start.starts_with(['[', '{']) && text.trim_end().ends_with([']', '}'])
+        || start.trim_start_matches(['[', ' ', '\t', '\n']).starts_with('{');
     if is_json { curve_json::read(file, text, problems) } else { curve_csv::read(file, text, problems) }
 }

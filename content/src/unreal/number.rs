@@ -47,6 +47,9 @@ pub fn is_number(cell: &str) -> bool {
 }
 
 fn read(cell: &str, decimal: char) -> Option<f32> {
+    if cell.bytes().all(|byte| byte.is_ascii_digit()) {
+        return cell.parse().ok().filter(|number: &f32| number.is_finite());
+    }
     let unsigned = cell.strip_prefix(['+', '-', '−']).unwrap_or(cell);
     let sign = if cell.starts_with(['-', '−']) { "-" } else { "" };
     let (whole, fraction) = unsigned.split_once(decimal).unwrap_or((unsigned, ""));
