@@ -207,7 +207,10 @@ impl Predictor {
 
     /// Whether the server is doing nothing for this player that the prediction has had to leave out.
     fn is_certain(&self) -> bool {
-        let suspended = self.world.state(self.entity).is_some_and(|state| state.runs.iter().any(|run| run.suspended));
+        // A server-only run is there only for what it blocks, and may last for ever.
+        let rules = self.world.rules().data();
+        let mut runs = self.world.state(self.entity).into_iter().flat_map(|state| &state.runs);
+        let suspended = runs.any(|run| run.suspended && rules[run.ability].net != NetPolicy::ServerOnly);
         !suspended && !self.pending.iter().any(|pending| pending.unknown)
     }
 }

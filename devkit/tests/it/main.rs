@@ -9,3 +9,4 @@ mod prediction;
 mod rewind;
 mod rig;
 mod runner;
+mod viewing;
