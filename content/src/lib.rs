@@ -26,6 +26,7 @@ mod source;
 mod starter;
 mod syntax;
 mod unreal;
+mod watch;
 
 use std::{path::Path, sync::LazyLock};
 
@@ -35,6 +36,7 @@ use crate::{compile::Purpose, load::Origin};
 pub use crate::{
     report::{Diagnostic, LoadError, Report, Severity},
     starter::{CreateError, create},
+    watch::Watcher,
 };
 
 /// Loads the game in a TOML file, or in a folder of them. Its scenarios are not read.

@@ -1,6 +1,6 @@
 //! The way from files to rules: read, parse, compile, link.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use portent_sim::{Rules, internal::RulesInternal};
 
@@ -25,6 +25,8 @@ pub struct Outcome {
     /// None exactly when the report has errors.
     suite: Option<Suite>,
     pub report: Report,
+    /// The tag and curve files that were read, or tried.
+    pub named: Vec<PathBuf>,
 }
 
 impl Outcome {
@@ -36,7 +38,7 @@ impl Outcome {
 pub fn load(origin: Origin, purpose: Purpose) -> Outcome {
     let (mut sources, mut problems) = (Sources::default(), Problems::default());
     let suite = build(origin, purpose, &mut sources, &mut problems);
-    Outcome { suite, report: problems.into_report(&sources) }
+    Outcome { suite, report: problems.into_report(&sources), named: sources.named }
 }
 
 fn build(origin: Origin, purpose: Purpose, sources: &mut Sources, problems: &mut Problems) -> Option<Suite> {

@@ -4,7 +4,7 @@ use std::{
     fmt, io,
     net::{Ipv4Addr, SocketAddr},
     ops::RangeInclusive,
-    sync::Arc,
+    sync::{Arc, Mutex},
     thread,
     time::{Duration, Instant},
 };
@@ -26,6 +26,8 @@ pub struct ServerBuilder {
     listen: SocketAddr,
     #[cfg(feature = "admin")]
     admin: Option<SocketAddr>,
+    #[cfg(feature = "admin")]
+    inspector_token: Option<String>,
     workers: usize,
     seed: Option<u64>,
     room: RoomConfig,
@@ -83,10 +85,17 @@ impl ServerBuilder {
         Self { listen, ..self }
     }
 
-    /// Serves `/healthz`, `/readyz` and `/metrics` there, over HTTP and to anyone who can reach it.
+    /// Serves `/healthz`, `/readyz` and `/metrics` there, over HTTP and to anyone who can reach it; and the
+    /// inspector, which off loopback needs an [`inspector_token`](Self::inspector_token).
     #[cfg(feature = "admin")]
     pub fn admin(self, address: SocketAddr) -> Self {
         Self { admin: Some(address), ..self }
+    }
+
+    /// The secret that the inspector asks for: 16 to 1,024 ASCII characters, without spaces.
+    #[cfg(feature = "admin")]
+    pub fn inspector_token(self, token: impl Into<String>) -> Self {
+        Self { inspector_token: Some(token.into()), ..self }
     }
 
     /// How many threads run rooms. The default is one for each core.
@@ -166,22 +175,22 @@ impl ServerBuilder {
     /// Starts the server on threads of its own. It needs no runtime, prints nothing and handles no signal.
     pub fn bind(self) -> Result<Server, ServeError> {
         #[cfg(feature = "admin")]
-        let admin = self.admin;
+        let (admin, token) =
+            (self.admin, self.inspector_token.as_deref().map(crate::inspector::Token::new).transpose()?);
         let (listen, drain_timeout) = (self.listen, self.drain_timeout);
         let server = Server::start(self.into_workers(Instant::now())?, listen, drain_timeout)?;
         #[cfg(feature = "admin")]
-        let server = server.with_admin(admin)?;
+        let server = server.with_admin(admin, token)?;
         Ok(server)
     }
 
-    /// Starts the server, prints its addresses and fingerprint, and serves until a signal: SIGTERM drains, and Ctrl-C
-    /// or a second signal closes every room at once.
+    /// [`Self::bind`], then [`Server::serve`].
     ///
     /// # Panics
     ///
     /// Outside a tokio runtime with I/O enabled.
     pub async fn serve(self) -> Result<(), ServeError> {
-        crate::signals::serve(self).await
+        self.bind()?.serve().await
     }
 
     pub(crate) fn new(rules: Rules) -> Self {
@@ -190,6 +199,8 @@ impl ServerBuilder {
             listen: (Ipv4Addr::LOCALHOST, 4433).into(),
             #[cfg(feature = "admin")]
             admin: None,
+            #[cfg(feature = "admin")]
+            inspector_token: None,
             workers: thread::available_parallelism().map_or(1, usize::from),
             seed: None,
             room: RoomConfig::default(),
@@ -210,12 +221,16 @@ impl ServerBuilder {
         if anonymous && !self.allow_anonymous && !self.listen.ip().to_canonical().is_loopback() {
             return Err(ServeError::Unprotected(self.listen));
         }
-        let rules = SharedRules::new(&self.rules)
-            .map_err(|error| ServeError::Setting(format!("the rules cannot be sent to clients: {error}")))?;
+        let rules = share(&self.rules, &self.room, &self.limits)?;
         let config = RoomConfig { idle_timeout: self.limits.idle_timeout, ..self.room };
-        let rooms = RoomFactory { rules, config, extensions: self.extensions, level: self.level, logic: self.logic };
-        // A missing extension must stop the server now, and not each room later.
-        rooms.build(Box::new(DefaultLogic), 0, Duration::ZERO)?;
+        let rooms = RoomFactory {
+            rules: Mutex::new(rules.clone()),
+            config,
+            extensions: self.extensions,
+            level: self.level,
+            logic: self.logic,
+        };
+        rooms.replace_rules(rules)?;
         let setup = Setup {
             workers: self.workers as u16,
             seed: self.seed,
@@ -230,11 +245,9 @@ impl ServerBuilder {
     }
 
     fn check_ranges(&self) -> Result<(), ServeError> {
-        let Limits { max_players, max_handshakes, max_per_address, max_packet_rate, max_load, .. } = self.limits;
-        let tick_rate = self.rules.tick_rate().get();
+        let Limits { max_players, max_handshakes, max_per_address, max_load, .. } = self.limits;
         check("the number of workers", self.workers, 1..=1_024)?;
         check("the room size", self.room.max_players, 1..=1_000_000)?;
-        check("the send rate, at this game's tick rate,", self.room.send_rate.unwrap_or(tick_rate), 5..=tick_rate)?;
         check("the view distance", self.room.view_distance, 1.0..=f32::INFINITY)?;
         check("the grace period", self.room.grace, Duration::ZERO..=24 * HOUR)?;
         check("the drain timeout", self.drain_timeout, Duration::ZERO..=24 * HOUR)?;
@@ -243,7 +256,6 @@ impl ServerBuilder {
         check("the limit on players", max_players, 1..=1_000_000)?;
         check("the limit on handshakes", max_handshakes, 1..=1_000_000)?;
         check("the limit on connections from an address", max_per_address, 1..=usize::MAX)?;
-        check("the limit on packets a second", max_packet_rate, 2 * tick_rate..=1_000_000)?;
         check("the limit on load", max_load, 0.01..=1.0)
     }
 }
@@ -255,6 +267,15 @@ impl fmt::Debug for ServerBuilder {
             .field("listen", &self.listen)
             .finish_non_exhaustive()
     }
+}
+
+/// Checks the settings that depend on the rules, and encodes the rules for clients.
+pub(crate) fn share(rules: &Rules, room: &RoomConfig, limits: &Limits) -> Result<SharedRules, ServeError> {
+    let tick_rate = rules.tick_rate().get();
+    check("the send rate, at this game's tick rate,", room.send_rate.unwrap_or(tick_rate), 5..=tick_rate)?;
+    check("the limit on packets a second", limits.max_packet_rate, 2 * tick_rate..=1_000_000)?;
+    SharedRules::new(rules)
+        .map_err(|error| ServeError::Setting(format!("the rules cannot be sent to clients: {error}")))
 }
 
 fn check<T: PartialOrd + fmt::Debug>(what: &str, value: T, range: RangeInclusive<T>) -> Result<(), ServeError> {

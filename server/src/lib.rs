@@ -18,7 +18,7 @@
 //! # }
 //! ```
 //!
-//! The default features are `quic` (the server and its admission), `admin` (health and metrics over HTTP) and `cli`
+//! The default features are `quic` (the server and its admission), `admin` (health, metrics and the inspector) and `cli`
 //! (the binary). Without them the crate has only the room, for a server with a transport of its own.
 
 #[cfg(feature = "admin")]
@@ -29,6 +29,8 @@ mod admission;
 mod builder;
 #[cfg(feature = "quic")]
 mod certificate;
+#[cfg(feature = "admin")]
+mod inspector;
 #[cfg(feature = "quic")]
 mod limits;
 #[cfg(feature = "quic")]

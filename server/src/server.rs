@@ -15,10 +15,12 @@ use std::{
 use portent_sim::Rules;
 use tokio::sync::watch;
 
+#[cfg(feature = "admin")]
+use crate::inspector;
 use crate::{
     Fingerprint, Metrics, ServeError, ServerBuilder,
     admission::Directory,
-    quic::{Report, Socket, Worker, WorkerThread},
+    quic::{Control, Report, Socket, Worker, WorkerThread},
 };
 
 /// A worker that has not had a turn for this long is stuck in a tick.
@@ -30,6 +32,7 @@ pub struct Server {
     fingerprint: Fingerprint,
     drain_timeout: Duration,
     status: Arc<Status>,
+    control: Control,
     threads: Vec<JoinHandle<()>>,
     #[cfg(feature = "admin")]
     admin: Option<crate::admin::Admin>,
@@ -80,6 +83,28 @@ impl Server {
         self.status.readiness().is_ok()
     }
 
+    /// Gives these rules to the rooms that open from now on. Those that run keep theirs. After an error, nothing has
+    /// changed.
+    pub fn reload(&self, rules: &Rules) -> Result<(), ServeError> {
+        self.control.reload(rules)
+    }
+
+    /// As [`Self::reload`], and then starts every room again that runs other rules, with a new world and new logic.
+    /// Its players' clients reconnect by themselves, to the same room, and are sent the rules.
+    pub fn restart(&self, rules: &Rules) -> Result<(), ServeError> {
+        self.reload(rules).map(|()| self.control.restart_rooms())
+    }
+
+    /// Prints the addresses and the fingerprint, and serves until a signal: SIGTERM drains, and Ctrl-C or a second
+    /// signal closes every room at once.
+    ///
+    /// # Panics
+    ///
+    /// Outside a tokio runtime with I/O enabled.
+    pub async fn serve(&self) -> Result<(), ServeError> {
+        crate::signals::serve(self).await
+    }
+
     /// Opens no more rooms and tells the players. The server stops when its last room ends, or closes the rest at the
     /// drain timeout. This returns at once.
     pub fn drain(&self) {
@@ -113,6 +138,7 @@ impl Server {
             fingerprint: workers[0].fingerprint(),
             drain_timeout,
             status: Arc::new(status),
+            control: workers[0].control(),
             threads: Vec::new(),
             #[cfg(feature = "admin")]
             admin: None,
@@ -126,9 +152,16 @@ impl Server {
     }
 
     #[cfg(feature = "admin")]
-    pub(crate) fn with_admin(mut self, address: Option<SocketAddr>) -> Result<Self, ServeError> {
-        self.admin =
-            address.map(|address| crate::admin::Admin::start(address, Arc::clone(&self.status))).transpose()?;
+    pub(crate) fn with_admin(
+        mut self,
+        address: Option<SocketAddr>,
+        token: Option<inspector::Token>,
+    ) -> Result<Self, ServeError> {
+        if let Some(address) = address {
+            let access = inspector::Access::new(address, token);
+            let inspector = inspector::routes(Arc::clone(&self.status), self.control.clone(), access);
+            self.admin = Some(crate::admin::Admin::start(address, Arc::clone(&self.status), inspector)?);
+        }
         Ok(self)
     }
 

@@ -2,13 +2,12 @@
 
 use std::io::{self, Write};
 
-use crate::{ServeError, Server, ServerBuilder};
+use crate::{ServeError, Server};
 
-pub(crate) async fn serve(builder: ServerBuilder) -> Result<(), ServeError> {
+pub(crate) async fn serve(server: &Server) -> Result<(), ServeError> {
     // Whoever has read the address may send a signal at once.
     let mut signals = Signals::listen().map_err(ServeError::System)?;
-    let server = builder.bind()?;
-    _ = announce(&server); // A closed standard output is no reason to stop.
+    _ = announce(server); // A closed standard output is no reason to stop.
 
     let mut draining = false;
     loop {

@@ -40,6 +40,7 @@ impl Sources {
             return None;
         }
         let path = self.path(name.span.file).with_file_name("").join(name.replace('\\', "/"));
+        self.named.push(path.clone());
         self.open(&path, Some(name.span), problems)
     }
 
@@ -84,7 +85,7 @@ impl Sources {
     }
 }
 
-fn toml_files(root: &Path) -> io::Result<Vec<PathBuf>> {
+pub fn toml_files(root: &Path) -> io::Result<Vec<PathBuf>> {
     let (mut files, mut folders, mut entries) = (Vec::new(), vec![(root.to_owned(), 0)], 0);
     while let Some((folder, depth)) = folders.pop() {
         if depth > limits::FOLDER_DEPTH {

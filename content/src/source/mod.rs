@@ -9,6 +9,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub use self::files::toml_files;
 use crate::report::Excerpt;
 
 /// Every file that has been read, or tried.
@@ -18,6 +19,8 @@ pub struct Sources {
     bytes: u64,
     /// Whether the game came from a disk, where the files that it names can be looked for.
     on_disk: bool,
+    /// The files that others name, whether or not they exist.
+    pub named: Vec<PathBuf>,
 }
 
 struct File {

@@ -86,12 +86,16 @@ reasons! {
     17 Unreachable "unreachable" "the server could not be reached";
     18 Untrusted "untrusted" "the server's certificate is not trusted";
     19 Lost "lost" "the connection was lost";
+    20 Restarted "restarted" "the room started again, on new rules";
 }
 
 impl Reason {
     /// Whether a player who was playing may well get back in by connecting again.
     pub fn is_transient(self) -> bool {
-        matches!(self, Self::Timeout | Self::TooSlow | Self::Overloaded | Self::Unreachable | Self::Lost)
+        matches!(
+            self,
+            Self::Timeout | Self::TooSlow | Self::Overloaded | Self::Unreachable | Self::Lost | Self::Restarted
+        )
     }
 }
 

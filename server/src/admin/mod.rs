@@ -1,4 +1,4 @@
-//! The admin port: health, readiness and metrics over HTTP, on a thread that no tick can hold up.
+//! The admin port: health, readiness, metrics and the inspector over HTTP, on a thread that no tick can hold up.
 
 mod prometheus;
 
@@ -40,24 +40,25 @@ pub(crate) struct Admin {
 }
 
 impl Admin {
-    pub fn start(address: SocketAddr, status: Arc<Status>) -> Result<Self, ServeError> {
+    pub fn start(address: SocketAddr, status: Arc<Status>, inspector: Router) -> Result<Self, ServeError> {
         let listener = std::net::TcpListener::bind(address);
         let listener = listener.map_err(|cause| ServeError::Bind { address, purpose: "the admin pages", cause })?;
-        Self::spawn(listener, status).map_err(ServeError::System)
+        Self::spawn(listener, status, inspector).map_err(ServeError::System)
     }
 
     pub fn address(&self) -> SocketAddr {
         self.address
     }
 
-    fn spawn(listener: std::net::TcpListener, status: Arc<Status>) -> io::Result<Self> {
+    fn spawn(listener: std::net::TcpListener, status: Arc<Status>, inspector: Router) -> io::Result<Self> {
         let address = listener.local_addr()?;
         listener.set_nonblocking(true)?;
         let pages = Router::new()
             .route("/healthz", get(health))
             .route("/readyz", get(readiness))
             .route("/metrics", get(metrics))
-            .with_state(status);
+            .with_state(status)
+            .merge(inspector);
         let (stop, stopped) = oneshot::channel();
         let run = move || {
             runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {

@@ -3,7 +3,7 @@
 use std::{
     collections::HashMap,
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::Arc,
+    sync::{Arc, Mutex, PoisonError},
     time::{Duration, Instant},
 };
 
@@ -15,15 +15,23 @@ use super::{
     peer::{Peer, Peers},
     schedule::Phase,
 };
-use crate::{Metrics, Outlet, PeerId, Player, Room, RoomConfig, RoomLogic, admission::Seat};
+#[cfg(feature = "admin")]
+use crate::inspector::{Journal, Question, Sight};
+use crate::{
+    DefaultLogic, Metrics, Outlet, PeerId, Player, Room, RoomConfig, RoomLogic, ServeError, admission::Seat,
+    room::RoomInternal,
+};
 
 /// What may wait for a client that does not read, besides the rules.
 const BACKLOG_MAX: usize = 1 << 20;
+/// How long the seats of a room that has restarted wait for their players.
+const REJOIN_TIME: Duration = Duration::from_secs(15);
 
 pub(crate) type LogicFactory = Box<dyn Fn(&str) -> Box<dyn RoomLogic> + Send + Sync>;
 
 pub(crate) struct RoomFactory {
-    pub rules: SharedRules,
+    /// Those for new rooms. No tick takes the lock.
+    pub rules: Mutex<SharedRules>,
     pub config: RoomConfig,
     pub extensions: Extensions,
     pub level: Option<Arc<dyn Level>>,
@@ -31,9 +39,26 @@ pub(crate) struct RoomFactory {
 }
 
 impl RoomFactory {
-    pub fn build(&self, logic: Box<dyn RoomLogic>, seed: u64, start: Duration) -> Result<Room, SetupError> {
+    pub fn rules(&self) -> SharedRules {
+        self.rules.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// A missing extension must show now, and not in each room later.
+    pub fn replace_rules(&self, rules: SharedRules) -> Result<(), ServeError> {
+        self.build(&rules, Box::new(DefaultLogic), 0, Duration::ZERO)?;
+        *self.rules.lock().unwrap_or_else(PoisonError::into_inner) = rules;
+        Ok(())
+    }
+
+    fn build(
+        &self,
+        rules: &SharedRules,
+        logic: Box<dyn RoomLogic>,
+        seed: u64,
+        start: Duration,
+    ) -> Result<Room, SetupError> {
         let config = RoomConfig { seed, ..self.config.clone() };
-        let mut room = Room::builder(&self.rules).config(config).extensions(&self.extensions).logic(logic);
+        let mut room = Room::builder(rules).config(config).extensions(&self.extensions).logic(logic);
         if let Some(level) = &self.level {
             room = room.level(Arc::clone(level));
         }
@@ -49,11 +74,18 @@ pub(super) struct Host {
     pub peers: Vec<PeerId>,
     name: Arc<str>,
     room: Room,
+    rules_hash: [u8; 32],
     seats: HashMap<Arc<str>, Arc<Seat>>,
+    /// After a restart, when the seats of those who have not come back are freed.
+    rejoin_by: Option<Duration>,
+    journal: Journal,
     backlog_max: usize,
     /// It has panicked, and its state cannot be trusted.
     failed: bool,
 }
+
+#[cfg(not(feature = "admin"))]
+type Journal = ();
 
 /// A moment, for connections and for rooms.
 #[derive(Clone, Copy)]
@@ -65,7 +97,8 @@ pub(super) struct Now {
 impl Host {
     /// None if the game's code panics.
     pub fn open(factory: &RoomFactory, name: &Arc<str>, seed: u64, phase: Phase, start: Duration) -> Option<Self> {
-        let room = contain(name, || factory.build((factory.logic)(name), seed, start))?;
+        let rules = factory.rules();
+        let room = contain(name, || factory.build(&rules, (factory.logic)(name), seed, start))?;
         let room = room.inspect_err(|error| tracing::error!(room = &**name, %error, "a room cannot open")).ok()?;
         tracing::info!(room = &**name, "a room opened");
         Some(Self {
@@ -74,10 +107,36 @@ impl Host {
             peers: Vec::new(),
             name: Arc::clone(name),
             room,
+            rules_hash: rules.hash(),
             seats: HashMap::new(),
-            backlog_max: factory.rules.frame().len() + BACKLOG_MAX,
+            rejoin_by: None,
+            journal: Journal::default(),
+            backlog_max: rules.frame().len() + BACKLOG_MAX,
             failed: false,
         })
+    }
+
+    /// Replaces a room that has been dismissed with a new one, and keeps its seats.
+    pub fn restart(&mut self, factory: &RoomFactory, seed: u64, phase: Phase, start: Duration) {
+        let Some(new) = Self::open(factory, &self.name, seed, phase, start) else {
+            (self.phase, self.failed) = (phase, true);
+            return;
+        };
+        let old = std::mem::replace(self, new);
+        (self.seats, self.rejoin_by) = (old.seats, Some(start + REJOIN_TIME));
+        contain(&self.name, || drop(old.room));
+    }
+
+    pub fn runs(&self, rules: &SharedRules) -> bool {
+        self.rules_hash == rules.hash()
+    }
+
+    /// Explaining a value runs the game's hooks, which may panic. They only read, so the room goes on.
+    #[cfg(feature = "admin")]
+    pub fn show(&mut self, now: Now, newest: &SharedRules, question: &mut Question) {
+        let (outdated, players) = (!self.runs(newest), &mut self.seats.keys().map(|player| &**player));
+        let sight = Sight { name: &self.name, room: &self.room, outdated, players, journal: &mut self.journal };
+        contain(&self.name, || question.consider(sight, now.elapsed));
     }
 
     pub fn join(&mut self, now: Now, peer: PeerId, seat: Arc<Seat>, hello: &Hello) -> Result<(), Reason> {
@@ -103,7 +162,14 @@ impl Host {
     /// Runs the ticks that are due, and says how many there were. What the room says is queued on the links.
     pub fn advance(&mut self, now: Now, peers: &mut Peers, metrics: &mut Metrics) -> u32 {
         let mut outlet = Links { now: now.instant, backlog_max: self.backlog_max, peers, metrics };
-        let ticks = self.guard(|room| room.advance(now.elapsed, &mut outlet));
+        let mut journal = std::mem::take(&mut self.journal);
+        #[cfg(feature = "admin")]
+        journal.expire(now.elapsed);
+        let ticks = self.guard(|room| room.advance_with(now.elapsed, &mut outlet, &mut journal));
+        self.journal = journal;
+        if self.rejoin_by.take_if(|deadline| *deadline <= now.elapsed).is_some() {
+            self.seats.retain(|player, _| self.room.has_player(player));
+        }
         while let Some(player) = self.room.poll_departed() {
             // A player may have come back since.
             if !self.room.has_player(player.id()) {

@@ -12,6 +12,7 @@
 mod backlog;
 mod budget;
 mod congestion;
+mod control;
 mod door;
 mod entropy;
 mod host;
@@ -30,6 +31,7 @@ mod worker;
 
 pub use self::worker::Worker;
 pub(crate) use self::{
+    control::Control,
     host::{LogicFactory, RoomFactory},
     route::WorkerId,
     shared::Setup,

@@ -1,7 +1,7 @@
 //! What the workers of one server have in common. A tick only reads it.
 
 use std::{
-    sync::Arc,
+    sync::{Arc, atomic::AtomicU64},
     time::{Duration, Instant},
 };
 
@@ -42,6 +42,8 @@ pub(super) struct Shared {
     pub gate: Arc<Gate>,
     pub admission: Admission,
     pub rooms: RoomFactory,
+    /// How often rooms have been told to restart.
+    pub restarts: AtomicU64,
     pub mailboxes: Box<[mpsc::Sender<Mail>]>,
 }
 
@@ -49,6 +51,8 @@ pub(super) struct Shared {
 pub(super) enum Mail {
     Packet(Inbound),
     Arrival(Box<Arrival>),
+    #[cfg(feature = "admin")]
+    Question(Box<crate::inspector::Question>),
 }
 
 /// An admitted player, on the way to their room.
@@ -75,6 +79,7 @@ impl Setup {
             gate: Gate::new(&limits),
             admission: Admission { verifier, anonymous, directory },
             rooms,
+            restarts: AtomicU64::new(0),
             mailboxes: mailboxes.into(),
             limits,
         });

@@ -14,32 +14,32 @@ use tempfile::TempDir;
 use crate::rig::{Dialer, GAME, anonymous, eventually, get, signed};
 
 /// A folder with a game in it, in which the binary runs.
-struct Site(TempDir);
+pub struct Site(TempDir);
 
-struct Running {
+pub struct Running {
     child: Reaped,
     dialer: Dialer,
-    lines: Vec<String>,
+    pub lines: Vec<String>,
 }
 
 impl Site {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let site = Self(TempDir::new().unwrap());
         site.write("game.toml", GAME);
         site
     }
 
-    fn write(&self, name: &str, text: &str) {
+    pub fn write(&self, name: &str, text: &str) {
         let path = self.0.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
 
-    fn logs(&self) -> String {
+    pub fn logs(&self) -> String {
         fs::read_to_string(self.0.path().join("log")).unwrap()
     }
 
-    fn command(&self, arguments: &str) -> Command {
+    pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_portent-server"));
         command.args(arguments.split_whitespace()).current_dir(&self.0).env_clear();
         command.env("PORTENT_LISTEN", "127.0.0.1:0").env("PORTENT_ADMIN", "127.0.0.1:0");
@@ -47,7 +47,7 @@ impl Site {
         command
     }
 
-    fn start(&self, command: &mut Command) -> Running {
+    pub fn start(&self, command: &mut Command) -> Running {
         let mut child = Reaped(command.spawn().unwrap());
         let lines: Vec<_> =
             BufReader::new(child.0.stdout.take().unwrap()).lines().take(3).map(Result::unwrap).collect();
@@ -60,7 +60,7 @@ impl Site {
         }
     }
 
-    async fn assert_fails(&self, command: &mut Command, causes: &[&str]) {
+    pub async fn assert_fails(&self, command: &mut Command, causes: &[&str]) {
         let mut child = Reaped(command.spawn().unwrap());
         eventually("it exited", || child.0.try_wait().unwrap().is_some()).await;
         let (status, logs) = (child.0.wait().unwrap(), self.logs());
@@ -71,7 +71,7 @@ impl Site {
 
 impl Running {
     #[cfg(unix)]
-    fn signal(&self, name: &str) {
+    pub fn signal(&self, name: &str) {
         let kill = format!("kill -{name} {}", self.child.0.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }

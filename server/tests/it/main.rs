@@ -4,7 +4,9 @@
 
 mod admission;
 mod binary;
+mod inspector;
 mod limits;
+mod live;
 mod operation;
 mod rig;
 mod sockets;

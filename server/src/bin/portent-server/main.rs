@@ -1,11 +1,13 @@
 //! The stock server: any game, driven by its files alone.
 
+mod live;
 mod logs;
 mod options;
 
 use std::{error::Error, fs::File, io::Read, path::Path, process::ExitCode};
 
 use portent_server::{Certificate, Limits, RoomConfig, ServeError, Server, ServerBuilder, TokenVerifier};
+use portent_sim::Rules;
 
 use crate::options::Options;
 
@@ -28,17 +30,18 @@ async fn main() -> ExitCode {
 async fn run() -> Result<()> {
     let options = Options::read()?;
     let _logs = logs::start(&options.log, options.log_format)?;
-    builder(&options)?.serve().await.map_err(|error| match error {
-        ServeError::Unprotected(_) => format!("{error} (--token-key FILE, or --allow-anonymous)").into(),
-        error => error.into(),
-    })
+    let mut source = live::Source::open(&options)?;
+    let server = builder(&options, source.load()?)?.bind().map_err(|error| match error {
+        ServeError::Unprotected(_) => format!("{error} (--token-key FILE, or --allow-anonymous)"),
+        error => error.to_string(),
+    })?;
+    tokio::select! {
+        result = server.serve() => Ok(result?),
+        never = source.follow(&server) => match never {},
+    }
 }
 
-fn builder(options: &Options) -> Result<ServerBuilder> {
-    let rules = match &options.game {
-        Some(path) => portent_content::load(path).map_err(|error| format!("the game cannot be loaded\n{error}"))?,
-        None => portent_content::arena(),
-    };
+fn builder(options: &Options, rules: Rules) -> Result<ServerBuilder> {
     let mut room = RoomConfig::default();
     room.max_players = options.room_size;
     room.send_rate = options.send_rate;
@@ -53,6 +56,11 @@ fn builder(options: &Options) -> Result<ServerBuilder> {
         .allow_anonymous(options.allow_anonymous);
     if let Some(address) = options.admin.0 {
         server = server.admin(address);
+    }
+    if let Some(path) = &options.inspector_token {
+        // The name is left out, since the token itself may have been given in its place.
+        let token = read(path).map_err(|_| "--inspector-token must name a readable file that holds the token")?;
+        server = server.inspector_token(String::from_utf8_lossy(&token).trim());
     }
     if let Some(workers) = options.workers {
         server = server.workers(workers);

@@ -25,12 +25,20 @@ pub struct Options {
     /// The game: a TOML file or a folder of them [default: the built-in arena]
     #[arg(long, env = "PORTENT_GAME", value_name = "PATH")]
     pub game: Option<PathBuf>,
+    /// Restart the rooms whenever a file of the game is saved, for development
+    #[arg(long, env = "PORTENT_WATCH", value_name = "BOOL")]
+    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true, value_parser = BoolishValueParser::new())]
+    #[arg(default_value = "false", default_missing_value = "true", hide_possible_values = true)]
+    pub watch: bool,
     /// Where players connect, over UDP
     #[arg(long, env = "PORTENT_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:4433", value_parser = address)]
     pub listen: SocketAddr,
-    /// Where /healthz, /readyz and /metrics are served, or `off`
+    /// Where the inspector, /healthz, /readyz and /metrics are served, or `off`
     #[arg(long, env = "PORTENT_ADMIN", value_name = "ADDR", default_value = "127.0.0.1:4480", value_parser = admin)]
     pub admin: AdminAddress,
+    /// A file with the secret that the inspector asks for; off loopback it stays shut without one
+    #[arg(long, env = "PORTENT_INSPECTOR_TOKEN", value_name = "FILE", hide_env_values = true)]
+    pub inspector_token: Option<PathBuf>,
     /// A TOML file whose keys are the names of these flags
     #[arg(long, env = "PORTENT_CONFIG", value_name = "FILE")]
     pub config: Option<PathBuf>,

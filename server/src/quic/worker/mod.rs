@@ -7,13 +7,14 @@ use std::{
     collections::BTreeMap,
     fmt,
     net::SocketAddr,
-    sync::Arc,
+    sync::{Arc, atomic::Ordering},
     time::{Duration, Instant, SystemTime},
 };
 
 use tokio::sync::mpsc;
 
 use super::{
+    Control,
     door::Door,
     entropy::Entropy,
     host::{Host, Now},
@@ -54,6 +55,8 @@ pub struct Worker {
     /// One moment on both clocks; tokens expire by the second one.
     wall_clock: (Instant, SystemTime),
     life: Life,
+    /// How many of the calls to restart it has obeyed.
+    restarts: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,7 +144,7 @@ impl Worker {
             door: Door::new(id, Arc::clone(&shared), entropy.fork()),
             peers: Peers::new(),
             hosts: BTreeMap::new(),
-            schedule: Schedule::new(shared.rooms.rules.rules().tick_rate(), shared.rooms.config.send_rate, stagger),
+            schedule: Schedule::new(shared.rooms.rules().rules().tick_rate(), shared.rooms.config.send_rate, stagger),
             outbox: Outbox::default(),
             entropy,
             metrics: Metrics::default(),
@@ -149,12 +152,17 @@ impl Worker {
             traffic: false,
             wall_clock: (shared.epoch, SystemTime::now()),
             life: Life::Serving,
+            restarts: 0,
             shared,
         }
     }
 
     pub(crate) fn id(&self) -> WorkerId {
         self.id
+    }
+
+    pub(crate) fn control(&self) -> Control {
+        Control(Arc::clone(&self.shared))
     }
 
     pub(crate) fn directory(&self) -> &Arc<Directory> {
@@ -188,6 +196,10 @@ impl Worker {
             let Ok(mail) = self.mailbox.try_recv() else { break };
             self.read_mail(now.instant, mail);
         }
+        let restarts = self.shared.restarts.load(Ordering::Acquire);
+        if std::mem::replace(&mut self.restarts, restarts) != restarts {
+            self.restart_rooms(now);
+        }
         self.tick_rooms(now, ROOMS_PER_TURN);
         for _ in 0..ALARMS_PER_TURN {
             let Some(slot) = self.peers.pop_alarm(now.instant) else { break };
@@ -209,6 +221,8 @@ impl Worker {
         match mail {
             Mail::Packet(packet) => self.route(self.now(now), packet),
             Mail::Arrival(arrival) => self.arrive(self.now(now), *arrival),
+            #[cfg(feature = "admin")]
+            Mail::Question(question) => self.answer(self.now(now), *question),
         }
     }
 

@@ -49,6 +49,30 @@ impl Worker {
         }
     }
 
+    /// Starts each room again that runs older rules. Its players keep their seats, and the SDK reconnects to them.
+    pub(super) fn restart_rooms(&mut self, now: Now) {
+        let rules = self.shared.rooms.rules();
+        let outdated = self.hosts.iter().filter(|(_, host)| !host.runs(&rules));
+        for room in outdated.map(|(&room, _)| room).collect::<Vec<_>>() {
+            let Some(host) = self.hosts.get_mut(&room) else { continue };
+            host.dismiss(now, Reason::Restarted, &mut self.peers, &mut self.metrics);
+            self.flush_players(now, room);
+            let Some(host) = self.hosts.get_mut(&room) else { continue };
+            host.collect(&mut self.metrics);
+            self.schedule.leave_phase(host.phase);
+            let (phase, start) = self.schedule.take_phase(now.elapsed);
+            host.restart(&self.shared.rooms, self.entropy.number(), phase, start);
+            self.run(now, room);
+        }
+    }
+
+    #[cfg(feature = "admin")]
+    pub(super) fn answer(&mut self, now: Now, mut question: crate::inspector::Question) {
+        let rules = self.shared.rooms.rules();
+        self.hosts.values_mut().for_each(|host| host.show(now, &rules, &mut question));
+        question.answer();
+    }
+
     fn join(&mut self, now: Now, id: PeerId, seat: Arc<Seat>, hello: &Hello) -> Result<(), Reason> {
         let host = match self.hosts.entry(seat.room) {
             Entry::Occupied(host) => host.into_mut(),

@@ -1,7 +1,9 @@
 //! What the tests share: a small game, a client, and a network on tokio's paused clock.
 
+mod browser;
 mod client;
 mod network;
+mod player;
 
 use std::{
     io::{Read, Write},
@@ -14,8 +16,10 @@ use portent_server::{Claims, RoomContext, RoomLogic, Server, ServerBuilder, Toke
 use portent_sim::{EntityId, Rules};
 
 pub use self::{
+    browser::Browser,
     client::{Client, Dialer, closed},
     network::{Conditions, Network},
+    player::{Player, until},
 };
 
 pub const GAME: &str = r#"

@@ -1,0 +1,144 @@
+//! The question that a worker is asked, and what it finds in its rooms.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use portent_sim::{Entity, EntityId};
+use serde::{Deserialize, Serialize};
+use tokio::sync::oneshot;
+
+use super::{Journal, entity::EntityDetail};
+use crate::Room;
+
+/// Lists are cut here, so that a look at a huge server stays cheap. A filter or an id reaches the rest.
+const ROOMS_MAX: usize = 100;
+const ENTITIES_MAX: usize = 200;
+
+/// What the page has open.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Focus {
+    /// Only rooms whose name has this in it are listed.
+    filter: String,
+    room: Option<String>,
+    entity: Option<EntityId>,
+}
+
+pub(crate) struct Question {
+    focus: Focus,
+    found: Findings,
+    reply: oneshot::Sender<Findings>,
+}
+
+pub(crate) type Answer = oneshot::Receiver<Findings>;
+
+/// One room, as its worker shows it.
+pub(crate) struct Sight<'a> {
+    pub name: &'a str,
+    pub room: &'a Room,
+    /// Whether newer rules have been loaded since it opened.
+    pub outdated: bool,
+    pub players: &'a mut dyn Iterator<Item = &'a str>,
+    pub journal: &'a mut Journal,
+}
+
+#[derive(Default, Serialize)]
+pub(crate) struct Findings {
+    rooms: Vec<RoomRow>,
+    unlisted_rooms: usize,
+    room: Option<RoomDetail>,
+    entity: Option<EntityDetail>,
+}
+
+#[derive(Serialize)]
+struct RoomRow {
+    name: String,
+    connected: usize,
+    players: usize,
+    age: f64,
+    outdated: bool,
+}
+
+#[derive(Serialize)]
+struct RoomDetail {
+    name: String,
+    game: String,
+    tick: u64,
+    entities: Vec<EntityRow>,
+    unlisted_entities: usize,
+}
+
+#[derive(Serialize)]
+pub(super) struct EntityRow {
+    id: EntityId,
+    archetype: String,
+    team: Option<String>,
+    player: Option<String>,
+}
+
+impl Question {
+    pub fn new(focus: &Focus) -> (Self, Answer) {
+        let (reply, answer) = oneshot::channel();
+        (Self { focus: focus.clone(), found: Findings::default(), reply }, answer)
+    }
+
+    pub fn consider(&mut self, sight: Sight<'_>, now: Duration) {
+        if sight.name.contains(&self.focus.filter) {
+            if self.found.rooms.len() < ROOMS_MAX {
+                self.found.rooms.push(RoomRow::of(&sight));
+            } else {
+                self.found.unlisted_rooms += 1;
+            }
+        }
+        if self.focus.room.as_deref() == Some(sight.name) {
+            self.look_inside(sight, now);
+        }
+    }
+
+    pub fn answer(self) {
+        _ = self.reply.send(self.found); // The page may have gone.
+    }
+
+    fn look_inside(&mut self, Sight { name, room, players, journal, .. }: Sight<'_>, now: Duration) {
+        let (world, rules) = (room.world(), room.world().rules());
+        journal.renew(world, now);
+        let players: BTreeMap<_, _> = players.filter_map(|player| Some((room.entity_of(player)?, player))).collect();
+        let row = |entity: Entity<'_>| EntityRow {
+            id: entity.id(),
+            archetype: rules.archetype_name(entity.archetype()).to_owned(),
+            team: entity.team().map(|team| rules.team_name(team).to_owned()),
+            player: players.get(&entity.id()).map(|&player| player.to_owned()),
+        };
+        let others = world.entities().filter(|entity| !players.contains_key(&entity.id()));
+        let mut all = players.keys().filter_map(|&id| world.entity(id)).chain(others);
+        self.found.room = Some(RoomDetail {
+            name: name.to_owned(),
+            game: rules.name().to_owned(),
+            tick: world.tick().get(),
+            entities: all.by_ref().take(ENTITIES_MAX).map(row).collect(),
+            unlisted_entities: all.count(),
+        });
+        let entity = self.focus.entity.and_then(|id| world.entity(id));
+        self.found.entity = entity.map(|entity| EntityDetail::of(world, entity, row(entity), journal));
+    }
+}
+
+impl Findings {
+    /// Adds another worker's.
+    pub(super) fn merge(&mut self, Self { rooms, unlisted_rooms, room, entity }: Self) {
+        self.rooms.extend(rooms);
+        // The shorter name first, so that #9 comes before #10.
+        self.rooms.sort_by(|a, b| (a.name.len(), &a.name).cmp(&(b.name.len(), &b.name)));
+        self.unlisted_rooms += unlisted_rooms + self.rooms.len().saturating_sub(ROOMS_MAX);
+        self.rooms.truncate(ROOMS_MAX);
+        if room.is_some() {
+            (self.room, self.entity) = (room, entity);
+        }
+    }
+}
+
+impl RoomRow {
+    fn of(&Sight { name, room, outdated, .. }: &Sight<'_>) -> Self {
+        let age = room.world().tick().get() as f64 / f64::from(room.world().rules().tick_rate().get());
+        Self { name: name.to_owned(), connected: room.connected(), players: room.players(), age, outdated }
+    }
+}

@@ -1,0 +1,55 @@
+// The answer of `/inspect`, as the structs of the same names serialise it. Only the type checker reads this file.
+
+interface Snapshot {
+  counters: Counters;
+  silent_workers: number;
+  rooms: RoomRow[];
+  unlisted_rooms: number;
+  room: RoomDetail | null;
+  entity: EntityDetail | null;
+}
+
+interface Counters {
+  uptime: number;
+  players: number;
+  rooms: number;
+  bytes_in: number;
+  bytes_out: number;
+  tick_times: [endMillis: number, count: number][];
+}
+
+interface RoomRow { name: string; connected: number; players: number; age: number; outdated: boolean }
+interface RoomDetail { name: string; game: string; tick: number; entities: EntityRow[]; unlisted_entities: number }
+interface EntityRow { id: number; archetype: string; team: string | null; player: string | null }
+
+interface EntityDetail extends EntityRow {
+  position: [number, number, number] | null;
+  attributes: AttributeRow[];
+  effects: EffectRow[];
+  tags: [name: string, count: number][];
+  runs: RunRow[];
+  verdicts: VerdictRow[];
+}
+
+interface AttributeRow {
+  name: string;
+  current: number;
+  base: number;
+  debt: number;
+  min: number | null;
+  max: number | null;
+  modifiers: ModifierRow[];
+}
+
+interface EffectRow {
+  name: string;
+  source: number | null;
+  stacks: number;
+  remaining: number | null;
+  duration: number | null;
+  inhibition: string | null;
+}
+
+interface ModifierRow { effect: string; operation: string; magnitude: number; channel: number; ignored: string | null }
+interface RunRow { ability: string; state: string; elapsed: number; key: number | null; wants_target: boolean }
+interface VerdictRow { tick: number; key: number; ability: string | null; refusal: string | null }

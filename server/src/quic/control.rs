@@ -1,0 +1,36 @@
+//! What other threads may ask of running workers.
+
+use std::sync::Arc;
+
+use portent_sim::Rules;
+
+use super::shared::Shared;
+use crate::ServeError;
+
+/// A handle on all the workers of a server.
+#[derive(Clone)]
+pub(crate) struct Control(pub(super) Arc<Shared>);
+
+impl Control {
+    /// Gives new rooms these rules, if they can run them.
+    pub fn reload(&self, rules: &Rules) -> Result<(), ServeError> {
+        let rules = crate::builder::share(rules, &self.0.rooms.config, &self.0.limits)?;
+        self.0.rooms.replace_rules(rules)
+    }
+
+    /// Has each worker, at its next turn, restart those of its rooms that run older rules.
+    pub fn restart_rooms(&self) {
+        self.0.restarts.fetch_add(1, std::sync::atomic::Ordering::Release);
+    }
+
+    /// Puts a question to each worker. One whose mailbox is full drops it.
+    #[cfg(feature = "admin")]
+    pub fn inspect(&self, focus: &crate::inspector::Focus) -> Vec<crate::inspector::Answer> {
+        let ask = |mailbox: &tokio::sync::mpsc::Sender<_>| {
+            let (question, answer) = crate::inspector::Question::new(focus);
+            _ = mailbox.try_send(super::shared::Mail::Question(Box::new(question)));
+            answer
+        };
+        self.0.mailboxes.iter().map(ask).collect()
+    }
+}
