@@ -1,0 +1,77 @@
+//! Cues that show once. Lasting ones need no bookkeeping: the view reads them from each entity.
+
+use macroquad::math::Vec3;
+use portent_client::{Client, Cue, CuePhase, EntityId, Identity, Rules, TagId};
+
+use crate::scene::{Flash, Look};
+
+const FLASHES_MAX: usize = 256;
+
+#[derive(Default)]
+pub struct Flashes(Vec<Playing>);
+
+struct Playing {
+    flash: Flash,
+    cue: Option<(EntityId, Identity)>,
+}
+
+impl Flashes {
+    pub fn play(&mut self, cue: Cue, client: &Client) {
+        let id = Some((cue.entity, cue.identity));
+        match cue.phase {
+            CuePhase::Burst if let Some(rules) = client.rules() => {
+                let look = look_of(rules, cue.tag);
+                // Others are drawn a little in the past, so what is on an entity goes where the entity is drawn.
+                let drawn = client.pose(cue.entity).filter(|_| look != Look::Blast).map(|pose| pose.position);
+                if let Some(place) = drawn.or(cue.place) {
+                    self.start(look, place.into(), id);
+                }
+            }
+            // It was predicted, and did not happen.
+            CuePhase::Cancel => self.0.retain(|playing| playing.cue != id),
+            _ => {}
+        }
+    }
+
+    pub fn add(&mut self, look: Look, place: Vec3) {
+        self.start(look, place, None);
+    }
+
+    pub fn age(&mut self, elapsed: f32) {
+        self.0.retain_mut(|Playing { flash, .. }| {
+            flash.progress += elapsed / lifetime(flash.look);
+            flash.progress < 1.0
+        });
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Flash> {
+        self.0.iter().map(|playing| playing.flash)
+    }
+
+    fn start(&mut self, look: Look, place: Vec3, cue: Option<(EntityId, Identity)>) {
+        if self.0.len() < FLASHES_MAX {
+            self.0.push(Playing { flash: Flash { look, place, progress: 0.0 }, cue });
+        }
+    }
+}
+
+/// The look of the tag, or of its nearest ancestor that has one: a new `Cue.Gun.Ricochet` shows with no new code.
+fn look_of(rules: &Rules, tag: TagId) -> Look {
+    let look = rules.tag_lineage(tag).find_map(|tag| match rules.tag_name(tag) {
+        "Cue.Gun.Shot" => Some(Look::Shot),
+        "Cue.Gun" => Some(Look::Impact),
+        "Cue.Meteor" => Some(Look::Blast),
+        "Cue.Claw" => Some(Look::Claw),
+        _ => None,
+    });
+    look.unwrap_or(Look::Ripple)
+}
+
+fn lifetime(look: Look) -> f32 {
+    match look {
+        Look::Shot => 0.15,
+        Look::Impact | Look::Claw | Look::Ripple => 0.35,
+        Look::Blast | Look::Damage(_) => 0.9,
+        Look::Rollback => 1.5,
+    }
+}

@@ -1,0 +1,63 @@
+//! Events, in words.
+
+use portent_client::{AbilityId, Client, Difference, Event, Rules};
+
+use crate::scene::{Note, Tone};
+
+const NOTES_MAX: usize = 16;
+
+#[derive(Default)]
+pub struct Log {
+    pub notes: Vec<Note>,
+}
+
+impl Log {
+    pub fn hear(&mut self, event: &Event, client: &Client) {
+        let Some(rules) = client.rules() else { return };
+        let name = |ability: Option<AbilityId>| ability.map_or("a command", |ability| rules.ability_name(ability));
+        let (tone, title, detail) = match *event {
+            Event::Joined { resumed: false, .. } => (Tone::Plain, "Joined".into(), rules.name().into()),
+            Event::Joined { resumed: true, .. } => (Tone::Plain, "Reconnected".into(), "with the same hero".into()),
+            Event::Reconnecting { reason, .. } => (Tone::Plain, "Reconnecting".into(), reason.to_string()),
+            Event::Draining { within, .. } => (Tone::Plain, "The server stops".into(), format!("within {within:.0?}")),
+            // The client knew better than to send it.
+            Event::Refused { ability, reason, .. } => {
+                (Tone::Plain, format!("Cannot use {}", name(Some(ability))), reason.explain(rules))
+            }
+            Event::Rejected { ability, reason, .. } => {
+                (Tone::Rejection, format!("Server rejected {}", name(ability)), reason.explain(rules))
+            }
+            Event::RolledBack { difference, .. } => (Tone::Rollback, "Rollback".into(), describe(difference, rules)),
+            _ => return,
+        };
+        self.add(tone, title, detail);
+    }
+
+    pub fn add(&mut self, tone: Tone, title: String, detail: String) {
+        // A repeat only makes the last note fresh again.
+        self.notes.pop_if(|last| last.title == title && last.detail == detail);
+        if self.notes.len() == NOTES_MAX {
+            self.notes.remove(0);
+        }
+        self.notes.push(Note { tone, title, detail, age: 0.0 });
+    }
+
+    pub fn age(&mut self, elapsed: f32) {
+        self.notes.iter_mut().for_each(|note| note.age += elapsed);
+    }
+}
+
+fn describe(difference: Difference, rules: &Rules) -> String {
+    match difference {
+        Difference::Attribute { attribute, predicted, actual, .. } => {
+            format!("{} was {actual:.1}, not {predicted:.1}", rules.attribute_name(attribute))
+        }
+        Difference::Position { error, .. } => format!("the position was {error:.2} m off"),
+        Difference::Tag(tag) => format!("the tag {} differed", rules.tag_name(tag)),
+        Difference::Effect(effect) => format!("the effect {} differed", rules.effect_name(effect)),
+        Difference::Ability(ability) => format!("{} ran differently", rules.ability_name(ability)),
+        Difference::Timeline => "another animation played".into(),
+        Difference::Verdict => "the server rejected a command".into(),
+        _ => "the server saw it differently".into(),
+    }
+}

@@ -1,0 +1,108 @@
+//! A server of the client's own, on loopback, with bots.
+
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    path::Path,
+    sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender},
+    thread::{self, JoinHandle},
+    time::{Duration, Instant},
+};
+
+use portent_client::{Client, ConnectError, Trust};
+use portent_content::{Severity, Watcher};
+use portent_server::{Limits, Server};
+
+use crate::{Result, bot::Bot};
+
+const BOT_FRAME: Duration = Duration::from_millis(15);
+const WATCH_EVERY: Duration = Duration::from_millis(150);
+
+/// Dropping it stops the bots and the server.
+pub struct Host {
+    address: String,
+    trust: Trust,
+    errors: Receiver<String>,
+    running: Option<(Sender<()>, JoinHandle<()>)>,
+}
+
+/// What goes on behind the player's frames, on a thread of its own.
+struct Backstage {
+    server: Server,
+    bots: Vec<Bot>,
+    files: Option<Watcher>,
+    errors: SyncSender<String>,
+}
+
+impl Host {
+    /// Serves the game at `path`, which is watched, or else the built-in arena.
+    pub fn start(path: Option<&Path>, bots: u8, admin: Option<SocketAddr>) -> Result<Self> {
+        let mut files = path.map(Watcher::new);
+        let rules = files.as_mut().map_or_else(|| Ok(portent_content::arena()), Watcher::load)?;
+        let mut limits = Limits::default();
+        limits.max_load = 1.0; // However busy the machine is, its own player gets in.
+        let server = Server::builder(rules).listen((Ipv4Addr::LOCALHOST, 0).into()).limits(limits);
+        let server = server.workers(1).room_size(usize::from(bots) + 1);
+        let server = if let Some(admin) = admin { server.admin(admin) } else { server }.bind()?;
+        if let Some(admin) = server.admin_addr() {
+            println!("inspector on http://{admin}");
+        }
+
+        let (address, trust) =
+            (server.local_addr().to_string(), Trust::fingerprint(&server.fingerprint().to_string())?);
+        let (report, errors) = mpsc::sync_channel(4);
+        let mut host = Self { address, trust, errors, running: None };
+        let bots = (0..bots).map(|seed| Ok(Bot::new(host.connect()?, seed.into()))).collect::<Result<_>>()?;
+        let (stop, stopped) = mpsc::channel();
+        let backstage = Backstage { server, bots, files, errors: report };
+        host.running = Some((stop, thread::Builder::new().name("bots".into()).spawn(move || backstage.run(&stopped))?));
+        Ok(host)
+    }
+
+    pub fn connect(&self) -> std::result::Result<Client, ConnectError> {
+        Client::builder().connect(&self.address, &self.trust)
+    }
+
+    /// In a line, why the last save was not taken. Standard error has the whole report.
+    pub fn poll_error(&self) -> Option<String> {
+        self.errors.try_recv().ok()
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.running.take() {
+            drop(stop);
+            _ = thread.join();
+        }
+    }
+}
+
+impl Backstage {
+    fn run(mut self, stopped: &Receiver<()>) {
+        let (mut played, mut watched) = (Instant::now(), Instant::now());
+        while stopped.recv_timeout(BOT_FRAME) == Err(RecvTimeoutError::Timeout) {
+            let elapsed = played.elapsed();
+            played += elapsed;
+            self.bots.iter_mut().for_each(|bot| bot.update(elapsed.as_secs_f32()));
+            if watched.elapsed() >= WATCH_EVERY {
+                self.follow_files();
+                watched = Instant::now();
+            }
+        }
+        self.bots.into_iter().for_each(Bot::leave);
+    }
+
+    fn follow_files(&mut self) {
+        let Some(saved) = self.files.as_mut().and_then(Watcher::poll) else { return };
+        let (report, summary) = match saved.map(|rules| self.server.restart(&rules)) {
+            Ok(Ok(())) => return,
+            Ok(Err(error)) => (error.to_string(), error.to_string()),
+            Err(error) => {
+                let first = error.report().diagnostics().iter().find(|it| it.severity() == Severity::Error);
+                (error.to_string(), first.map(|it| it.message().to_owned()).unwrap_or_default())
+            }
+        };
+        eprintln!("the old rules stay\n{report}");
+        _ = self.errors.try_send(summary);
+    }
+}
