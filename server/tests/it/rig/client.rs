@@ -188,6 +188,8 @@ async fn play(connection: Connection, welcome: Welcome, shared: Arc<Mutex<Play>>
                 let (mut play, mut bytes) = (shared.lock().unwrap(), Vec::new());
                 play.tick = welcome.tick + rules.tick_rate().ticks(start.elapsed()) + Ticks::new(8);
                 (packet.sequence, packet.tick, packet.keys) = (packet.sequence + 1, play.tick, play.keys.clone());
+                // A room streams nothing before a first acknowledgement. It has sent at least this many.
+                packet.ack.newest = play.arrivals.len() as u64;
                 packet.write(&schema, 1_000, &mut bytes);
                 _ = connection.send_datagram(bytes.into());
             }
