@@ -1,6 +1,9 @@
 //! The room's end of each link: what the QUIC server does for a real room, without admission.
 
-use std::time::Duration;
+use std::{
+    hash::{DefaultHasher, Hasher},
+    time::Duration,
+};
 
 use portent_protocol::{FrameReader, Hello, Reason};
 use portent_server::{Outlet, PeerId, Player, Room};
@@ -13,7 +16,10 @@ use crate::{
 
 /// One door for each seat.
 #[derive(Default)]
-pub(super) struct Doors(Vec<Door>);
+pub(super) struct Doors {
+    doors: Vec<Door>,
+    sent: DefaultHasher,
+}
 
 struct Door {
     player: String,
@@ -36,23 +42,27 @@ enum Stage {
 impl Doors {
     pub fn add(&mut self, player: &str, network: Network, seed: u64, now: Duration) -> ClientEnd {
         let end = ClientEnd::new(network, seed, now);
-        let peer = peer_id(self.0.len(), &end.wire());
+        let peer = peer_id(self.doors.len(), &end.wire());
         let (player, frames) = (player.to_owned(), FrameReader::for_server());
-        self.0.push(Door { player, end: end.clone(), peer, stage: Stage::AwaitingHello, frames });
+        self.doors.push(Door { player, end: end.clone(), peer, stage: Stage::AwaitingHello, frames });
         end
     }
 
+    pub fn digest(&self) -> u64 {
+        self.sent.finish()
+    }
+
     pub fn player(&self, seat: Seat) -> &str {
-        &self.0[seat.0].player
+        &self.doors[seat.0].player
     }
 
     pub fn hang_up(&mut self, seat: Seat, room: &mut Room, now: Duration) {
-        self.0[seat.0].hang_up(room, now);
+        self.doors[seat.0].hang_up(room, now);
     }
 
     /// Gives the room all that has arrived.
     pub fn receive(&mut self, room: &mut Room, now: Duration) {
-        for (index, door) in self.0.iter_mut().enumerate() {
+        for (index, door) in self.doors.iter_mut().enumerate() {
             let peer = peer_id(index, &door.end.wire());
             if door.stage == Stage::Overrun {
                 door.hang_up(room, now);
@@ -71,7 +81,7 @@ impl Doors {
 
     /// The door of a connection that its client still has. What the room sends to any other is lost.
     fn open(&mut self, peer: PeerId) -> Option<&mut Door> {
-        self.0.get_mut((peer.get() >> 32) as usize).filter(|door| door.peer == peer && door.stage == Stage::Joined)
+        self.doors.get_mut((peer.get() >> 32) as usize).filter(|door| door.peer == peer && door.stage == Stage::Joined)
     }
 }
 
@@ -117,6 +127,7 @@ impl Outlet for Doors {
     }
 
     fn datagram(&mut self, peer: PeerId, bytes: &[u8]) {
+        self.sent.write(bytes);
         if let Some(door) = self.open(peer) {
             door.end.wire().down.send_datagram(bytes);
         }
@@ -132,6 +143,7 @@ impl Outlet for Doors {
     }
 
     fn stream(&mut self, peer: PeerId, bytes: &[u8]) -> bool {
+        self.sent.write(bytes);
         self.open(peer).is_some_and(|door| door.end.wire().down.send_stream(bytes))
     }
 

@@ -193,6 +193,16 @@ impl Rig {
         self.room_stalled_until = self.now.saturating_add(duration);
     }
 
+    /// Lets a client connect again when it next tries by itself.
+    pub(crate) fn mend(&mut self, seat: Seat) {
+        self.occupants[seat.0].end.wire().mend();
+    }
+
+    /// A hash of all the state that the room has sent.
+    pub(crate) fn digest(&self) -> u64 {
+        self.doors.digest()
+    }
+
     pub(crate) fn reseed(&mut self, seed: u64) {
         self.seeds.seed(seed);
         self.occupants.iter().for_each(|occupant| occupant.end.wire().reseed(self.seeds.u64(..)));
@@ -214,7 +224,7 @@ impl Rig {
     }
 
     /// Moves the clock to the next thing that is due, or to `end`, and does all that is due then.
-    fn step(&mut self, end: Duration, director: &mut impl Director) {
+    pub(crate) fn step(&mut self, end: Duration, director: &mut impl Director) {
         let room_due = if self.now < self.room_stalled_until { self.room_stalled_until } else { self.room.next_tick() };
         let due = self.occupants.iter().map(|occupant| occupant.next_due(self.now)).fold(room_due, Duration::min);
         let now = due.max(self.now + GRAIN).min(end);

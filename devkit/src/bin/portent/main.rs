@@ -1,6 +1,7 @@
 //! The `portent` command: checks and tests a game's files, starts a new game, and makes admission tokens.
 
 mod game;
+mod simulate;
 mod token;
 
 use std::{
@@ -26,6 +27,8 @@ enum Command {
     Check(game::Check),
     /// Runs the scenarios of each game; exits with 1 if one fails or none is found
     Test(game::Test),
+    /// Plays at random under random faults; exits with 1 and the seed if a guarantee breaks
+    Simulate(simulate::Simulate),
     /// Writes a small commented game with a scenario
     New {
         /// The folder to write it in, which is made if need be
@@ -46,6 +49,7 @@ fn main() -> ExitCode {
     let verdict = match Cli::parse().command {
         Command::Check(check) => check.run(out),
         Command::Test(test) => test.run(out),
+        Command::Simulate(simulate) => simulate.run(out),
         Command::New { dir } => game::create(&dir, out),
         Command::Schema => writeln!(out, "{}", portent_content::schema()).map(|()| true).map_err(Into::into),
         Command::Token(token) => token.run(out),

@@ -1,0 +1,52 @@
+//! What it means for a client to have caught up.
+
+use std::time::Duration;
+
+use portent_client::{Client, Status, internal::ClientInternal};
+use portent_sim::{Entity, World, internal::Audience};
+
+use super::{
+    Checked,
+    Guarantee::Convergence,
+    history::{History, comparable},
+};
+
+/// How old a view may be on a healed link. The world goes on changing, so none is ever quite the present one.
+const STALENESS: Duration = Duration::from_millis(700);
+/// How far to either side of the view distance an entity may be in view or not: it leaves further out than it
+/// enters, and both ends have moved meanwhile.
+const DOUBT: f32 = 0.15;
+
+pub(super) fn check(client: &Client, world: &World, history: &History, view_distance: f32) -> Checked {
+    Convergence.requires(client.status() == Status::Playing, || format!("it is {:?}", client.status()))?;
+    Convergence.requires(client.pending_keys() == 0, || format!("{} keys have no verdict", client.pending_keys()))?;
+    let slack = world.rules().tick_rate().ticks(STALENESS);
+    let (now, recently, predicted, confirmed) =
+        (world.tick(), world.tick() - slack, client.tick(), client.confirmed_tick());
+    let in_step = confirmed >= recently && (now..=now + slack).contains(&predicted);
+    Convergence
+        .requires(in_step, || format!("at tick {now} it has confirmed {confirmed} and predicted {predicted}"))?;
+
+    let me = client.id().and_then(|id| world.entity(id));
+    for entity in world.entities() {
+        let (id, share) = (entity.id(), me.map_or(0.0, |me| distance(me, entity)) / view_distance);
+        let right = if client.entity(id).is_some() { share <= 1.0 + DOUBT } else { share >= 1.0 - DOUBT };
+        Convergence.requires(right, || {
+            format!("{id} is at {share} of the view distance, and is seen as {:?}", client.entity(id))
+        })?;
+    }
+    client.confirmed_states().try_for_each(|(tick, state)| {
+        let (id, mut seen) = (state.id, state.clone());
+        let audience = if Some(id) == client.id() { Audience::Owner } else { Audience::Observer };
+        comparable(&mut seen, audience);
+        let fresh = world.entity(id).is_some()
+            && history.states(id, audience).is_some_and(|states| states.since(recently).any(|had| *had == seen))
+            && state.avatar.is_none_or(|avatar| history.stood_at(id, avatar.position.get(), recently));
+        Convergence.requires(fresh, || format!("at tick {now} it still sees {id} as of tick {tick}"))
+    })
+}
+
+fn distance(a: Entity<'_>, b: Entity<'_>) -> f32 {
+    let apart = |(a, b): ([f32; 3], [f32; 3])| a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum::<f32>().sqrt();
+    a.position().zip(b.position()).map_or(0.0, apart)
+}

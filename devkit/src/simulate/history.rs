@@ -1,0 +1,96 @@
+//! All that the server really had and did, to judge its clients by.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use portent_sim::{
+    AbilityId, CuePhase, EntityId, Event, EventKind, Identity, Key, Refusal, TagId, Tick, World,
+    internal::{Audience, EntityState, WorldInternal},
+};
+
+use super::{Broken, Guarantee};
+
+#[derive(Default)]
+pub(super) struct History {
+    states: BTreeMap<(EntityId, Audience), Changes<EntityState>>,
+    places: BTreeMap<EntityId, Changes<[f32; 3]>>,
+    pub keys: BTreeMap<(EntityId, Key), Ran>,
+    /// The tick of each burst, and how many of each tag an entity had in a tick.
+    pub bursts: BTreeMap<(EntityId, Identity), Tick>,
+    pub burst_counts: BTreeMap<(EntityId, Tick, TagId), u32>,
+    /// The ticks at which the room's logic hid each entity from each viewer.
+    pub vetoes: BTreeSet<(EntityId, EntityId, Tick)>,
+    pub broken: Option<Broken>,
+    tick: Tick,
+    scratch: EntityState,
+}
+
+pub(super) struct Ran {
+    pub tick: Tick,
+    pub result: Result<(), Refusal>,
+    pub ability: Option<AbilityId>,
+}
+
+/// A value, from each tick at which it changed.
+#[derive(Default)]
+pub(super) struct Changes<T>(Vec<(Tick, T)>);
+
+impl<T: Clone + PartialEq> Changes<T> {
+    fn note(&mut self, tick: Tick, value: &T) {
+        if self.0.last().is_none_or(|last| last.1 != *value) {
+            self.0.push((tick, value.clone()));
+        }
+    }
+
+    /// Each value that it had from `tick` on.
+    pub fn since(&self, tick: Tick) -> impl DoubleEndedIterator<Item = &T> {
+        self.0[self.0.partition_point(|change| change.0 <= tick).saturating_sub(1)..].iter().map(|change| &change.1)
+    }
+}
+
+impl History {
+    pub fn states(&self, entity: EntityId, audience: Audience) -> Option<&Changes<EntityState>> {
+        self.states.get(&(entity, audience))
+    }
+
+    /// Whether the entity stood within a centimetre of `place` at some time from `tick` on.
+    pub fn stood_at(&self, entity: EntityId, place: [f32; 3], tick: Tick) -> bool {
+        let near = |stood: &[f32; 3]| stood.iter().zip(place).all(|(stood, seen)| (stood - seen).abs() <= 0.01);
+        self.places.get(&entity).is_some_and(|places| places.since(tick).rev().any(near))
+    }
+
+    pub fn key_ran(&mut self, entity: EntityId, key: Key, ability: Option<AbilityId>, result: Result<(), Refusal>) {
+        if let Some(((_, later), _)) = self.keys.range((entity, key)..=(entity, Key::new(u64::MAX))).next() {
+            self.broken = Some(Broken(Guarantee::Keys, format!("key {key} of {entity} ran after key {later}")));
+        }
+        self.keys.insert((entity, key), Ran { tick: self.tick.next(), result, ability });
+    }
+
+    pub fn note(&mut self, world: &World, events: &[Event]) {
+        self.tick = world.tick();
+        for state in world.entities().filter_map(|entity| world.state(entity.id())) {
+            if let Some(avatar) = state.avatar {
+                self.places.entry(state.id).or_default().note(self.tick, &avatar.position.get());
+            }
+            for audience in [Audience::Observer, Audience::Owner].into_iter().take(1 + usize::from(state.owned)) {
+                state.project(world.rules(), audience, &mut self.scratch);
+                comparable(&mut self.scratch, audience);
+                self.states.entry((state.id, audience)).or_default().note(self.tick, &self.scratch);
+            }
+        }
+        for event in events {
+            if let EventKind::Cue { tag, phase: CuePhase::Burst, .. } = event.kind {
+                self.bursts.insert((event.entity, event.cause.identity), self.tick);
+                *self.burst_counts.entry((event.entity, self.tick, tag)).or_default() += 1;
+            }
+        }
+    }
+}
+
+/// Takes out what an observer is sent apart or not at all: the avatar, and the identities of effects and cues.
+pub(super) fn comparable(state: &mut EntityState, audience: Audience) {
+    if audience == Audience::Observer {
+        state.avatar = None;
+        state.effects.iter_mut().for_each(|effect| effect.id = Identity::default());
+        state.cues.iter_mut().for_each(|cue| cue.id = Identity::default());
+    }
+}

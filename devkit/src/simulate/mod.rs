@@ -1,0 +1,177 @@
+//! Random play under random faults, with every guarantee of the netcode checked throughout.
+
+mod convergence;
+mod history;
+mod play;
+mod trial;
+mod weather;
+mod witness;
+
+use std::{fmt, ops::AddAssign, time::Duration};
+
+use portent_sim::{Extensions, Rules};
+
+use self::trial::Trial;
+
+/// A game that uses what the arena does not: `full` replication, secrets, local abilities, areas and large states.
+const GAUNTLET: &str = include_str!("gauntlet.toml");
+
+/// Drives a real room and real clients with random play under random faults, then heals the link and requires
+/// that they converge. A seed always gives the same run.
+///
+/// ```
+/// let totals = portent_devkit::Simulator::default().run(7)?;
+/// assert!(totals.views > 0);
+/// # Ok::<(), portent_devkit::Violation>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Simulator {
+    games: Vec<Rules>,
+    extensions: Extensions,
+}
+
+impl Simulator {
+    /// Plays one game, which needs a `player` under `[room]`.
+    pub fn new(rules: &Rules) -> Self {
+        Self { games: vec![rules.clone()], extensions: Extensions::new() }
+    }
+
+    /// The code behind the game's `[extensions]`.
+    pub fn extensions(self, extensions: &Extensions) -> Self {
+        Self { extensions: extensions.clone(), ..self }
+    }
+
+    /// Runs one seed.
+    pub fn run(&self, seed: u64) -> Result<Totals, Violation> {
+        let trial = |secrets| Trial::new(self.game(seed), &self.extensions, seed, secrets)?.run(|_| {});
+        let (totals, sent) = trial(0)?;
+        // The same run with other secrets must send the very same bytes.
+        if seed % 8 == 1 && trial(1)?.1 != sent {
+            let broken = Broken(Guarantee::Secrets, "the bytes sent depend on an attribute that nobody may see".into());
+            return Err(broken.at(seed, totals.simulated));
+        }
+        Ok(totals)
+    }
+
+    fn game(&self, seed: u64) -> &Rules {
+        &self.games[(seed % self.games.len() as u64) as usize]
+    }
+}
+
+/// Plays the arena on even seeds, and on odd ones a game made to strain the netcode.
+impl Default for Simulator {
+    fn default() -> Self {
+        let gauntlet = portent_content::load_str(GAUNTLET).expect("the tests load it");
+        Self { games: vec![portent_content::arena(), gauntlet], extensions: Extensions::new() }
+    }
+}
+
+macro_rules! totals {
+    ($($(#[$doc:meta])* $name:ident: $kind:ty,)*) => {
+        /// What runs did and what was checked in them, which shows that a pass means something.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub struct Totals {
+            $($(#[$doc])* pub $name: $kind,)*
+        }
+
+        impl AddAssign for Totals {
+            fn add_assign(&mut self, other: Self) {
+                $(self.$name += other.$name;)*
+            }
+        }
+    };
+}
+
+totals! {
+    /// Time on the virtual clock.
+    simulated: Duration,
+    /// Clients that joined a room.
+    clients: u64,
+    /// Keys that were issued.
+    keys: u64,
+    /// Keys that the server rejected.
+    rejected: u64,
+    /// Keys that were lost with a connection.
+    unanswered: u64,
+    /// Predictions that were corrected.
+    rollbacks: u64,
+    /// Connections that were made again.
+    reconnects: u64,
+    /// Updates too large for a datagram.
+    streams: u64,
+    /// Confirmed states that were compared with the server's.
+    views: u64,
+    /// Cues that games were given.
+    cues: u64,
+}
+
+/// A guarantee that a run broke.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("seed {seed}, at {at:.3?}: {guarantee}\n  {detail}")]
+#[non_exhaustive]
+pub struct Violation {
+    /// The seed that repeats it.
+    pub seed: u64,
+    /// When it was noticed, on the virtual clock.
+    pub at: Duration,
+    /// Which guarantee.
+    pub guarantee: Guarantee,
+    /// What was seen.
+    pub detail: String,
+}
+
+/// What a run checks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Guarantee {
+    /// The room can be built, admits its players, and ends no honest connection but for silence.
+    Service,
+    /// Each key runs at most once and ends exactly once, with the server's verdict and the state that reflects it.
+    Keys,
+    /// Each view is one that the server had, and the game's events add up to it.
+    Views,
+    /// No cue repeats, is made up, or is left running.
+    Cues,
+    /// Nothing hidden is sent.
+    Secrets,
+    /// Memory stays bounded.
+    Memory,
+    /// Once the link is healed, every client catches up.
+    Convergence,
+}
+
+impl fmt::Display for Guarantee {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Service => "the room failed an honest player",
+            Self::Keys => "a key did not run at most once and end exactly once",
+            Self::Views => "a client held a state that the server never had",
+            Self::Cues => "a cue was repeated, made up or left running",
+            Self::Secrets => "something hidden was sent",
+            Self::Memory => "memory was not bounded",
+            Self::Convergence => "a client did not catch up on a healed link",
+        })
+    }
+}
+
+/// A violation that does not know its run yet.
+struct Broken(Guarantee, String);
+
+type Checked = Result<(), Broken>;
+
+impl Broken {
+    fn at(self, seed: u64, at: Duration) -> Violation {
+        Violation { seed, at, guarantee: self.0, detail: self.1 }
+    }
+}
+
+impl Guarantee {
+    fn requires(self, holds: bool, detail: impl FnOnce() -> String) -> Checked {
+        if holds { Ok(()) } else { Err(Broken(self, detail())) }
+    }
+}
+
+#[cfg(test)]
+mod planted;

@@ -1,0 +1,82 @@
+//! Each check fails when the fault that it is for is planted.
+
+use portent_client::{Event, internal::ClientInternal};
+use portent_sim::{
+    CuePhase, Extensions,
+    internal::{EntityState, Num},
+};
+
+use super::{
+    Guarantee, Simulator,
+    trial::{Evidence, Trial},
+};
+use crate::Network;
+
+/// The guarantee that the first run to notice anything names.
+fn caught(plant: impl Fn(Evidence<'_>)) -> Guarantee {
+    let simulator = Simulator::default();
+    let run = |seed| Trial::new(simulator.game(seed), &Extensions::new(), seed, 0).unwrap().run(&plant).err();
+    (0..8).find_map(run).expect("no run noticed the fault").guarantee
+}
+
+fn repeat(events: &mut Vec<Event>, chosen: impl Fn(&Event) -> bool) {
+    events.extend(events.iter().find(|event| chosen(event)).cloned());
+}
+
+fn is_cue(phase: CuePhase) -> impl Fn(&Event) -> bool {
+    move |event| matches!(event, Event::Cue(cue) if cue.phase == phase)
+}
+
+fn tamper_with_another(evidence: Evidence<'_>, change: impl FnOnce(&mut EntityState)) {
+    let client = evidence.rig.client_mut(evidence.seat);
+    let other = client.entities().nth(1).map(|entity| entity.id());
+    if let Some(other) = other {
+        client.tamper(other, change);
+    }
+}
+
+#[test]
+fn a_key_that_runs_twice_ends_twice_or_never_ends_is_caught() {
+    let run_again = |evidence: Evidence<'_>| {
+        if let Some(&(entity, key)) = evidence.history.keys.keys().next() {
+            evidence.history.key_ran(entity, key, None, Ok(()));
+        }
+    };
+    assert_eq!(caught(run_again), Guarantee::Keys);
+    assert_eq!(caught(|it| repeat(it.events, |event| matches!(event, Event::Confirmed { .. }))), Guarantee::Keys);
+    assert_eq!(caught(|it| it.events.retain(|event| !matches!(event, Event::Rejected { .. }))), Guarantee::Keys);
+}
+
+#[test]
+fn a_view_that_the_server_never_had_is_caught() {
+    assert_eq!(caught(|it| tamper_with_another(it, |state| state.team = None)), Guarantee::Views);
+    assert_eq!(caught(|it| repeat(it.events, |event| matches!(event, Event::World(_)))), Guarantee::Views);
+}
+
+#[test]
+fn a_cue_that_repeats_or_is_left_running_is_caught() {
+    assert_eq!(caught(|it| repeat(it.events, is_cue(CuePhase::Burst))), Guarantee::Cues);
+    assert_eq!(caught(|it| repeat(it.events, is_cue(CuePhase::Start))), Guarantee::Cues);
+    assert_eq!(caught(|it| it.events.retain(|event| !is_cue(CuePhase::Stop)(event))), Guarantee::Cues);
+}
+
+#[test]
+fn a_hidden_attribute_that_arrives_is_caught() {
+    let reveal = |state: &mut EntityState| {
+        state.attributes.iter_mut().filter(|it| it.base.known().is_none()).for_each(|it| it.base = Num::ONE);
+    };
+    assert_eq!(caught(|it| tamper_with_another(it, reveal)), Guarantee::Secrets);
+}
+
+#[test]
+fn bytes_that_depend_on_a_secret_are_caught() {
+    let leaky = super::GAUNTLET.replace(r#"add = "self.mana / 50""#, r#"add = "self.simulated_secret""#);
+    let simulator = Simulator::new(&portent_content::load_str(&leaky).unwrap());
+    let violation = (0..8).find_map(|run| simulator.run(8 * run + 1).err());
+    assert_eq!(violation.unwrap().guarantee, Guarantee::Secrets);
+}
+
+#[test]
+fn a_client_that_never_catches_up_is_caught() {
+    assert_eq!(caught(|it| it.rig.set_network_of(it.seat, Network::default().loss_down(1.0))), Guarantee::Convergence);
+}

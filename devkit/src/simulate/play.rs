@@ -1,0 +1,143 @@
+//! Random play: the players', and the server's own.
+
+use fastrand::Rng;
+use portent_client::Client;
+use portent_server::RoomLogic;
+use portent_sim::{AbilityId, Command, EntityId, Event, Key, NewEntity, Operation, Refusal, Spec, Target, Tick, World};
+
+use super::history::History;
+use crate::{Seat, rig::Director};
+
+/// Ticks for which the room's logic hides one entity from one viewer.
+const VETO: u64 = 20;
+
+pub(super) struct Play {
+    pub history: History,
+    /// Whether anybody still does anything.
+    pub lively: bool,
+    veto: Veto,
+    rng: Rng,
+    /// Apart from `rng`, so that other secrets leave the run as it is.
+    secrets: Rng,
+}
+
+/// Room logic that hides entities from viewers by turns, until a given tick.
+#[derive(Clone, Copy)]
+pub(super) struct Veto {
+    pub until: Tick,
+}
+
+impl RoomLogic for Veto {
+    fn sees(&self, world: &World, viewer: EntityId, subject: EntityId) -> bool {
+        let turn = u64::from(viewer.get()) + 3 * u64::from(subject.get()) + world.tick().get() / VETO;
+        world.tick() >= self.until || !turn.is_multiple_of(7)
+    }
+}
+
+impl Play {
+    pub fn new(seed: u64, secrets: u64, veto: Veto) -> Self {
+        Self {
+            history: History::default(),
+            lively: true,
+            veto,
+            rng: Rng::with_seed(seed),
+            secrets: Rng::with_seed(secrets),
+        }
+    }
+
+    fn direction(&mut self) -> [f32; 3] {
+        [self.rng.f32() * 2.0 - 1.0, 0.0, self.rng.f32() * 2.0 - 1.0]
+    }
+
+    fn command(&mut self, client: &Client) -> Option<Command> {
+        let (rules, me) = (client.rules()?, client.me()?);
+        let input = self.rng.choice(rules.inputs());
+        let ability = self.rng.choice(me.grants()).map(|grant| grant.ability);
+        let seen: Vec<_> = client.entities().map(|entity| entity.id()).collect();
+        let (here, offset) = (me.position().unwrap_or_default(), self.direction());
+        let target = match self.rng.bool() {
+            true => Target::Entity(self.rng.choice(seen)?),
+            false => Target::Point([here[0] + offset[0] * 8.0, 0.0, here[2] + offset[2] * 8.0]),
+        };
+        Some(match self.rng.u8(..16) {
+            0..4 => Command::Press(input?),
+            4..7 => Command::Release(input?),
+            7..11 => Command::Activate(ability?),
+            11 => Command::ActivateAt(ability?, target),
+            12 => Command::Cancel(ability?),
+            13..15 => Command::ChooseTarget(target),
+            _ => Command::CancelTarget,
+        })
+    }
+
+    /// What a studio's own logic might do: things that no client can foresee.
+    fn meddle(&mut self, world: &mut World) -> Option<()> {
+        let (rules, entities) =
+            (world.rules().clone(), world.entities().map(|it| (it.id(), it.is_player())).collect::<Vec<_>>());
+        let ((target, is_player), source) = (*self.rng.choice(&entities)?, self.rng.choice(&entities).map(|it| it.0));
+        match self.rng.u8(..12) {
+            0 if !is_player => world.despawn(target).ok(),
+            1 if entities.len() < 12 => {
+                let new = NewEntity::new(self.rng.choice(rules.archetypes())?).team(self.rng.choice(rules.teams()));
+                world.spawn(new.at(self.direction().map(|part| part * 8.0))).ok().map(drop)
+            }
+            2 => world.push(target, self.direction().map(|part| part * 20.0), 0.3).ok(),
+            3 => {
+                let removable = world.entity(target)?.effects().filter(|effect| effect.remaining().is_some());
+                let handles: Vec<_> = removable.map(|effect| effect.handle()).collect();
+                world.remove_effect(self.rng.choice(handles)?, None).then_some(())
+            }
+            _ => {
+                let spec = Spec::new(self.rng.choice(rules.effects())?).source(source);
+                world
+                    .apply(&rules.callers().take(8).fold(spec, |spec, name| spec.caller(name, 5.0)), target)
+                    .ok()
+                    .map(drop)
+            }
+        }
+    }
+}
+
+impl portent_server::internal::Probe for Play {
+    fn during(&mut self, world: &mut World) {
+        if self.lively && self.rng.u8(..6) == 0 {
+            self.meddle(world);
+        }
+        if let Some(secret) = world.rules().attribute(super::trial::SECRET).filter(|_| self.lively) {
+            // Whether it changes at all is as secret as its value.
+            let entities: Vec<_> =
+                world.entities().map(|entity| entity.id()).filter(|_| self.secrets.u8(..8) == 0).collect();
+            entities
+                .into_iter()
+                .for_each(|id| _ = world.modify(id, secret, Operation::Override, self.secrets.f32(), None));
+        }
+    }
+
+    fn key_ran(&mut self, entity: EntityId, key: Key, ability: Option<AbilityId>, result: Result<(), Refusal>) {
+        self.history.key_ran(entity, key, ability, result);
+    }
+
+    fn after(&mut self, world: &World, events: &[Event]) {
+        self.history.note(world, events);
+        for viewer in world.entities().filter(|entity| entity.is_player()).map(|entity| entity.id()) {
+            let hidden =
+                world.entities().map(|it| it.id()).filter(|&it| it != viewer && !self.veto.sees(world, viewer, it));
+            self.history.vetoes.extend(hidden.map(|subject| (viewer, subject, world.tick())));
+        }
+    }
+}
+
+impl Director for Play {
+    fn before_prediction(&mut self, _: Seat, client: &mut Client, _: Tick) {
+        if !self.lively {
+            return client.set_movement([0.0; 3], [0.0; 3]);
+        }
+        if self.rng.u8(..8) == 0 {
+            client.set_movement(self.direction(), self.direction());
+        }
+        while self.rng.u8(..4) == 0 {
+            // A client that is far ahead of its verdicts refuses more, which is as it should be.
+            let _ = self.command(client).map(|command| client.command(command));
+        }
+    }
+}

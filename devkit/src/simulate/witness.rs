@@ -1,0 +1,222 @@
+//! Stands where a game would, and checks all that one client tells it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use portent_client::{Client, Cue, Event, Reason, internal::ClientInternal};
+use portent_sim::{
+    AbilityId, AttributeId, CuePhase, EntityId, EventKind, Identity, Key, Refusal, Rules, TagId, Tick,
+    internal::{Audience, EntityState, RulesInternal, Visibility},
+};
+
+use super::{
+    Checked,
+    Guarantee::{Cues, Keys, Memory, Secrets, Service, Views},
+    Totals,
+    history::{History, comparable},
+};
+
+/// Items that a client may hold at any time, in a room of this size.
+const FOOTPRINT: usize = 4096;
+
+#[derive(Default)]
+pub(super) struct Witness {
+    pub totals: Totals,
+    entity: Option<EntityId>,
+    pending: BTreeSet<Key>,
+    last_key: Key,
+    playing: BTreeSet<(EntityId, Identity, TagId)>,
+    bursts: BTreeSet<(EntityId, Identity, TagId)>,
+    burst_counts: BTreeMap<(EntityId, Tick, TagId), u32>,
+    in_view: BTreeSet<EntityId>,
+    /// What the events so far add up to.
+    values: BTreeMap<(EntityId, AttributeId), f32>,
+    /// The tick and the place of each view when it was last compared.
+    compared: BTreeMap<EntityId, (Tick, Option<[f32; 3]>)>,
+    scratch: EntityState,
+}
+
+impl Witness {
+    /// Checks the events of one update, and the state that it left.
+    pub fn check(&mut self, client: &Client, events: &[Event], history: &History) -> Checked {
+        events.iter().try_for_each(|event| self.hear(client, event, history))?;
+        Memory.requires(client.footprint() <= FOOTPRINT, || format!("a client holds {} items", client.footprint()))?;
+        self.check_shown(client)?;
+        let (Some(rules), Some(me)) = (client.rules(), client.id()) else { return Ok(()) };
+        if let Some((key, ran)) = self.pending.first().and_then(|&key| Some((key, history.keys.get(&(me, key))?))) {
+            Keys.requires(ran.tick > client.confirmed_tick(), || {
+                format!("the state of key {key} came without its verdict")
+            })?;
+        }
+        client.confirmed_states().try_for_each(|(tick, state)| self.check_view(rules, me, tick, state, history))
+    }
+
+    /// Checks that a client which has closed left nothing open.
+    pub fn finish(&self) -> Checked {
+        Keys.requires(self.pending.is_empty(), || format!("keys {:?} never ended", self.pending))?;
+        Cues.requires(self.playing.is_empty(), || format!("{:?} never stopped", self.playing))
+    }
+
+    fn hear(&mut self, client: &Client, event: &Event, history: &History) -> Checked {
+        match *event {
+            Event::Joined { entity, .. } => {
+                self.totals.clients = 1;
+                if self.entity.replace(entity) != Some(entity) {
+                    self.finish()?;
+                    (self.last_key, self.compared, self.values) = Default::default();
+                }
+            }
+            Event::Reconnecting { reason, .. } | Event::Closed { reason, .. } => {
+                self.totals.reconnects += u64::from(matches!(event, Event::Reconnecting { .. }));
+                let fair = matches!(
+                    reason,
+                    Reason::Left | Reason::Displaced | Reason::Lost | Reason::Timeout | Reason::Unreachable
+                );
+                Service.requires(fair, || format!("a connection ended: {reason}; {}", client.close_detail()))?;
+            }
+            Event::Entered { entity, .. } => {
+                Views.requires(self.in_view.insert(entity), || format!("{entity} entered twice"))?
+            }
+            Event::Left { entity, .. } => {
+                Views.requires(self.in_view.remove(&entity), || format!("{entity} left without having entered"))?;
+                self.values.retain(|value, _| value.0 != entity);
+            }
+            Event::Issued { key, .. } => {
+                Keys.requires(key > self.last_key, || format!("key {key} was issued after key {}", self.last_key))?;
+                self.pending.insert(key);
+                (self.last_key, self.totals.keys) = (key, self.totals.keys + 1);
+            }
+            Event::Confirmed { key, ability, .. } => self.verdict(client, key, ability, Ok(()), history)?,
+            Event::Rejected { key, ability, reason, .. } => {
+                self.totals.rejected += 1;
+                self.verdict(client, key, ability, Err(reason), history)?;
+            }
+            Event::Unanswered { key, .. } => {
+                self.totals.unanswered += 1;
+                self.end(key)?;
+            }
+            Event::RolledBack { .. } => self.totals.rollbacks += 1,
+            Event::Diverged { entity, tick, .. } => {
+                Views.requires(false, || format!("the checksum of {entity} failed at tick {tick}"))?
+            }
+            Event::Cue(cue) => self.cue(client, cue, history)?,
+            Event::World(ref event) => {
+                if let EventKind::AttributeChanged { attribute, old, new } = event.kind {
+                    let last = self.values.insert((event.entity, attribute), new);
+                    Views.requires(last.is_none_or(|last| last == old) && old != new, || {
+                        format!("{event:?} follows {last:?}")
+                    })?;
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn end(&mut self, key: Key) -> Checked {
+        Keys.requires(self.pending.remove(&key), || format!("key {key} ended twice, or was never issued"))
+    }
+
+    fn verdict(
+        &mut self,
+        client: &Client,
+        key: Key,
+        ability: Option<AbilityId>,
+        result: Result<(), Refusal>,
+        history: &History,
+    ) -> Checked {
+        self.end(key)?;
+        let ran = self.entity.and_then(|entity| history.keys.get(&(entity, key)));
+        let said = ran.map(|ran| (ran.ability, ran.result));
+        Keys.requires(said == Some((ability, result)), || {
+            format!("key {key} ended as {result:?}, but the server said {said:?}")
+        })?;
+        let with_state = client.id() != self.entity || ran.is_some_and(|ran| ran.tick <= client.confirmed_tick());
+        Keys.requires(with_state, || format!("the verdict of key {key} came before its state"))
+    }
+
+    fn cue(&mut self, client: &Client, cue: Cue, history: &History) -> Checked {
+        self.totals.cues += 1;
+        let name = (cue.entity, cue.identity, cue.tag);
+        let fits = match cue.phase {
+            CuePhase::Start | CuePhase::Present => self.playing.insert(name),
+            CuePhase::Stop => self.playing.remove(&name),
+            CuePhase::Burst if Some(cue.entity) == self.entity => self.bursts.insert(name),
+            CuePhase::Burst => {
+                let key = (cue.entity, cue.tick, cue.tag);
+                let seen = self.burst_counts.entry(key).or_default();
+                *seen += 1;
+                history.burst_counts.get(&key).is_some_and(|&had| *seen <= had)
+            }
+            _ => {
+                let happened = history
+                    .bursts
+                    .get(&(cue.entity, cue.identity))
+                    .is_some_and(|&tick| tick <= client.confirmed_tick());
+                self.bursts.remove(&name) && !happened
+            }
+        };
+        Cues.requires(fits, || format!("{cue:?} does not follow from what came before"))
+    }
+
+    /// What the game has been told adds up to what it can read.
+    fn check_shown(&self, client: &Client) -> Checked {
+        let cues =
+            || client.entities().flat_map(|entity| entity.cues().map(move |cue| (entity.id(), cue.identity, cue.tag)));
+        let same = cues().count() == self.playing.len() && cues().all(|cue| self.playing.contains(&cue));
+        Cues.requires(same, || {
+            format!("{:?} are playing, but the state has {:?}", self.playing, cues().collect::<Vec<_>>())
+        })?;
+        let others = client.entities().map(|entity| entity.id()).filter(|&id| Some(id) != client.id());
+        Views.requires(others.eq(self.in_view.iter().copied()), || {
+            format!("the game was told only of {:?}", self.in_view)
+        })?;
+        self.values.iter().try_for_each(|(&(entity, attribute), &told)| {
+            let shown = client.entity(entity).and_then(|entity| entity.attribute(attribute));
+            Views.requires(shown.is_none_or(|shown| shown == told), || {
+                format!("{attribute:?} of {entity} is {shown:?}, but its events say {told}")
+            })
+        })
+    }
+
+    fn check_view(
+        &mut self,
+        rules: &Rules,
+        me: EntityId,
+        tick: Tick,
+        state: &EntityState,
+        history: &History,
+    ) -> Checked {
+        let (id, place) = (state.id, state.avatar.map(|avatar| avatar.position.get()));
+        let last = self.compared.insert(id, (tick, place));
+        let audience = if id == me { Audience::Owner } else { Audience::Observer };
+        if let Some(place) = place.filter(|&place| last.is_none_or(|last| last.1 != Some(place))) {
+            Views
+                .requires(history.stood_at(id, place, Tick::default()), || format!("{id} never stood at {place:?}"))?;
+        }
+        if last.is_some_and(|last| last.0 == tick) {
+            return Ok(());
+        }
+        self.totals.views += 1;
+        Secrets.requires(!history.vetoes.contains(&(me, id, tick)), || {
+            format!("{id} was sent at tick {tick}, while it was hidden")
+        })?;
+        Secrets.requires(!shows_secrets(rules, state, audience), || format!("{audience:?} was sent {state:?}"))?;
+        self.scratch.clone_from(state);
+        comparable(&mut self.scratch, audience);
+        let had = history.states(id, audience).and_then(|states| states.since(tick).next());
+        Views.requires(had == Some(&self.scratch), || {
+            format!("at tick {tick} the client has {state:?}\n  the server had {had:?}")
+        })
+    }
+}
+
+/// Judged from the rules alone, so that a fault in the projection cannot hide itself.
+fn shows_secrets(rules: &Rules, state: &EntityState, audience: Audience) -> bool {
+    let (data, owner) = (rules.data(), audience == Audience::Owner);
+    let least = if owner { Visibility::Owner } else { Visibility::Everyone };
+    let hidden = state.attributes.iter().filter(|attribute| data[attribute.id].visible < least);
+    let effects = !state.effects.is_empty() && !data[state.archetype].full_replication;
+    hidden.flat_map(|attribute| [attribute.base, attribute.current]).any(|number| number.known().is_some())
+        || !owner
+            && (effects || !state.grants.is_empty() || !state.runs.is_empty() || state.inputs != 0 || state.salt != 0)
+}
