@@ -165,6 +165,9 @@ impl Client {
 
     pub(crate) fn shut(&mut self, reason: Reason) {
         self.hang_up();
+        if let Some(session) = &mut self.session {
+            session.fall_silent(&mut self.report);
+        }
         self.transport.close(self.now, reason);
         (self.connection.status, self.connection.retry_at) = (Status::Closed(reason), None);
         self.report.push(Event::Closed { reason });

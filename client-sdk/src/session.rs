@@ -86,14 +86,20 @@ impl Session {
         }
     }
 
-    /// Ends all that the game has seen begin.
-    pub fn end(mut self, report: &mut Report) {
+    /// No further connection is coming, so every cue stops. The rest of what was last seen can still be read.
+    pub fn fall_silent(&mut self, report: &mut Report) {
         let tick = self.predictor.tick();
         for seen in self.receiver.others() {
             Changes { rules: &self.rules, tick, hints: &[], report }.vanish(seen.state());
-            report.push(Event::Left { entity: seen.state().id });
         }
+        self.receiver.forget_cues();
         self.own.end(tick, report);
+    }
+
+    /// Ends all that the game has seen begin.
+    pub fn end(mut self, report: &mut Report) {
+        self.fall_silent(report);
+        self.receiver.others().for_each(|seen| report.push(Event::Left { entity: seen.state().id }));
     }
 
     pub fn read_datagram(&mut self, bytes: &[u8], now: Duration, report: &mut Report) -> Result<(), WireError> {

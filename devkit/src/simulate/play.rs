@@ -104,12 +104,11 @@ impl portent_server::internal::Probe for Play {
             self.meddle(world);
         }
         if let Some(secret) = world.rules().attribute(super::trial::SECRET).filter(|_| self.lively) {
-            // Whether it changes at all is as secret as its value.
-            let entities: Vec<_> =
-                world.entities().map(|entity| entity.id()).filter(|_| self.secrets.u8(..8) == 0).collect();
-            entities
-                .into_iter()
-                .for_each(|id| _ = world.modify(id, secret, Operation::Override, self.secrets.f32(), None));
+            // Whether it changes at all is as secret as its value. The calls are the same, since they move luck on.
+            for id in world.entities().map(|entity| entity.id()).collect::<Vec<_>>() {
+                let change = if self.secrets.u8(..8) == 0 { self.secrets.f32() } else { 0.0 };
+                let _ = world.modify(id, secret, Operation::Add, change, None);
+            }
         }
     }
 

@@ -87,7 +87,10 @@ impl Trial {
             self.pass(calm, plant)?;
             let index = self.rng.usize(..self.players.len());
             let seat = self.players[index].seat;
+            // A client that has closed may come back, unless another has taken its place.
+            let succeeded = self.players[index + 1..].iter().any(|later| later.name == self.players[index].name);
             match Fault::random(&mut self.rng) {
+                Fault::Mend | Fault::Displace if succeeded => {}
                 Fault::Link(network) => self.rig.set_network_of(seat, network),
                 Fault::Drift(share) => self.rig.set_drift(seat, share),
                 Fault::Stall(time) => self.rig.stall(seat, time),

@@ -52,8 +52,12 @@ impl Witness {
 
     /// Checks that a client which has closed left nothing open.
     pub fn finish(&self) -> Checked {
-        Keys.requires(self.pending.is_empty(), || format!("keys {:?} never ended", self.pending))?;
+        self.answered()?;
         Cues.requires(self.playing.is_empty(), || format!("{:?} never stopped", self.playing))
+    }
+
+    fn answered(&self) -> Checked {
+        Keys.requires(self.pending.is_empty(), || format!("keys {:?} never ended", self.pending))
     }
 
     fn hear(&mut self, client: &Client, event: &Event, history: &History) -> Checked {
@@ -61,7 +65,7 @@ impl Witness {
             Event::Joined { entity, .. } => {
                 self.totals.clients = 1;
                 if self.entity.replace(entity) != Some(entity) {
-                    self.finish()?;
+                    self.answered()?;
                     (self.last_key, self.compared, self.values) = Default::default();
                 }
             }

@@ -9,4 +9,5 @@ mod prediction;
 mod rewind;
 mod rig;
 mod runner;
+mod simulation;
 mod viewing;

@@ -65,6 +65,11 @@ impl Mirror {
         Ok(whole && head.is_some())
     }
 
+    pub fn forget_cues(&mut self) {
+        self.state.cues.clear();
+        self.cues.clear();
+    }
+
     /// Changes the state behind the protocol's back, as a fault would.
     pub fn tamper(&mut self, change: impl FnOnce(&mut EntityState)) {
         change(&mut self.state);

@@ -124,6 +124,12 @@ impl Receiver {
         self.skips_sent.clear();
     }
 
+    /// The connection is over, so no cue on another entity would ever be told to stop. If there is a further one, its
+    /// full states bring back those that still play.
+    pub fn forget_cues(&mut self) {
+        self.others.values_mut().for_each(|seen| seen.mirror.forget_cues());
+    }
+
     pub fn schema(&self) -> &Schema {
         &self.schema
     }

@@ -1,11 +1,15 @@
 //! `portent simulate`.
 
 use std::{
+    collections::BTreeMap,
     io::Write,
     num::NonZero,
     panic::{AssertUnwindSafe, catch_unwind},
     path::PathBuf,
-    sync::atomic::{AtomicU64, Ordering},
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicU64, Ordering},
+    },
     thread,
 };
 
@@ -22,6 +26,9 @@ pub struct Simulate {
     /// The first seed
     #[arg(long, default_value_t = 0, value_name = "SEED")]
     first: u64,
+    /// Goes on after a failure, and lists every seed that fails
+    #[arg(long)]
+    keep_going: bool,
     /// A game to play in place of the built-in ones
     #[arg(long, value_name = "PATH")]
     game: Option<PathBuf>,
@@ -33,45 +40,14 @@ impl Simulate {
             Some(path) => Simulator::new(&portent_content::load(path)?),
             None => Simulator::default(),
         };
-        let (next, end) = (AtomicU64::new(0), AtomicU64::new(self.seeds.get()));
-        let work = || {
-            let mut totals = Totals::default();
-            loop {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                if index >= end.load(Ordering::Relaxed) {
-                    return Ok(totals);
-                }
-                let seed = self.first.wrapping_add(index);
-                let failure = match catch_unwind(AssertUnwindSafe(|| simulator.run(seed))) {
-                    Ok(Ok(run)) => {
-                        totals += run;
-                        continue;
-                    }
-                    Ok(Err(violation)) => violation.to_string(),
-                    Err(_) => format!("seed {seed}: it panicked"),
-                };
-                // Earlier seeds still finish, so the failure that is shown does not depend on the threads.
-                end.fetch_min(index, Ordering::Relaxed);
-                return Err((index, failure));
-            }
-        };
-        let results: Vec<_> = thread::scope(|scope| {
-            let threads = thread::available_parallelism().map_or(1, NonZero::get);
-            let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-            workers.into_iter().map(|worker| worker.join().expect("each run's panic is caught")).collect()
-        });
-
-        if let Some((index, failure)) = results.iter().filter_map(|result| result.as_ref().err()).min() {
-            let game = self.game.map(|path| format!(" --game {path:?}")).unwrap_or_default();
-            writeln!(
-                out,
-                "{failure}\nrepeat it with: portent simulate --first {} --seeds 1{game}",
-                self.first.wrapping_add(*index)
-            )?;
+        let (totals, failures) = self.run_seeds(&simulator);
+        let game = self.game.map(|path| format!(" --game {path:?}")).unwrap_or_default();
+        for (seed, failure) in failures.iter().take(if self.keep_going { usize::MAX } else { 1 }) {
+            writeln!(out, "{failure}\nrepeat it with: portent simulate --first {seed} --seeds 1{game}")?;
+        }
+        if !failures.is_empty() {
             return Ok(false);
         }
-        let mut totals = Totals::default();
-        results.into_iter().flatten().for_each(|part| totals += part);
         let Totals {
             simulated, clients, keys, rejected, unanswered, rollbacks, reconnects, streams, views, cues, ..
         } = totals;
@@ -83,5 +59,31 @@ impl Simulate {
         )?;
         writeln!(out, "  {views} views and {cues} cues checked")?;
         Ok(true)
+    }
+
+    /// Runs on every core, and gives the failures in order of seed.
+    fn run_seeds(&self, simulator: &Simulator) -> (Totals, BTreeMap<u64, String>) {
+        let (next, end) = (AtomicU64::new(0), AtomicU64::new(self.seeds.get()));
+        let results = Mutex::new((Totals::default(), BTreeMap::new()));
+        let work = || {
+            while let index = next.fetch_add(1, Ordering::Relaxed)
+                && index < end.load(Ordering::Relaxed)
+            {
+                let seed = self.first.wrapping_add(index);
+                let run = catch_unwind(AssertUnwindSafe(|| simulator.run(seed).map_err(|broken| broken.to_string())));
+                let (totals, failures) = &mut *results.lock().unwrap_or_else(PoisonError::into_inner);
+                match run.unwrap_or_else(|_| Err(format!("seed {seed}: it panicked"))) {
+                    Ok(run) => *totals += run,
+                    Err(failure) => drop(failures.insert(seed, failure)),
+                }
+                // Earlier seeds still finish, so the first failure does not depend on the threads.
+                if !failures.is_empty() && !self.keep_going {
+                    end.fetch_min(index, Ordering::Relaxed);
+                }
+            }
+        };
+        let threads = thread::available_parallelism().map_or(1, NonZero::get);
+        thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
+        results.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,0 +1,27 @@
+//! A quick, fixed set of the fault simulator's seeds.
+
+use portent_devkit::{Guarantee, Simulator, Totals};
+
+#[test]
+fn every_guarantee_holds_under_random_faults() {
+    let (simulator, mut totals) = (Simulator::default(), Totals::default());
+    for seed in 0..24 {
+        totals += simulator.run(seed).unwrap_or_else(|violation| panic!("{violation}"));
+    }
+    let Totals { rejected, unanswered, rollbacks, reconnects, streams, views, cues, .. } = totals;
+    let exercised = [rejected, unanswered, rollbacks, reconnects, streams, views, cues];
+    assert!(exercised.iter().all(|&count| count > 0), "something was never exercised: {totals:?}");
+}
+
+#[test]
+fn a_seed_repeats_its_run() {
+    let simulator = Simulator::default();
+    assert_eq!(simulator.run(2).unwrap(), simulator.run(2).unwrap());
+    assert_ne!(simulator.run(2).unwrap(), simulator.run(10).unwrap());
+}
+
+#[test]
+fn a_game_that_admits_nobody_does_not_pass() {
+    let rules = portent_content::load_str("game.format = 1").unwrap();
+    assert_eq!(Simulator::new(&rules).run(0).unwrap_err().guarantee, Guarantee::Service);
+}
