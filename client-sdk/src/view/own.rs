@@ -139,8 +139,9 @@ impl OwnView {
 
     /// Ends all that the game has seen begin.
     pub fn end(&mut self, tick: Tick, report: &mut Report) {
-        if let Some(shown) = &self.shown {
+        if let Some(shown) = &mut self.shown {
             Changes { rules: &self.rules, tick, hints: &[], report }.vanish(shown);
+            shown.cues.clear();
         }
         self.cancel_runs(tick, |_, _, _| true, report);
         self.spawns.end(tick, report);

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use portent_client::{Client, Cue, Event, Reason, internal::ClientInternal};
+use portent_protocol::internal::limits;
 use portent_sim::{
     AbilityId, AttributeId, CuePhase, EntityId, EventKind, Identity, Key, Refusal, Rules, TagId, Tick,
     internal::{Audience, EntityState, RulesInternal, Visibility},
@@ -25,7 +26,9 @@ pub(super) struct Witness {
     pending: BTreeSet<Key>,
     last_key: Key,
     playing: BTreeSet<(EntityId, Identity, TagId)>,
-    bursts: BTreeSet<(EntityId, Identity, TagId)>,
+    /// The player's own, each with its tick.
+    bursts: BTreeMap<(EntityId, Identity, TagId), Tick>,
+    confirmed: Tick,
     burst_counts: BTreeMap<(EntityId, Tick, TagId), u32>,
     in_view: BTreeSet<EntityId>,
     /// What the events so far add up to.
@@ -38,6 +41,7 @@ pub(super) struct Witness {
 impl Witness {
     /// Checks the events of one update, and the state that it left.
     pub fn check(&mut self, client: &Client, events: &[Event], history: &History) -> Checked {
+        self.note_blindness(client, events, history);
         events.iter().try_for_each(|event| self.hear(client, event, history))?;
         Memory.requires(client.footprint() <= FOOTPRINT, || format!("a client holds {} items", client.footprint()))?;
         self.check_shown(client)?;
@@ -54,6 +58,18 @@ impl Witness {
     pub fn finish(&self) -> Checked {
         self.answered()?;
         Cues.requires(self.playing.is_empty(), || format!("{:?} never stopped", self.playing))
+    }
+
+    /// A client that has missed the server's records cannot tell which of its bursts did not happen, and cancels
+    /// none. One of those may really happen later, and is then no repeat.
+    fn note_blindness(&mut self, client: &Client, events: &[Event], history: &History) {
+        let Some(rate) = client.rules().map(Rules::tick_rate) else { return };
+        let confirmed = client.confirmed_tick();
+        let gap = confirmed.saturating_since(std::mem::replace(&mut self.confirmed, confirmed));
+        if gap >= rate.ticks(limits::BASELINE) || events.iter().any(|event| matches!(event, Event::Joined { .. })) {
+            let happened = |entity, id, by| history.bursts.get(&(entity, id)).is_some_and(|&tick| tick <= by);
+            self.bursts.retain(|&(entity, id, _), &mut shown| shown > confirmed || happened(entity, id, confirmed));
+        }
     }
 
     fn answered(&self) -> Checked {
@@ -144,7 +160,7 @@ impl Witness {
         let fits = match cue.phase {
             CuePhase::Start | CuePhase::Present => self.playing.insert(name),
             CuePhase::Stop => self.playing.remove(&name),
-            CuePhase::Burst if Some(cue.entity) == self.entity => self.bursts.insert(name),
+            CuePhase::Burst if Some(cue.entity) == self.entity => self.bursts.insert(name, cue.tick).is_none(),
             CuePhase::Burst => {
                 let key = (cue.entity, cue.tick, cue.tag);
                 let seen = self.burst_counts.entry(key).or_default();
@@ -156,7 +172,7 @@ impl Witness {
                     .bursts
                     .get(&(cue.entity, cue.identity))
                     .is_some_and(|&tick| tick <= client.confirmed_tick());
-                self.bursts.remove(&name) && !happened
+                self.bursts.remove(&name).is_some() && !happened
             }
         };
         Cues.requires(fits, || format!("{cue:?} does not follow from what came before"))
