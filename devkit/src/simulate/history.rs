@@ -15,7 +15,7 @@ pub(super) struct History {
     places: BTreeMap<EntityId, Changes<[f32; 3]>>,
     pub keys: BTreeMap<(EntityId, Key), Ran>,
     /// The tick of each burst, and how many of each tag an entity had in a tick.
-    pub bursts: BTreeMap<(EntityId, Identity), Tick>,
+    bursts: BTreeMap<(EntityId, Identity), Tick>,
     pub burst_counts: BTreeMap<(EntityId, Tick, TagId), u32>,
     /// The ticks at which the room's logic hid each entity from each viewer.
     pub vetoes: BTreeSet<(EntityId, EntityId, Tick)>,
@@ -56,6 +56,10 @@ impl History {
     pub fn stood_at(&self, entity: EntityId, place: [f32; 3], tick: Tick) -> bool {
         let near = |stood: &[f32; 3]| stood.iter().zip(place).all(|(stood, seen)| (stood - seen).abs() <= 0.01);
         self.places.get(&entity).is_some_and(|places| places.since(tick).rev().any(near))
+    }
+
+    pub fn had_burst(&self, entity: EntityId, identity: Identity, by: Tick) -> bool {
+        self.bursts.get(&(entity, identity)).is_some_and(|&tick| tick <= by)
     }
 
     pub fn key_ran(&mut self, entity: EntityId, key: Key, ability: Option<AbilityId>, result: Result<(), Refusal>) {

@@ -26,8 +26,8 @@ pub(super) struct Witness {
     pending: BTreeSet<Key>,
     last_key: Key,
     playing: BTreeSet<(EntityId, Identity, TagId)>,
-    /// The player's own, each with its tick.
-    bursts: BTreeMap<(EntityId, Identity, TagId), Tick>,
+    /// The player's own.
+    bursts: BTreeMap<(EntityId, Identity, TagId), Shown>,
     confirmed: Tick,
     burst_counts: BTreeMap<(EntityId, Tick, TagId), u32>,
     in_view: BTreeSet<EntityId>,
@@ -36,6 +36,11 @@ pub(super) struct Witness {
     /// The tick and the place of each view when it was last compared.
     compared: BTreeMap<EntityId, (Tick, Option<[f32; 3]>)>,
     scratch: EntityState,
+}
+
+struct Shown {
+    tick: Tick,
+    in_doubt: bool,
 }
 
 impl Witness {
@@ -60,15 +65,16 @@ impl Witness {
         Cues.requires(self.playing.is_empty(), || format!("{:?} never stopped", self.playing))
     }
 
-    /// A client that has missed the server's records cannot tell which of its bursts did not happen, and cancels
-    /// none. One of those may really happen later, and is then no repeat.
+    /// A client that has missed the server's records cannot tell which of its bursts did not happen, and leaves
+    /// them. One of those may really happen later, and is then no repeat.
     fn note_blindness(&mut self, client: &Client, events: &[Event], history: &History) {
         let Some(rate) = client.rules().map(Rules::tick_rate) else { return };
         let confirmed = client.confirmed_tick();
         let gap = confirmed.saturating_since(std::mem::replace(&mut self.confirmed, confirmed));
         if gap >= rate.ticks(limits::BASELINE) || events.iter().any(|event| matches!(event, Event::Joined { .. })) {
-            let happened = |entity, id, by| history.bursts.get(&(entity, id)).is_some_and(|&tick| tick <= by);
-            self.bursts.retain(|&(entity, id, _), &mut shown| shown > confirmed || happened(entity, id, confirmed));
+            for (&(entity, id, _), shown) in &mut self.bursts {
+                shown.in_doubt |= shown.tick <= confirmed && !history.had_burst(entity, id, confirmed);
+            }
         }
     }
 
@@ -160,7 +166,10 @@ impl Witness {
         let fits = match cue.phase {
             CuePhase::Start | CuePhase::Present => self.playing.insert(name),
             CuePhase::Stop => self.playing.remove(&name),
-            CuePhase::Burst if Some(cue.entity) == self.entity => self.bursts.insert(name, cue.tick).is_none(),
+            CuePhase::Burst if Some(cue.entity) == self.entity => self
+                .bursts
+                .insert(name, Shown { tick: cue.tick, in_doubt: false })
+                .is_none_or(|earlier| earlier.in_doubt),
             CuePhase::Burst => {
                 let key = (cue.entity, cue.tick, cue.tag);
                 let seen = self.burst_counts.entry(key).or_default();
@@ -168,11 +177,8 @@ impl Witness {
                 history.burst_counts.get(&key).is_some_and(|&had| *seen <= had)
             }
             _ => {
-                let happened = history
-                    .bursts
-                    .get(&(cue.entity, cue.identity))
-                    .is_some_and(|&tick| tick <= client.confirmed_tick());
-                self.bursts.remove(&name).is_some() && !happened
+                self.bursts.remove(&name).is_some()
+                    && !history.had_burst(cue.entity, cue.identity, client.confirmed_tick())
             }
         };
         Cues.requires(fits, || format!("{cue:?} does not follow from what came before"))
