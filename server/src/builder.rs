@@ -39,6 +39,8 @@ pub struct ServerBuilder {
     allow_anonymous: bool,
     limits: Limits,
     drain_timeout: Duration,
+    #[cfg(feature = "agones")]
+    agones: Option<crate::AgonesConfig>,
 }
 
 /// Why a server did not start, or did not stop as it should.
@@ -172,15 +174,25 @@ impl ServerBuilder {
         Self { drain_timeout, ..self }
     }
 
+    /// Takes part in an Agones fleet. Dropping the server then also reports the shutdown, for three seconds at most.
+    #[cfg(feature = "agones")]
+    pub fn agones(self, config: crate::AgonesConfig) -> Self {
+        Self { agones: Some(config), ..self }
+    }
+
     /// Starts the server on threads of its own. It needs no runtime, prints nothing and handles no signal.
     pub fn bind(self) -> Result<Server, ServeError> {
         #[cfg(feature = "admin")]
         let (admin, token) =
             (self.admin, self.inspector_token.as_deref().map(crate::inspector::Token::new).transpose()?);
+        #[cfg(feature = "agones")]
+        let agones = self.agones.clone();
         let (listen, drain_timeout) = (self.listen, self.drain_timeout);
         let server = Server::start(self.into_workers(Instant::now())?, listen, drain_timeout)?;
         #[cfg(feature = "admin")]
         let server = server.with_admin(admin, token)?;
+        #[cfg(feature = "agones")]
+        let server = server.with_agones(agones)?;
         Ok(server)
     }
 
@@ -212,6 +224,8 @@ impl ServerBuilder {
             allow_anonymous: false,
             limits: Limits::default(),
             drain_timeout: Duration::from_secs(25),
+            #[cfg(feature = "agones")]
+            agones: None,
         }
     }
 
@@ -253,6 +267,10 @@ impl ServerBuilder {
         check("the drain timeout", self.drain_timeout, Duration::ZERO..=24 * HOUR)?;
         check("the hello timeout", self.limits.hello_timeout, Duration::from_millis(100)..=HOUR)?;
         check("the idle timeout", self.limits.idle_timeout, Duration::from_secs(2)..=HOUR)?;
+        #[cfg(feature = "agones")]
+        if let Some(agones) = &self.agones {
+            check("the join timeout", agones.join_timeout, Duration::from_millis(100)..=24 * HOUR)?;
+        }
         check("the limit on players", max_players, 1..=1_000_000)?;
         check("the limit on handshakes", max_handshakes, 1..=1_000_000)?;
         check("the limit on connections from an address", max_per_address, 1..=usize::MAX)?;

@@ -18,13 +18,16 @@
 //! # }
 //! ```
 //!
-//! The default features are `quic` (the server and its admission), `admin` (health, metrics and the inspector) and `cli`
-//! (the binary). Without them the crate has only the room, for a server with a transport of its own.
+//! The default features are `quic` (the server and its admission), `admin` (health, metrics and the inspector),
+//! `agones` (taking part in a fleet) and `cli` (the binary). Without them the crate has only the room, for a server with
+//! a transport of its own.
 
 #[cfg(feature = "admin")]
 mod admin;
 #[cfg(feature = "quic")]
 mod admission;
+#[cfg(feature = "agones")]
+mod agones;
 #[cfg(feature = "quic")]
 mod builder;
 #[cfg(feature = "quic")]
@@ -43,6 +46,8 @@ mod server;
 #[cfg(feature = "quic")]
 mod signals;
 
+#[cfg(feature = "agones")]
+pub use crate::agones::AgonesConfig;
 pub use crate::room::{
     DefaultLogic, Outlet, PeerId, Player, Room, RoomBuilder, RoomConfig, RoomContext, RoomLogic, RoomStats, SendError,
 };

@@ -36,6 +36,9 @@ pub struct Server {
     threads: Vec<JoinHandle<()>>,
     #[cfg(feature = "admin")]
     admin: Option<crate::admin::Admin>,
+    /// Dropped after the workers have ended, so that Agones hears of the shutdown last.
+    #[cfg(feature = "agones")]
+    agones: Option<crate::agones::Agones>,
 }
 
 /// The state of a server's workers, as other threads see it.
@@ -142,6 +145,8 @@ impl Server {
             threads: Vec::new(),
             #[cfg(feature = "admin")]
             admin: None,
+            #[cfg(feature = "agones")]
+            agones: None,
         };
         for (worker, report) in workers.into_iter().zip(senders) {
             let stop_by = server.status.stop_by.subscribe();
@@ -161,6 +166,14 @@ impl Server {
             let access = inspector::Access::new(address, token);
             let inspector = inspector::routes(Arc::clone(&self.status), self.control.clone(), access);
             self.admin = Some(crate::admin::Admin::start(address, Arc::clone(&self.status), inspector)?);
+        }
+        Ok(self)
+    }
+
+    #[cfg(feature = "agones")]
+    pub(crate) fn with_agones(mut self, config: Option<crate::AgonesConfig>) -> Result<Self, ServeError> {
+        if let Some(config) = config {
+            self.agones = Some(crate::agones::Agones::start(&config, Arc::clone(&self.status), self.fingerprint)?);
         }
         Ok(self)
     }
@@ -225,6 +238,11 @@ impl Status {
             return Err("stuck");
         }
         self.directory.readiness().map_err(|reason| reason.code())
+    }
+
+    #[cfg(feature = "agones")]
+    pub fn directory(&self) -> &Directory {
+        &self.directory
     }
 
     fn stop_within(&self, time: Duration) {

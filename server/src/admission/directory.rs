@@ -45,6 +45,14 @@ pub(crate) struct Seat {
     directory: Arc<Directory>,
 }
 
+/// How many rooms have ever opened, and how many of them are open.
+#[cfg(feature = "agones")]
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Census {
+    pub opened: u64,
+    pub open: u64,
+}
+
 struct Listing {
     id: RoomId,
     worker: WorkerId,
@@ -116,6 +124,12 @@ impl Directory {
     /// Whether a new room could open now, and if not, why.
     pub fn readiness(&self) -> Result<(), Reason> {
         self.worker_for_new_room().and(self.check_not_full())
+    }
+
+    #[cfg(feature = "agones")]
+    pub fn census(&self) -> Census {
+        let numbers = self.numbers.lock().unwrap_or_else(PoisonError::into_inner);
+        Census { opened: numbers.room, open: self.rooms.len() as u64 }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -8,6 +8,8 @@ use std::{sync::Arc, time::SystemTime};
 
 use portent_protocol::{Hello, Reason};
 
+#[cfg(feature = "agones")]
+pub(crate) use self::directory::Census;
 pub use self::token::{Claims, TokenError, TokenSigner, TokenVerifier};
 pub(crate) use self::{
     directory::{Directory, RoomId, Seat, Ticket},

@@ -135,6 +135,7 @@ async fn bad_input_names_its_cause() {
         ("--listen 192.0.2.1:4433", &["anyone could join", "--token-key", "--allow-anonymous"]),
         (&format!("--listen {udp}"), &[&udp, "players", "in use"]),
         (&format!("--admin {tcp}"), &[&tcp, "admin", "in use"]),
+        ("--agones", &["AGONES_SDK_HTTP_PORT"]),
         ("--config none.toml", &["cannot read none.toml"]),
         ("--config typo.toml", &["typo.toml", "room-sise"]),
         ("--config type.toml", &["type.toml", "room-size", "many"]),
@@ -170,6 +171,25 @@ async fn sigterm_drains_and_a_second_one_closes() {
     server.signal("TERM");
     assert_eq!(player.closed().await, Reason::Draining);
     server.assert_exits_cleanly().await;
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn under_agones_sigterm_drains_before_the_shutdown() {
+    let (site, sidecar) = (Site::new(), crate::agones::sidecar::Sidecar::running());
+    let mut command = site.command("--game game.toml --drain-timeout 1h --agones --agones-join-timeout 100ms");
+    let mut server = site.start(command.env("AGONES_SDK_HTTP_PORT", sidecar.port().to_string()));
+    eventually("it was ready", || sidecar.cluster().state == "Ready").await;
+    let player = server.dialer.join(anonymous()).await.unwrap();
+    server.signal("TERM");
+    eventually("it withdrew", || sidecar.cluster().capacity == Some(0)).await;
+    let before = player.arrivals().len();
+    eventually("play went on", || player.arrivals().len() > before + 5).await;
+    assert_eq!(sidecar.calls("POST /shutdown"), 0);
+
+    player.close(Reason::Left);
+    server.assert_exits_cleanly().await;
+    assert_eq!(sidecar.cluster().state, "Shutdown");
 }
 
 #[cfg(unix)]

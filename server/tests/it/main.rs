@@ -3,6 +3,7 @@
 #![cfg(feature = "cli")]
 
 mod admission;
+mod agones;
 mod binary;
 mod inspector;
 mod limits;

@@ -6,7 +6,7 @@ mod options;
 
 use std::{error::Error, fs::File, io::Read, path::Path, process::ExitCode};
 
-use portent_server::{Certificate, Limits, RoomConfig, ServeError, Server, ServerBuilder, TokenVerifier};
+use portent_server::{AgonesConfig, Certificate, Limits, RoomConfig, ServeError, Server, ServerBuilder, TokenVerifier};
 use portent_sim::Rules;
 
 use crate::options::Options;
@@ -64,6 +64,11 @@ fn builder(options: &Options, rules: Rules) -> Result<ServerBuilder> {
     }
     if let Some(workers) = options.workers {
         server = server.workers(workers);
+    }
+    if options.agones {
+        let mut agones = AgonesConfig::from_env()?;
+        agones.join_timeout = options.agones_join_timeout;
+        server = server.agones(agones);
     }
     if let Some(path) = &options.token_key {
         let key = TokenVerifier::from_pem(&read(path)?).map_err(|error| format!("{}: {error}", path.display()))?;

@@ -89,6 +89,16 @@ pub struct Options {
     #[arg(default_value = "false", default_missing_value = "true", hide_possible_values = true)]
     pub allow_anonymous: bool,
 
+    /// Take part in an Agones fleet, through the sidecar on AGONES_SDK_HTTP_PORT
+    #[arg(help_heading = "Agones", long, env = "PORTENT_AGONES", value_name = "BOOL")]
+    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true, value_parser = BoolishValueParser::new())]
+    #[arg(default_value = "false", default_missing_value = "true", hide_possible_values = true)]
+    pub agones: bool,
+    /// How long an allocated room waits for its first player
+    #[arg(help_heading = "Agones", long, env = "PORTENT_AGONES_JOIN_TIMEOUT", value_name = "TIME")]
+    #[arg(default_value = "60s", value_parser = parse_duration)]
+    pub agones_join_timeout: Duration,
+
     /// Players in all rooms
     #[arg(help_heading = "Limits", long, env = "PORTENT_MAX_PLAYERS", value_name = "N")]
     #[arg(default_value_t = Limits::default().max_players)]
@@ -212,5 +222,6 @@ mod tests {
         let defaults = Options::command().mut_args(|setting| setting.env(None)).get_matches_from([""]);
         let options = Options::from_arg_matches(&defaults).unwrap();
         assert_eq!((crate::limits(&options), options.grace), (Limits::default(), RoomConfig::default().grace));
+        assert_eq!(options.agones_join_timeout, crate::AgonesConfig::new(1).join_timeout);
     }
 }

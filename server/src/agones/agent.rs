@@ -1,0 +1,120 @@
+//! Keeps Agones's record of the server true: its fingerprint, its state and its count of rooms.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use portent_protocol::Reason;
+use tokio::time;
+
+use super::{
+    ledger::Ledger,
+    sidecar::{CallError, Sidecar, State},
+};
+use crate::{Fingerprint, server::Status};
+
+pub(super) struct Agent {
+    sidecar: Sidecar,
+    status: Arc<Status>,
+    fingerprint: String,
+    join_timeout: Duration,
+    stage: Stage,
+    ledger: Ledger,
+    last_busy: Instant,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    Starting,
+    Offered,
+    Withdrawn,
+}
+
+impl Agent {
+    pub fn new(sidecar: Sidecar, status: Arc<Status>, fingerprint: Fingerprint, join_timeout: Duration) -> Self {
+        Self {
+            sidecar,
+            status,
+            fingerprint: fingerprint.to_string(),
+            join_timeout,
+            stage: Stage::Starting,
+            ledger: Ledger::new(join_timeout),
+            last_busy: Instant::now(),
+        }
+    }
+
+    /// Never ends. An error that repeats is logged once.
+    pub async fn run(mut self, period: Duration) {
+        let mut last_error = None;
+        loop {
+            let error = self.step().await.err().map(|error| error.to_string());
+            match &error {
+                same if *same == last_error => {}
+                Some(error) => tracing::warn!(error, "a call to the Agones sidecar failed, and will be repeated"),
+                None => tracing::info!("the Agones sidecar answers"),
+            }
+            last_error = error;
+            time::sleep(period).await;
+        }
+    }
+
+    async fn step(&mut self) -> Result<(), CallError> {
+        match self.stage {
+            Stage::Withdrawn => Ok(()),
+            _ if self.status.directory().readiness() == Err(Reason::Draining) => self.withdraw().await,
+            Stage::Starting => self.offer().await,
+            Stage::Offered => self.reconcile().await,
+        }
+    }
+
+    /// The sidecar writes an annotation some time after it answers. An allocation without the fingerprint would be of
+    /// no use, so the server is ready only once the record shows it.
+    async fn offer(&mut self) -> Result<(), CallError> {
+        if self.sidecar.record().await?.fingerprint.as_ref() != Some(&self.fingerprint) {
+            return self.sidecar.publish_fingerprint(&self.fingerprint).await;
+        }
+        self.sidecar.ready().await?;
+        self.stage = Stage::Offered;
+        tracing::info!("told Agones that the server is ready");
+        Ok(())
+    }
+
+    /// An evicted pod's record stays open to allocations until the pod is gone.
+    async fn withdraw(&mut self) -> Result<(), CallError> {
+        self.sidecar.set_room_capacity(0).await?;
+        self.stage = Stage::Withdrawn;
+        Ok(())
+    }
+
+    async fn reconcile(&mut self) -> Result<(), CallError> {
+        let state = self.sidecar.record().await?.state;
+        let counter = self.sidecar.rooms().await?;
+        let (now, census) = (Instant::now(), self.status.directory().census());
+        let busy = counter.count > 0 || census.open > 0;
+        if busy {
+            self.last_busy = now;
+        }
+
+        let change = self.ledger.correction(now, counter, census);
+        if change != 0 {
+            let result = self.sidecar.change_rooms(change).await;
+            if result.as_ref().err().is_none_or(CallError::may_have_acted) {
+                self.ledger.settle();
+            }
+            return result;
+        }
+
+        // A fleet scales down and updates only its ready servers, so an idle one must become ready again. That may
+        // cross an allocation, which the first arm then restores.
+        match state {
+            State::Ready if busy => self.sidecar.allocate().await,
+            State::Allocated if now - self.last_busy >= self.join_timeout => {
+                self.sidecar.ready().await?;
+                self.last_busy = now;
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! A server as one of a fleet under Agones, on a thread that no tick can hold up.
+//!
+//! Agones is eventually consistent, and any call to its [`sidecar`] may fail. So nothing here reacts to an event: the
+//! [`agent`] keeps comparing Agones's record with the server's state, and mends the difference.
+
+mod agent;
+mod ledger;
+mod sidecar;
+
+use std::{
+    env,
+    sync::Arc,
+    thread::{self, JoinHandle},
+    time::Duration,
+};
+
+use tokio::{runtime, sync::oneshot, time};
+
+use self::{agent::Agent, sidecar::Sidecar};
+use crate::{Fingerprint, ServeError, server::Status};
+
+const PORT_VARIABLE: &str = "AGONES_SDK_HTTP_PORT";
+/// How long a server that has stopped goes on trying to say so.
+const FAREWELL: Duration = Duration::from_secs(3);
+
+/// How a server takes part in an Agones fleet.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AgonesConfig {
+    /// The port of the sidecar's REST interface, on loopback.
+    pub port: u16,
+    /// How long an allocated room waits for its first player before it is freed. The default is 60 s.
+    pub join_timeout: Duration,
+}
+
+/// Speaks for a server until it is dropped, and then reports the shutdown.
+pub(crate) struct Agones(Option<(oneshot::Sender<()>, JoinHandle<()>)>);
+
+impl AgonesConfig {
+    /// For a sidecar on this port.
+    pub fn new(port: u16) -> Self {
+        Self { port, join_timeout: Duration::from_secs(60) }
+    }
+
+    /// For the sidecar that `AGONES_SDK_HTTP_PORT` names. Agones sets it in a game server's container.
+    pub fn from_env() -> Result<Self, ServeError> {
+        let port = env::var(PORT_VARIABLE).ok().and_then(|port| port.parse().ok()).filter(|&port| port != 0);
+        port.map(Self::new)
+            .ok_or_else(|| ServeError::Setting(format!("{PORT_VARIABLE} must be the port of the Agones sidecar")))
+    }
+}
+
+impl Agones {
+    pub fn start(config: &AgonesConfig, status: Arc<Status>, fingerprint: Fingerprint) -> Result<Self, ServeError> {
+        let sidecar = Sidecar::new(config.port);
+        let period = (config.join_timeout / 4).min(Duration::from_millis(500));
+        let agent = Agent::new(sidecar, Arc::clone(&status), fingerprint, config.join_timeout);
+        let (stop, stopped) = oneshot::channel();
+        let attend = async move {
+            tokio::select! {
+                _ = stopped => {}
+                () = agent.run(period) => {}
+                () = beat(sidecar, &status, period) => {}
+            }
+            if time::timeout(FAREWELL, say_farewell(sidecar, period)).await.is_err() {
+                tracing::warn!("Agones could not be told of the shutdown");
+            }
+        };
+        let thread = thread::Builder::new().name("portent-agones".to_owned()).spawn(|| {
+            match runtime::Builder::new_current_thread().enable_all().build() {
+                Ok(runtime) => runtime.block_on(attend),
+                Err(error) => tracing::error!(%error, "the Agones sidecar cannot be called"),
+            }
+        });
+        Ok(Self(Some((stop, thread.map_err(ServeError::System)?))))
+    }
+}
+
+impl Drop for Agones {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.0.take() {
+            drop(stop);
+            _ = thread.join();
+        }
+    }
+}
+
+/// Apart from the agent's calls, so that a slow one of those cannot make the server look dead.
+async fn beat(sidecar: Sidecar, status: &Status, period: Duration) {
+    loop {
+        if status.is_healthy()
+            && let Err(error) = sidecar.health().await
+        {
+            tracing::debug!(%error, "a health report was lost");
+        }
+        time::sleep(period).await;
+    }
+}
+
+async fn say_farewell(sidecar: Sidecar, period: Duration) {
+    while sidecar.shutdown().await.is_err() {
+        time::sleep(period).await;
+    }
+}
