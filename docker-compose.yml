@@ -1,0 +1,88 @@
+# docker compose up                          the server
+# docker compose --profile loadtest up       with bots
+# docker compose --profile monitoring up     with Prometheus and Grafana
+#
+# docs/deploy.md lists the variables.
+
+x-build: &build
+  context: .
+  # Each is passed on only if it is set.
+  args: [BUILD_IMAGE, RUNTIME_IMAGE, PROFILE]
+
+x-confined: &confined
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+services:
+  # Makes the keys at the first start. The server's volume gets only the public one.
+  keys:
+    <<: *confined
+    build: { <<: *build, target: tools }
+    image: portent-tools:${TAG:-latest}
+    command: [sh, -ec, "[ -e token.key ] || portent token keygen; cp token.pub /keys/public/"]
+    network_mode: none
+    volumes:
+      - private-key:/keys/private
+      - public-key:/keys/public
+
+  server:
+    <<: *confined
+    build: { <<: *build, target: server }
+    image: portent-server:${TAG:-latest}
+    depends_on:
+      keys: { condition: service_completed_successfully }
+    environment:
+      PORTENT_TOKEN_KEY: /keys/public/token.pub
+      PORTENT_LOG: ${PORTENT_LOG:-info}
+    ports:
+      - ${GAME_ADDRESS:-127.0.0.1}:${GAME_PORT:-4433}:4433/udp
+      - ${ADMIN_ADDRESS:-127.0.0.1}:${ADMIN_PORT:-4480}:4480
+    volumes:
+      - public-key:/keys/public:ro
+    restart: unless-stopped
+    # Longer than the server's drain timeout of 25 s.
+    stop_grace_period: 30s
+
+  loadtest:
+    <<: *confined
+    profiles: [loadtest]
+    build: { <<: *build, target: tools }
+    image: portent-tools:${TAG:-latest}
+    depends_on:
+      server: { condition: service_healthy }
+    # On the server's loopback, bots need no fingerprint and are exempt from the limit for one address.
+    network_mode: service:server
+    init: true
+    entrypoint: [portent-loadtest, --server, "127.0.0.1:4433", --token-key, token.key]
+    command: [--players, "100", --duration, 60s]
+    volumes:
+      - private-key:/keys/private:ro
+
+  prometheus:
+    profiles: [monitoring]
+    image: ${PROMETHEUS_IMAGE:-prom/prometheus:v3.5.0}
+    ports:
+      - ${ADMIN_ADDRESS:-127.0.0.1}:${PROMETHEUS_PORT:-9090}:9090
+    volumes:
+      - ./deploy/monitoring/prometheus.yml:/etc/prometheus/prometheus.yml:ro
+
+  grafana:
+    profiles: [monitoring]
+    image: ${GRAFANA_IMAGE:-grafana/grafana:12.1.0}
+    depends_on: [prometheus]
+    environment:
+      # Anyone who reaches the port may look. There is no account, and so no default password.
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_AUTH_DISABLE_LOGIN_FORM: "true"
+      GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: "true"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/provisioning/dashboards/portent.json
+    ports:
+      - ${ADMIN_ADDRESS:-127.0.0.1}:${GRAFANA_PORT:-3000}:3000
+    volumes:
+      - ./deploy/monitoring/grafana/datasources:/etc/grafana/provisioning/datasources:ro
+      - ./deploy/monitoring/grafana/dashboards:/etc/grafana/provisioning/dashboards:ro
+
+volumes:
+  private-key:
+  public-key:
