@@ -37,7 +37,8 @@ impl Host {
     /// Serves the game at `path`, which is watched, or else the built-in arena.
     pub fn start(path: Option<&Path>, bots: u8, admin: Option<SocketAddr>) -> Result<Self> {
         let mut files = path.map(Watcher::new);
-        let rules = files.as_mut().map_or_else(|| Ok(portent_content::arena()), Watcher::load)?;
+        let rules = files.as_mut().map_or_else(|| Ok(portent_content::arena()), Watcher::load);
+        let rules = rules.map_err(|error| format!("the game cannot be loaded\n{error}"))?;
         let mut limits = Limits::default();
         limits.max_load = 1.0; // However busy the machine is, its own player gets in.
         let server = Server::builder(rules).listen((Ipv4Addr::LOCALHOST, 0).into()).limits(limits);

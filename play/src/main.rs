@@ -110,7 +110,7 @@ async fn play(mut game: Game, host: Option<Host>) {
         game.set_link(keyboard::adjust(game.link()));
         game.update(&keyboard::controls(cursor), get_frame_time());
         if let Some(error) = host.as_ref().and_then(Host::poll_error) {
-            game.tell("The old rules stay", error);
+            game.warn("The old rules stay", error);
         }
         draw::frame(&canvas, &game.scene());
         next_frame().await;

@@ -103,7 +103,7 @@ pub struct Network {
     pub delay: u32,
     pub loss: u32,
     pub round_trip: f32,
-    /// Ticks from the confirmed state to the predicted one.
+    /// Ticks from the confirmed state to the one that shows.
     pub lead: f32,
     pub pending: usize,
     pub confirmed: u64,

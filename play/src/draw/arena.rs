@@ -63,9 +63,10 @@ pub fn draw(canvas: &Canvas, scene: &Scene<'_>) {
     // The player comes first in the list, and belongs on top.
     scene.figures.iter().rev().filter(|it| !it.dead).for_each(|it| figure(canvas, map, it));
     scene.missiles.iter().for_each(|it| missile(map, it));
-    scene.flashes.iter().for_each(|it| flash(canvas, map, it, me));
+    scene.flashes.iter().for_each(|it| flash(canvas, map, it));
 
     let rollback = scene.notes.iter().rfind(|note| note.tone == Tone::Rollback && note.age < NOTICE_TIME);
+    legend(canvas);
     if let Some((title, detail)) = &scene.banner {
         notice(canvas, SIZE.y / 2.0, title, detail, TEXT);
     } else if let Some(note) = rollback {
@@ -152,10 +153,13 @@ fn missile(map: Map, &Missile { team, place, velocity }: &Missile) {
     }
 }
 
-fn flash(canvas: &Canvas, map: Map, &Flash { look, place, progress }: &Flash, me: Option<&Figure>) {
+fn flash(canvas: &Canvas, map: Map, &Flash { look, place, progress }: &Flash) {
     let (at, fade, spread) = (map.raised(place), 1.0 - progress, 1.0 - (1.0 - progress).powi(3));
     match look {
-        Look::Shot => disc(at, 14.0 + 8.0 * spread, WARNING.with_alpha(0.4 * fade)),
+        Look::Shot => {
+            disc(at, 7.0 + 4.0 * spread, WARNING.with_alpha(0.6 * fade));
+            disc(at, 3.5, WHITE.with_alpha(fade));
+        }
         Look::Ripple => ring(at, 12.0 + 20.0 * spread, 2.0, TEXT.with_alpha(0.5 * fade)),
         Look::Claw => ring(at, 12.0 + 26.0 * spread, 3.0, BAD.with_alpha(0.6 * fade)),
         Look::Impact => {
@@ -173,12 +177,7 @@ fn flash(canvas: &Canvas, map: Map, &Flash { look, place, progress }: &Flash, me
             let pen = Pen::new(14.0).bold().color(TEXT.with_alpha((2.0 * fade).min(1.0)));
             canvas.text(&format!("−{amount:.0}"), at + vec2(20.0, -6.0 - 22.0 * spread), pen);
         }
-        Look::Rollback => {
-            ring(at, 14.0, 2.0, WARNING.with_alpha(fade));
-            if let Some(me) = me {
-                line(at, map.raised(me.place), 2.0, WARNING.with_alpha(0.6 * fade));
-            }
-        }
+        Look::Rollback => ring(at, 16.0 + 6.0 * spread, 2.5, WARNING.with_alpha((2.0 * fade).min(1.0))),
     }
 }
 
@@ -187,6 +186,14 @@ fn danger(at: Vec2, radius: f32, color: Color) {
     disc(at, radius, color.with_alpha(0.1));
     dashed_ring(at, radius, 24, color.with_alpha(0.8));
     disc(at, 2.5, color);
+}
+
+fn legend(canvas: &Canvas) {
+    let (corner, pen) = ((SIZE + vec2(-SIDE, SIDE)) / 2.0 + vec2(22.0, -20.0), Pen::new(12.0).color(DIM));
+    dashed_ring(corner, 6.0, 6, TEXT.with_alpha(0.8));
+    canvas.text("where the server last had you", corner + vec2(15.0, 4.0), pen);
+    ring(corner + Vec2::X * 230.0, 6.0, 2.0, WARNING);
+    canvas.text("where a rollback caught you", corner + vec2(245.0, 4.0), pen);
 }
 
 fn notice(canvas: &Canvas, y: f32, title: &str, detail: &str, color: Color) {

@@ -21,9 +21,9 @@ struct Column<'a> {
 
 pub fn draw(canvas: &Canvas, scene: &Scene<'_>) {
     let mut left = Column::new(canvas, MARGIN);
-    let title = left.row(30.0);
+    let title = left.row(34.0);
     left.label(title, "Portent arena", Pen::new(19.0).bold());
-    let help = left.row(18.0);
+    let help = left.row(16.0);
     left.label(help, "WASD to move, mouse to aim", SMALL);
     if let Some(hero) = &scene.hero {
         left.hero(hero);
@@ -91,7 +91,7 @@ impl<'a> Column<'a> {
         self.setting(&["3", "4"], "Loss", &format!("{loss}%"), TEXT);
         self.row(8.0);
         self.fact("Round trip", &format!("{:.0} ms", round_trip * 1e3), TEXT);
-        self.fact("Ahead of the ghost", &format!("{:.0} ticks", if prediction { lead } else { 0.0 }), TEXT);
+        self.fact("Ahead of the ghost", &format!("{lead:.0} ticks"), TEXT);
         self.fact("Awaiting a verdict", &pending.to_string(), TEXT);
         self.fact("Confirmed", &confirmed.to_string(), GOOD);
         self.fact("Rejected", &rejected.to_string(), BAD);

@@ -6,6 +6,8 @@ use portent_client::{Client, Cue, CuePhase, EntityId, Identity, Rules, TagId};
 use crate::scene::{Flash, Look};
 
 const FLASHES_MAX: usize = 256;
+/// Metres from a hero to the muzzle of their gun.
+const BARREL: f32 = 0.9;
 
 #[derive(Default)]
 pub struct Flashes(Vec<Playing>);
@@ -22,9 +24,13 @@ impl Flashes {
             CuePhase::Burst if let Some(rules) = client.rules() => {
                 let look = look_of(rules, cue.tag);
                 // Others are drawn a little in the past, so what is on an entity goes where the entity is drawn.
-                let drawn = client.pose(cue.entity).filter(|_| look != Look::Blast).map(|pose| pose.position);
-                if let Some(place) = drawn.or(cue.place) {
-                    self.start(look, place.into(), id);
+                let place = match (look, client.pose(cue.entity)) {
+                    (Look::Blast, _) | (_, None) => cue.place.map(Vec3::from),
+                    (Look::Shot, Some(pose)) => Some(Vec3::from(pose.position) + Vec3::from(pose.aim) * BARREL),
+                    (_, Some(pose)) => Some(pose.position.into()),
+                };
+                if let Some(place) = place {
+                    self.start(look, place, id);
                 }
             }
             // It was predicted, and did not happen.
@@ -35,6 +41,18 @@ impl Flashes {
 
     pub fn add(&mut self, look: Look, place: Vec3) {
         self.start(look, place, None);
+    }
+
+    /// Hits that come together make one number.
+    pub fn add_damage(&mut self, amount: f32, place: Vec3) {
+        let fresh = self.0.iter_mut().map(|playing| &mut playing.flash).filter(|flash| flash.progress < 0.4);
+        for flash in fresh.filter(|flash| flash.place.distance(place) < 0.7) {
+            if let Look::Damage(sum) = &mut flash.look {
+                *sum += amount;
+                return;
+            }
+        }
+        self.add(Look::Damage(amount), place);
     }
 
     pub fn age(&mut self, elapsed: f32) {

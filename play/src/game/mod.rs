@@ -79,8 +79,8 @@ impl Game {
         self.link = link;
     }
 
-    /// Adds a line to the log.
-    pub fn tell(&mut self, title: &str, detail: String) {
+    /// Adds a complaint to the log.
+    pub fn warn(&mut self, title: &str, detail: String) {
         self.log.add(Tone::Rejection, title.to_owned(), detail);
     }
 
@@ -102,7 +102,7 @@ impl Game {
                     && new < old
                     && let Some(pose) = self.client.pose(entity) =>
             {
-                self.flashes.add(Look::Damage(old - new), pose.position.into());
+                self.flashes.add_damage(old - new, pose.position.into());
             }
             _ => {}
         }

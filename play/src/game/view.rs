@@ -86,7 +86,7 @@ impl Game {
             delay: self.link.delay,
             loss: self.link.loss,
             round_trip: stats.rtt.as_secs_f32(),
-            lead: stats.lead,
+            lead: if self.link.prediction { stats.lead } else { 0.0 },
             pending: self.client.pending_keys(),
             confirmed: stats.confirmed,
             rejected: stats.rejected,

@@ -288,3 +288,33 @@ impl Outlet for Links<'_> {
         self.with(peer, |link| link.end(reason));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use portent_protocol::{FrameReader, internal::HelloData};
+
+    use super::*;
+    use crate::{admission::Directory, quic::schedule::Schedule};
+
+    #[test]
+    fn a_restarted_room_keeps_its_seats_for_a_while_and_ends_if_nobody_comes_back() {
+        let rules = SharedRules::new(&portent_content::arena()).unwrap();
+        let (phase, start) = Schedule::new(rules.rules().tick_rate(), None, 0.0).take_phase(Duration::ZERO);
+        let (config, extensions) = Default::default();
+        let logic: LogicFactory = Box::new(|_| Box::new(DefaultLogic));
+        let factory = RoomFactory { rules: Mutex::new(rules), config, extensions, level: None, logic };
+        let mut frames = FrameReader::for_server();
+        frames.push(&HelloData::default().frame()).unwrap();
+        let hello = Hello::decode(frames.next_frame().unwrap().unwrap()).unwrap();
+        let (directory, at) = (Directory::new(1, 10, 10), |elapsed| Now { instant: Instant::now(), elapsed });
+
+        let seat = directory.seat_anonymous([1; 16]).unwrap();
+        let mut host = Host::open(&factory, &seat.room_name, 0, phase, start).unwrap();
+        host.join(at(start), PeerId::new(1), seat, &hello).unwrap();
+        host.restart(&factory, 0, phase, start);
+        for (time, seated, outcome) in [(REJOIN_TIME / 2, true, None), (REJOIN_TIME, false, Some(Reason::RoomEnded))] {
+            host.advance(at(start + time), &mut Peers::new(), &mut Metrics::default());
+            assert_eq!((directory.resume([1; 16]).is_some(), host.outcome()), (seated, outcome));
+        }
+    }
+}
