@@ -84,8 +84,13 @@ pub(super) struct Host {
     failed: bool,
 }
 
+/// Without the inspector there is nothing to record.
 #[cfg(not(feature = "admin"))]
-type Journal = ();
+#[derive(Default)]
+struct Journal {}
+
+#[cfg(not(feature = "admin"))]
+impl crate::room::Probe for Journal {}
 
 /// A moment, for connections and for rooms.
 #[derive(Clone, Copy)]
