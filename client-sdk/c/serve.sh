@@ -1,0 +1,10 @@
+# Sourced by both test.sh scripts. Builds the library into $lib, makes a scratch folder $out, and starts
+# examples/echo_server.rs at $address with $fingerprint. The server stops when the script ends.
+
+cargo build -p portent-c --lib --example echo_server
+lib="$(cargo metadata --format-version 1 --no-deps | sed 's/.*"target_directory":"\([^"]*\)".*/\1/')/debug"
+out="$(mktemp -d)"
+trap 'rm -r "$out"' EXIT
+
+coproc server { exec "$lib/examples/echo_server"; }
+read -r -t 60 address fingerprint <&"${server[0]}"

@@ -1,0 +1,51 @@
+#![doc = include_str!("contract.md")]
+//!
+//! Shared extensions and a game's own level are Rust code that both ends link. [`connect_with`] adds them.
+
+#![allow(unsafe_code, reason = "C passes raw pointers")]
+#![allow(clippy::missing_safety_doc, reason = "one contract, at the top, holds for every function")]
+
+// Structs and enums are part of the binary interface. They grow only at their end, and structs have no padding, where
+// a later field could hide.
+
+mod memory;
+mod session;
+
+// The header has the rest in this order: first a client's life,
+mod connect;
+mod handle;
+mod id;
+mod result;
+
+// then a frame,
+mod client;
+mod event;
+mod input;
+mod reason;
+
+// then what there is to read.
+mod ability;
+mod effect;
+mod entity;
+mod rules;
+mod version;
+
+pub use crate::{
+    ability::*,
+    client::*,
+    connect::*,
+    effect::*,
+    entity::*,
+    event::*,
+    handle::{Client, portent_destroy, portent_error},
+    id::*,
+    input::*,
+    reason::*,
+    result::Result,
+    rules::*,
+    version::*,
+};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/clients.md")]
+struct Manual;

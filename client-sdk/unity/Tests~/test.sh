@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Compiles the package and its sample with Mono, and tests them against a real server on loopback.
+# Needs Linux, mcs and mono (Debian: mono-mcs and mono-runtime).
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source ../c/serve.sh
+
+# Unity ignores a file in an installed package that has no .meta beside it.
+for file in package.json Runtime Runtime/*.cs Runtime/*.asmdef; do
+  [[ -f "$file.meta" ]] || { echo "$file has no .meta" >&2; exit 1; }
+done
+
+flags=(-warn:4 -warnaserror+ -debug)
+# First each by itself, as Unity has them: every public member has docs, and the sample uses only what is public.
+mcs "${flags[@]}" -unsafe -target:library -doc:"$out/Portent.xml" -out:"$out/Portent.dll" Runtime/*.cs
+mcs "${flags[@]}" -target:library -r:"$out/Portent.dll" -out:"$out/Vault.dll" Samples~/Vault/*.cs
+mcs "${flags[@]}" -unsafe -out:"$out/Tests.exe" Runtime/*.cs Samples~/Vault/*.cs Tests~/*.cs
+LD_LIBRARY_PATH="$lib" mono --debug "$out/Tests.exe" "$address" "$fingerprint"
