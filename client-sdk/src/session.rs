@@ -41,6 +41,8 @@ pub(crate) struct Session {
     interval: u32,
     /// The last tick that was predicted with the player's input.
     issued: Option<Tick>,
+    /// A replay waits for the next predicted tick to be shown.
+    unshown: bool,
 }
 
 impl Session {
@@ -55,6 +57,7 @@ impl Session {
             hash: welcome.rules,
             smoothing: Smoothing::default(),
             issued: None,
+            unshown: false,
             rules,
             entity,
             clock,
@@ -129,6 +132,7 @@ impl Session {
         if !std::mem::take(&mut self.news.any) {
             return;
         }
+        let ran_late = self.news.verdicts.iter().any(|verdict| verdict.late);
         let (rejected, mispredicted) = self.give_verdicts(report);
         let Some(confirmed) = self.receiver.own() else { return };
         let tick = confirmed.tick();
@@ -153,7 +157,13 @@ impl Session {
         let pending = self.predictor.pending.front().map(|pending| pending.key);
         let settled = Settled { tick, pending, rejected: &rejected, blind_until: self.news.blind_until };
         self.own.settle(&settled, self.predictor.state(), report);
-        self.show(settings.prediction, settings, report);
+        // Each replay runs a late key one tick later, so what it starts may end on the very next tick, again and
+        // again. Showing that tick alone keeps it from flickering.
+        let overdue = self.predictor.pending.front().is_some_and(|pending| pending.tick <= tick);
+        self.unshown = (overdue || ran_late) && rejected.is_empty() && settings.prediction && !self.is_stalled();
+        if !self.unshown {
+            self.show(settings.prediction, settings, report);
+        }
     }
 
     /// The tick up to which to predict now, if that is past the last, and whether the clock has jumped to it.
@@ -191,7 +201,8 @@ impl Session {
         let commands = if input.is_some() { &mut self.commands } else { &mut VecDeque::new() };
         self.predictor.predict(steering, commands, settings.prediction, report);
         self.own.predicted(self.predictor.events(), settings.prediction, report);
-        self.show(false, settings, report);
+        let corrected = std::mem::take(&mut self.unshown);
+        self.show(corrected, settings, report);
 
         let tick = self.predictor.tick();
         let view_lag = ((tick.get() as f64 - self.clock.view()) * f64::from(limits::SUBTICKS)).round() as u16;

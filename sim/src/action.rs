@@ -88,7 +88,9 @@ impl Sim<'_> {
                 return self.run_actions(frame, if holds { *then } else { *otherwise }, totals);
             }
             ActionKind::Go(state) => self.go(frame, *state),
-            ActionKind::Commit { cost, cooldown } => self.commit_or_end(frame, *cost, *cooldown),
+            ActionKind::Commit { cost, cooldown } => {
+                return if self.commit_or_end(frame, *cost, *cooldown) { Flow::Next } else { Flow::Stop };
+            }
             ActionKind::Play { timeline, rate } => self.play(frame, *timeline, *rate),
             ActionKind::End => frame.run.into_iter().for_each(|run| self.end_run(frame.holder, run.id, false)),
             _ => self.address(frame, action, totals),

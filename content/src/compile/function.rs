@@ -171,12 +171,9 @@ impl Compiler<'_> {
         } else if of_target && !in_effect {
             return self.broken(span, "a spawn has no target yet when it takes its snapshots".into(), None);
         }
-        let new = self.data.snapshots.len();
-        let index = *self.snapshots.entry((value, of_target)).or_insert(new);
-        if index == new {
-            self.data.snapshots.push(Snapshot { value, of_target });
-        }
-        self.node(Node::Snapshot(SnapshotId::from_index(index)))
+        let id = SnapshotId::from_index(self.data.snapshots.len());
+        self.data.snapshots.push(Snapshot { value, of_target });
+        self.node(Node::Snapshot(id))
     }
 
     fn tag_holder(&mut self, text: &Text, tree: &Tree) -> TagHolder {

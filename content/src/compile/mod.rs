@@ -107,7 +107,7 @@ struct Compiler<'a> {
     scope: Scope,
     /// Equal nodes share one entry, by their serialized form.
     nodes: HashMap<Vec<u8>, ExprId>,
-    snapshots: HashMap<(ExprId, bool), usize>,
+
     copied_bytes: usize,
 }
 
@@ -120,7 +120,7 @@ impl<'a> Compiler<'a> {
             names: Names::default(),
             scope: Scope::default(),
             nodes: HashMap::new(),
-            snapshots: HashMap::new(),
+
             copied_bytes: 0,
         }
     }

@@ -47,6 +47,7 @@ games! {
     activation,
     applying,
     attributes,
+    corners,
     cues,
     effects,
     expressions,

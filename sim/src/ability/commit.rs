@@ -9,7 +9,7 @@ use crate::{
     expr::{Frame, Gap},
     id::*,
     rules::{AbilityDef, Cooldown, Cost, NetPolicy, Passed},
-    state::EntityState,
+    state::{EntityState, Heritage},
     time::Span,
     world::Sim,
 };
@@ -24,7 +24,10 @@ impl Sim<'_> {
         let (effect, tags) = match self.rules.def(ability).cooldown {
             None => return Ok(()),
             Some(Cooldown::Time { effect, .. }) => (effect, &[][..]),
-            Some(Cooldown::Effect(effect)) => (effect, &self.rules.linked(effect).grants_tags[..]),
+            Some(Cooldown::Effect(effect)) => {
+                self.check_callers(effect, &Heritage::default())?;
+                (effect, &self.rules.linked(effect).grants_tags[..])
+            }
         };
         match tags.iter().find(|&&tag| state.has_tag(self.rules, tag)) {
             Some(&tag) => Err(Refusal::OnCooldown(Some(tag))),
@@ -37,9 +40,16 @@ impl Sim<'_> {
 
     /// Several costs on one attribute add up, and may take it to exactly its minimum.
     pub(super) fn check_cost(&self, state: &EntityState, frame: &Frame<'_>, def: &AbilityDef) -> Result<(), Refusal> {
+        if let Some(Cost::Effect(effect)) = def.cost {
+            self.check_callers(effect, &frame.heritage())?;
+        }
         let steps = self.cost(frame, def)?;
         for &(attribute, ..) in steps.iter().filter(|step| !self.rules.def(step.0).meta) {
-            let have = state.attribute(attribute).map_or(Some(0.0), |it| it.current.known()).ok_or(Refusal::Unknown)?;
+            let stored = state.attribute(attribute).copied().unwrap_or_default();
+            let (base, current) = stored.base.known().zip(stored.current.known()).ok_or(Refusal::Unknown)?;
+            // It is paid from the base. Where that stops at a minimum, a bonus would pay again and again.
+            let floored = self.rules.def(attribute).min.is_some() && stored.shield.get() == 0.0;
+            let have = if floored && base < current { base } else { current };
             let own = steps.iter().filter(|step| step.0 == attribute);
             let left = own.fold(have, |left, &(_, operation, magnitude)| operation.apply(left, magnitude));
             if left < have && left < Limits::of(self.rules, state, attribute).min.unwrap_or(0.0) - ROUNDING {
@@ -67,19 +77,21 @@ impl Sim<'_> {
         }
     }
 
-    /// The `commit` actions. One that fails ends the run as cancelled.
-    pub fn commit_or_end(&mut self, frame: &Frame<'_>, cost: bool, cooldown: bool) {
-        let (Some(run), Some(ability)) = (frame.run, frame.ability) else { return };
-        let Some(state) = self.world.store.state(frame.holder) else { return };
+    /// The `commit` actions. Returns whether it paid; one that fails ends the run, if that is not over, as cancelled.
+    pub fn commit_or_end(&mut self, frame: &Frame<'_>, cost: bool, cooldown: bool) -> bool {
+        let Some((ability, state)) = frame.ability.zip(self.world.store.state(frame.holder)) else { return false };
         let ready = if cooldown { self.check_cooldown(state, ability) } else { Ok(()) };
-        match ready.and_then(|()| if cost { self.check_cost(state, frame, self.rules.def(ability)) } else { Ok(()) }) {
+        let ready =
+            ready.and_then(|()| if cost { self.check_cost(state, frame, self.rules.def(ability)) } else { Ok(()) });
+        match ready {
             Ok(()) => self.pay(frame, cost, cooldown),
             Err(Refusal::Unknown) => self.suspend(frame),
             Err(refusal) => {
                 self.report_ability(frame.holder, frame.cause(), ability, AbilityChange::Refused(refusal));
-                self.end_run(frame.holder, run.id, true);
+                frame.run.into_iter().for_each(|run| self.end_run(frame.holder, run.id, true));
             }
         }
+        ready.is_ok()
     }
 
     pub(super) fn pay(&mut self, frame: &Frame<'_>, cost: bool, cooldown: bool) {

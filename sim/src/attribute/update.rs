@@ -46,20 +46,32 @@ impl Sim<'_> {
         self.store_staged(frame, stage);
     }
 
-    /// An entity's starting values are within their bounds from the first, and that is no change.
-    pub fn clamp_starting_values(&mut self, frame: &Frame<'_>) {
-        let Some(state) = self.world.store.state(frame.holder) else { return };
-        let mut attributes: Vec<_> = state.attributes.iter().map(|attribute| attribute.id).collect();
+    /// An entity's starting values are within their bounds from the first, and that is no change. Gives each that
+    /// was clamped, with the base that was written and the one that was stored.
+    pub fn clamp_starting_values(&mut self, frame: &Frame<'_>) -> Vec<(AttributeId, Num, Num)> {
+        let state = self.world.store.state(frame.holder);
+        let mut attributes: Vec<_> = state.iter().flat_map(|state| &state.attributes).map(|it| it.id).collect();
         attributes.sort_by_key(|attribute| self.rules.links().attributes[attribute.index()].rank);
-        for attribute in attributes {
-            let Some(state) = self.world.store.state(frame.holder) else { return };
-            if let Some(&mut staged) = self.stage(&mut Stage::new(), state, attribute)
-                && let Some((index, _, new)) = self.evaluate_staged(frame, staged)
-                && let Some(state) = self.world.store.state_mut(frame.holder)
+        let clamp = |attribute| {
+            let staged = *self.stage(&mut Stage::new(), self.world.store.state(frame.holder)?, attribute)?;
+            let (index, old, new) = self.evaluate_staged(frame, staged)?;
+            self.world.store.state_mut(frame.holder)?.attributes[index] = new;
+            (old.base != new.base).then_some((attribute, old.base, new.base))
+        };
+        attributes.into_iter().filter_map(clamp).collect()
+    }
+
+    /// The archetype's effects may have made room for a starting value that was clamped.
+    pub fn restore_starting_values(&mut self, frame: &Frame<'_>, clamped: &[(AttributeId, Num, Num)]) {
+        let Some(state) = self.world.store.state(frame.holder) else { return };
+        let mut stage = Stage::new();
+        for &(attribute, written, stored) in clamped {
+            if let Some(staged) = self.stage(&mut stage, state, attribute).filter(|staged| staged.base == stored.get())
             {
-                state.attributes[index] = new;
+                staged.base = written.get();
             }
         }
+        self.store_staged(frame, stage);
     }
 
     /// The attribute's place on the stage; none if the entity lacks it, it stores nothing, or this end cannot tell.

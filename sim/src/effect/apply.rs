@@ -9,7 +9,7 @@ use crate::{
     id::*,
     limits,
     rules::{Lifetime, Passed},
-    state::{ActiveEffect, SpecData},
+    state::{ActiveEffect, Heritage, SpecData},
     time::Span,
     world::Sim,
 };
@@ -66,7 +66,7 @@ impl Sim<'_> {
         self.world.store.state(target).ok_or(Refusal::NoSuchEntity)?;
         let Application { effect, ref mut spec, lineage, .. } = application;
         spec.luck = if self.rules.links().luck { lineage.luck.get() } else { 0 };
-        spec.freeze(self.world, target, Some(effect), &self.rules.linked(effect).snapshots, true);
+        self.freeze_target(spec, effect, target);
         let frame =
             Frame { stacks: application.stacks, ..Frame::of_spec(target, Some(effect), &application.spec, lineage) };
         let applied = self.deeper(target, frame.cause(), |sim| {
@@ -87,11 +87,27 @@ impl Sim<'_> {
         applied
     }
 
-    fn admit(&self, frame: &Frame<'_>, spec: SpecRef<'_>) -> Result<(), Refusal> {
-        let needs = &self.rules.linked(spec.effect).needs;
-        if let Some(&missing) = needs.iter().find(|&&name| spec.data.heritage.caller.get(name).is_none()) {
-            return Err(Refusal::MissingCaller(missing));
+    /// Whether an effect that inherits from the frame would be let in. Nothing is reported.
+    pub fn would_admit(&self, frame: &Frame<'_>, effect: EffectId, target: EntityId) -> bool {
+        let mut data = self.make_spec(frame, effect, frame.source, frame.heritage());
+        self.freeze_target(&mut data, effect, target);
+        let frame = Frame::of_spec(target, Some(effect), &data, frame.lineage);
+        self.admit(&frame, SpecRef { rules: self.rules, effect, data: &data }).is_ok()
+    }
+
+    pub fn check_callers(&self, effect: EffectId, heritage: &Heritage) -> Result<(), Refusal> {
+        let missing = self.rules.linked(effect).needs.iter().find(|&&name| heritage.caller.get(name).is_none());
+        missing.map_or(Ok(()), |&name| Err(Refusal::MissingCaller(name)))
+    }
+
+    fn freeze_target(&self, spec: &mut SpecData, effect: EffectId, target: EntityId) {
+        for &id in &self.rules.linked(effect).snapshots {
+            spec.freeze(self.world, target, Some(effect), id);
         }
+    }
+
+    fn admit(&self, frame: &Frame<'_>, spec: SpecRef<'_>) -> Result<(), Refusal> {
+        self.check_callers(spec.effect, &spec.data.heritage)?;
         if !self.rules.def(spec.effect).implicit {
             self.world.opposition(frame.holder, Opposed::Application(spec))?;
         }

@@ -19,9 +19,20 @@ impl Sim<'_> {
         effects.map(|effect| (effect.id, effect.def)).collect()
     }
 
-    /// Gives up one stack of each effect that a parent, a run or an area held.
+    /// Gives up one stack of each effect that a parent, a run or an area held. Where the effect stacks no higher
+    /// than it has other holders, it stays for those.
     pub fn release(&mut self, holder: EntityId, held: &[Identity]) {
-        held.iter().for_each(|&id| self.remove_stacks(holder, id, 1, Removal::Released));
+        for &id in held {
+            let Some((state, effect)) = self.world.store.state(holder).zip(self.effect(holder, id)) else { continue };
+            let others = || {
+                let lists = state.runs.iter().map(|run| &run.held).chain(state.effects.iter().map(|it| &it.children));
+                let areas = self.world.space.spawns.iter().filter(|area| area.holds(holder, id));
+                lists.filter(|list| list.contains(&id)).count() + areas.count()
+            };
+            if self.rules.def(effect.def).stacking.is_none() || effect.stacks as usize > others() {
+                self.remove_stacks(holder, id, 1, Removal::Released);
+            }
+        }
     }
 
     pub fn remove_stacks(&mut self, holder: EntityId, id: Identity, count: u32, reason: Removal) {

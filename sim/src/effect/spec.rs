@@ -100,7 +100,7 @@ impl Spec {
             return Err(Refusal::Invalid);
         }
         if self.lease.is_none() {
-            self.data.freeze_source(world, Some(self.effect), &rules.linked(self.effect).snapshots);
+            self.data.freeze_source(world, self.effect);
             let source = self.data.context.source.and_then(|source| world.store.slot(source));
             self.lease = Some(source.map(|slot| Arc::clone(&slot.lease)).unwrap_or_default());
         }
@@ -182,31 +182,33 @@ impl fmt::Debug for SpecRef<'_> {
 }
 
 impl SpecData {
-    /// Takes what a spec or a spawn remembers of its source. A snapshot that it already has stays.
-    pub(crate) fn freeze_source(&mut self, world: &World, effect: Option<EffectId>, snapshots: &[SnapshotId]) {
+    /// Takes what a spec remembers of its source.
+    pub(crate) fn freeze_source(&mut self, world: &World, effect: EffectId) {
         let source = self.context.source.and_then(|source| world.store.slot(source));
         let (rules, held) = (world.rules(), source.map_or(&[][..], |slot| &slot.state.tags));
         let watched = |tag: &TagId| rules.first_match(&[*tag], &rules.links().watched_source_tags).is_some();
         self.source_tags = held.iter().map(|held| held.tag).filter(watched).take(limits::CARRIED).collect();
-        self.freeze(world, self.context.source.unwrap_or_default(), effect, snapshots, false);
+        for &id in rules.linked(effect).snapshots.iter().filter(|&&id| !rules.def(id).of_target) {
+            self.freeze(world, self.context.source.unwrap_or_default(), Some(effect), id);
+        }
     }
 
-    pub(super) fn freeze(
-        &mut self,
-        world: &World,
-        holder: EntityId,
-        effect: Option<EffectId>,
-        snapshots: &[SnapshotId],
-        of_target: bool,
-    ) {
-        for &id in snapshots {
-            let snapshot = world.rules().def(id);
-            if snapshot.of_target == of_target && self.snapshots.get(id).is_none() {
-                let frame = Frame::of_spec(holder, effect, self, Lineage::default());
-                let value = Scope::new(world, &frame).finite(snapshot.value);
-                self.snapshots.set(id, value.map_or(Num::UNKNOWN, Num::new));
-            }
+    /// Takes one snapshot, as `effect` reads it. One that it already has stays.
+    pub(crate) fn freeze(&mut self, world: &World, holder: EntityId, effect: Option<EffectId>, id: SnapshotId) {
+        if self.snapshots.get(id).is_none() {
+            let frame = Frame::of_spec(holder, effect, self, Lineage::default());
+            let value = Scope::new(world, &frame).finite(world.rules().def(id).value);
+            self.snapshots.set(id, value.map_or(Num::UNKNOWN, Num::new));
         }
+    }
+
+    /// Takes over the snapshots that are `wanted` from the spawn at hand, if that has the same source.
+    pub(crate) fn inherit_snapshots(&mut self, frame: &Frame<'_>, wanted: impl Fn(SnapshotId) -> bool) {
+        let spawn =
+            frame.spec.filter(|carried| frame.effect.is_none() && carried.context.source == self.context.source);
+        self.snapshots
+            .0
+            .extend(spawn.iter().flat_map(|spawn| &spawn.snapshots.0).filter(|frozen| wanted(frozen.0)).copied());
     }
 }
 
@@ -241,11 +243,8 @@ impl Sim<'_> {
         heritage: Heritage,
     ) -> SpecData {
         let mut spec = SpecData { heritage, context: frame.context(source), ..SpecData::default() };
-        let wanted = &self.rules.linked(effect).snapshots;
-        if let Some(spawn) = frame.spec.filter(|carried| frame.effect.is_none() && carried.context.source == source) {
-            spec.snapshots.0.extend(spawn.snapshots.0.iter().filter(|frozen| wanted.contains(&frozen.0)).copied());
-        }
-        spec.freeze_source(self.world, Some(effect), wanted);
+        spec.inherit_snapshots(frame, |id| self.rules.linked(effect).snapshots.contains(&id));
+        spec.freeze_source(self.world, effect);
         spec
     }
 }

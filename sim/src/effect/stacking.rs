@@ -31,7 +31,7 @@ impl Sim<'_> {
         if let Some(stacking) = &def.stacking {
             let held = self.instance(frame, stacking).map_or(0, |effect| effect.stacks);
             let brought = if stacking.overflow_only_when_full { 1 } else { application.stacks };
-            if held.saturating_add(brought) > limit && !self.overflow(frame, stacking)? {
+            if held.saturating_add(brought) > limit && !self.overflow(frame, stacking, limit)? {
                 return Ok(None);
             }
         }
@@ -84,8 +84,9 @@ impl Sim<'_> {
     }
 
     /// Returns whether the application goes on to stack.
-    fn overflow(&mut self, frame: &Frame<'_>, stacking: &Stacking) -> Result<bool, Refusal> {
-        self.run_block(&mut frame.clone(), stacking.on_overflow);
+    fn overflow(&mut self, frame: &Frame<'_>, stacking: &Stacking, limit: u32) -> Result<bool, Refusal> {
+        let stacks = self.instance(frame, stacking).map_or(limit, |effect| effect.stacks);
+        self.run_block(&mut Frame { stacks, ..frame.clone() }, stacking.on_overflow);
         if stacking.clear_on_overflow
             && let Some(id) = self.instance(frame, stacking).map(|effect| effect.id)
         {

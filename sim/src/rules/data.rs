@@ -38,7 +38,7 @@ pub struct RulesData {
     pub exprs: Vec<Node>,
     pub queries: Vec<TagQuery>,
     pub blocks: Vec<Vec<Action>>,
-    /// Equal snapshots share one entry, which is how a spawn hands its own to the effects that it applies.
+    /// Each belongs to one effect or spawn, because its value may depend on which spec reads it.
     pub snapshots: Vec<Snapshot>,
 }
 

@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::{
     AbilityDef, ActionKind, Bound, ComponentDef, Condition, EffectDef, EffectQuery, Lifetime, Node, Reading, Role,
-    RulesData, RulesError, SpawnDef, TagHolder, Visibility, WaitKind, each_id, validate::bounds_cycle,
+    RulesData, RulesError, TagHolder, Visibility, WaitKind, each_id,
+    validate::{bounds_cycle, too_many_snapshots},
 };
 use crate::{id::*, limits};
 
@@ -51,8 +52,9 @@ pub(crate) struct Links {
     pub attributes: Vec<AttributeLinks>,
     pub effects: Vec<EffectLinks>,
     pub abilities: Vec<AbilityLinks>,
-    /// For each spawn, the snapshots that it carries: its own, and those of the effects that it applies.
-    pub spawn_snapshots: Vec<Vec<SnapshotId>>,
+    /// For each spawn, the snapshots that it carries: its own, and those of the effects and spawns that come of it,
+    /// each with the effect that reads it.
+    pub spawn_snapshots: Vec<Vec<(Option<EffectId>, SnapshotId)>>,
     /// The tags that some `source_tags` query asks about. A spec remembers no others.
     pub watched_source_tags: Vec<TagId>,
     /// Whether anything uses `shared_random()`. If not, commits are not counted and no luck is stored.
@@ -129,7 +131,12 @@ pub(super) fn link(data: &mut RulesData) -> Result<Links, RulesError> {
         }
     }
     links.abilities = data.abilities.iter().map(|ability| links.ability(data, ability)).collect();
-    links.spawn_snapshots = data.spawns.iter().map(|spawn| links.spawn(data, spawn)).collect();
+    links.spawn_snapshots = (0..data.spawns.len()).map(|spawn| links.spawn(data, SpawnId::from_index(spawn))).collect();
+    let effects = data.effects.iter().zip(&links.effects).map(|(def, linked)| (&def.name, linked.snapshots.len()));
+    let spawns = data.spawns.iter().zip(&links.spawn_snapshots).map(|(def, carried)| (&def.name, carried.len()));
+    if let Some((name, _)) = effects.chain(spawns).find(|carrier| carrier.1 > limits::CARRIED) {
+        return Err(too_many_snapshots(name));
+    }
     links.watched_source_tags = watched_source_tags(data);
     Ok(links)
 }
@@ -168,7 +175,12 @@ impl Links {
         if linked.holds_modifiers {
             linked.restless = linked.reads.any_of(Reads::MOTION);
             for modifier in &effect.modifiers {
-                follows(data, modifier, &mut |role, read| linked.follows.push((modifier.attribute, role, read)));
+                follows(data, modifier, &mut |role, read, reading| {
+                    let earlier_channel = matches!(reading, Reading::Through(channel) if channel < modifier.channel);
+                    if !(earlier_channel && read == modifier.attribute) {
+                        linked.follows.push((modifier.attribute, role, read));
+                    }
+                });
             }
         }
         for component in &effect.components {
@@ -222,14 +234,21 @@ impl Links {
         AbilityLinks { restless, secret_locals }
     }
 
-    fn spawn(&self, data: &RulesData, spawn: &SpawnDef) -> Vec<SnapshotId> {
-        let mut snapshots = Vec::new();
-        data.each_id_within(spawn, &mut |id| match id {
-            AnyId::SnapshotId(id) => snapshots.push(id),
-            AnyId::EffectId(id) => snapshots.extend(&self.effects[id.index()].snapshots),
-            _ => {}
-        });
-        snapshots.retain(|id| !data.snapshots[id.index()].of_target);
+    fn spawn(&self, data: &RulesData, first: SpawnId) -> Vec<(Option<EffectId>, SnapshotId)> {
+        let (mut snapshots, mut spawns, mut next) = (Vec::new(), vec![first], 0);
+        // Spawns may launch each other. Beyond a chain of this length they take their snapshots afresh.
+        while let Some(&spawn) = spawns.get(next).filter(|_| next < limits::NESTING) {
+            next += 1;
+            data.each_id_within(&data[spawn], &mut |id| match id {
+                AnyId::SnapshotId(id) => snapshots.push((None, id)),
+                AnyId::EffectId(effect) => {
+                    snapshots.extend(self.effects[effect.index()].snapshots.iter().map(|&id| (Some(effect), id)));
+                }
+                AnyId::SpawnId(id) if !spawns.contains(&id) => spawns.push(id),
+                _ => {}
+            });
+        }
+        snapshots.retain(|carried| !data[carried.1].of_target);
         sort_unique(&mut snapshots);
         snapshots
     }
@@ -291,12 +310,12 @@ fn others(node: &Node) -> Reads {
 }
 
 /// Reports the current values that `value` reads live. It stays out of snapshots, and a base follows no modifier.
-fn follows(data: &RulesData, value: &impl Serialize, report: &mut dyn FnMut(Role, AttributeId)) {
+fn follows(data: &RulesData, value: &impl Serialize, report: &mut dyn FnMut(Role, AttributeId, Reading)) {
     each_id(value, |id| {
         let AnyId::ExprId(id) = id else { return };
         match &data.exprs[id.index()] {
             Node::Attribute(_, _, Reading::Base) => {}
-            Node::Attribute(role, attribute, _) => report(*role, *attribute),
+            Node::Attribute(role, attribute, reading) => report(*role, *attribute, *reading),
             node => follows(data, node, report),
         }
     });

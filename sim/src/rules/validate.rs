@@ -130,6 +130,10 @@ pub(super) fn bounds_cycle(name: &str) -> RulesError {
     RulesError(format!("the bounds of attribute {name:?} depend on itself, or nest too deep"))
 }
 
+pub(super) fn too_many_snapshots(name: &str) -> RulesError {
+    RulesError(format!("{name:?} carries over {} snapshots", limits::CARRIED))
+}
+
 fn effects(data: &RulesData) -> Checked {
     for effect in &data.effects {
         let few = effect.modifiers.len() <= limits::MODIFIERS

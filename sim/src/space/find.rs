@@ -61,6 +61,21 @@ impl World {
         found
     }
 
+    /// As [`Self::swept`], for a ball that takes this tick to go its way, while the avatars go theirs.
+    pub(super) fn crossed(&self, from: Vec3, to: Vec3, radius: f32) -> Found {
+        let mut found = Found::new();
+        self.capsules_near([from, to], radius, 1.0, |entity, before| {
+            let Some((state, now)) = self.store.state(entity).zip(self.capsule(entity, 0.0)) else { return };
+            // A teleport has no way in between, and leaves the avatar slower than its move would need.
+            let speed = state.avatar.map_or(0.0, |avatar| avatar.velocity.vec().length());
+            let stride = 2.0 * speed * self.rules().tick_rate().seconds_per_tick();
+            let start = if before.feet.distance(now.feet) <= stride { before } else { now };
+            let path = to - from - (now.feet - start.feet);
+            found.extend(start.sweep(from, path, radius).map(|share| (share, entity)));
+        });
+        found
+    }
+
     /// Where the level stops a ball, if it does.
     pub(super) fn obstacle(&self, from: Vec3, to: Vec3, radius: f32) -> Option<Vec3> {
         let share =

@@ -66,7 +66,9 @@ impl World {
         lag: f32,
         mut visit: impl FnMut(EntityId, Capsule),
     ) {
-        let travel: f32 = if lag > 0.0 { self.space.travel.iter().map(|step| step.1).sum() } else { 0.0 };
+        let since = self.tick.get().saturating_sub(lag.ceil() as u64);
+        let recent = self.space.travel.iter().rev().take_while(|step| lag > 0.0 && step.0.get() > since);
+        let travel: f32 = recent.map(|step| step.1).sum();
         self.space.grid.near(corners, margin + self.space.reach + travel, |entity| {
             if let Some(capsule) = self.capsule(entity, lag) {
                 visit(entity, capsule);

@@ -5,11 +5,11 @@ use smallvec::SmallVec;
 
 use super::{confined, find::sort, geometry::turned};
 use crate::{
-    Cause, EventKind, Fault, Spawn,
+    Cause, EventKind, Fault, Spawn, World,
     expr::{Frame, Gap, Lineage},
     id::*,
     limits,
-    rules::{Launch, Role},
+    rules::{Launch, Lifetime, Role},
     state::{Flight, Heritage, Num, SpecData, Targets},
     time::Span,
     world::{ChangeKind, Sim},
@@ -78,7 +78,9 @@ impl Sim<'_> {
         let luck = if self.rules.links().luck { frame.lineage.luck.get() } else { 0 };
         let mut spec = SpecData { heritage, context: frame.context(Some(maker)), luck, ..SpecData::default() };
         spec.context.hit = None;
-        spec.freeze_source(self.world, None, &self.rules.links().spawn_snapshots[kind.index()]);
+        let carried = &self.rules.links().spawn_snapshots[kind.index()];
+        spec.inherit_snapshots(frame, |id| carried.iter().any(|carried| carried.1 == id));
+        carried.iter().for_each(|&(effect, id)| spec.freeze(self.world, maker, effect, id));
         let own = Frame::of_spec(maker, None, &spec, frame.lineage);
         let (flight, cause) = (self.flight(&own, kind, aimed)?, own.cause());
         if self.world.predicts() {
@@ -161,7 +163,7 @@ impl Sim<'_> {
         let wanted = confined(flight.place(self.world.now, self.rules.tick_rate()).into());
         let wall = self.world.obstacle(from, wanted, radius);
         let to = wall.unwrap_or(wanted);
-        let mut met = self.world.swept(from, to, radius, 0.0);
+        let mut met = self.world.crossed(from, to, radius);
         sort(&mut met);
         let Some(spec) = self.world.space.spawn(id).map(|spawn| &spawn.spec) else { return };
         let hit = met.into_iter().find(|&(share, entity)| {
@@ -205,6 +207,7 @@ impl Sim<'_> {
         let left: SmallVec<[_; 4]> = inside.clone().filter(|&entity| found.iter().all(|it| it.1 != entity)).collect();
         found.retain(|found| inside.clone().all(|entity| entity != found.1));
         left.into_iter().for_each(|entity| self.leave_area(id, entity));
+        self.renew_area(id);
         found.into_iter().for_each(|found| self.enter_area(id, found.1));
     }
 
@@ -213,25 +216,52 @@ impl Sim<'_> {
         area.inside.push((entity, SmallVec::new()));
         let (flight, spec, place, entry) = area.next_entry();
         let (def, mut frame) = (self.rules.def(flight.def), frame_of(&flight, &spec, place, Some(entity)).step(entry));
-        self.apply_held(&frame, &def.while_inside, entity, |sim, effect| {
-            let held = sim.world.space.spawn_mut(id).and_then(|area| area.inside.last_mut());
-            held.map(|held| held.1.push(effect)).is_some()
-        });
+        self.hold_inside(&frame, id, entity, &def.while_inside);
         self.run_block(&mut frame, def.on_enter);
+    }
+
+    /// Gives those inside what they have lost or were refused, as soon as they may have it.
+    fn renew_area(&mut self, id: EntityId) {
+        let Some(area) = self.world.space.spawn(id) else { return };
+        let mut missing = SmallVec::<[_; 4]>::new();
+        for (entity, held) in &area.inside {
+            let effects = self.world.store.state(*entity).map_or(&[][..], |state| &state.effects);
+            let lacks = |&&wanted: &&EffectId| !effects.iter().any(|it| it.def == wanted && held.contains(&it.id));
+            let wanted = self.rules.def(area.flight.def).while_inside.iter().filter(lacks);
+            missing.extend(
+                wanted.filter(|&&it| self.rules.def(it).lifetime != Lifetime::Instant).map(|&it| (*entity, it)),
+            );
+        }
+        for (entity, effect) in missing {
+            let Some((flight, spec, place, entry)) = self.world.space.spawn_mut(id).map(LiveSpawn::next_entry) else {
+                return;
+            };
+            let frame = frame_of(&flight, &spec, place, Some(entity)).step(entry);
+            if self.would_admit(&frame, effect, entity) {
+                self.hold_inside(&frame, id, entity, &[effect]);
+            }
+        }
+    }
+
+    fn hold_inside(&mut self, frame: &Frame<'_>, id: EntityId, entity: EntityId, effects: &[EffectId]) {
+        self.apply_held(frame, effects, entity, |sim, effect| {
+            let World { store, space, .. } = &mut *sim.world;
+            let inside = space.spawn_mut(id).and_then(|area| area.inside.iter_mut().find(|inside| inside.0 == entity));
+            let Some(((_, held), state)) = inside.zip(store.state(entity)) else { return false };
+            held.retain(|&mut kept| state.effect(kept).is_some());
+            held.push(effect);
+            true
+        });
     }
 
     fn leave_area(&mut self, id: EntityId, entity: EntityId) {
         let Some(area) = self.world.space.spawn_mut(id) else { return };
         let Some(index) = area.inside.iter().position(|inside| inside.0 == entity) else { return };
-        let (_, mut held) = area.inside.remove(index);
+        let (_, held) = area.inside.remove(index);
         let (flight, spec, place, entry) = area.next_entry();
-        let Some(state) = self.world.store.state(entity) else { return };
-        // Where areas overlap and the effect stacks no higher, it stays for those that still hold it.
-        held.retain(|&mut effect| {
-            let inside = self.world.space.spawns.iter().flat_map(|other| &other.inside);
-            let others = inside.filter(|inside| inside.0 == entity && inside.1.contains(&effect)).count();
-            state.effect(effect).is_some_and(|effect| effect.stacks as usize > others)
-        });
+        if self.world.store.state(entity).is_none() {
+            return;
+        }
         self.release(entity, &held);
         self.run_block(
             &mut frame_of(&flight, &spec, place, Some(entity)).step(entry),
@@ -253,6 +283,10 @@ impl Sim<'_> {
 }
 
 impl LiveSpawn {
+    pub fn holds(&self, entity: EntityId, effect: Identity) -> bool {
+        self.inside.iter().any(|inside| inside.0 == entity && inside.1.contains(&effect))
+    }
+
     /// What an entering or a leaving needs, and its number.
     fn next_entry(&mut self) -> (Flight, SpecData, Vec3, u64) {
         self.entries = self.entries.wrapping_add(1);

@@ -99,13 +99,14 @@ impl Sim<'_> {
         }
         let frame = Frame::new(id, Some(id), lineage);
         self.world.emit(id, frame.cause(), EventKind::Spawned);
-        self.clamp_starting_values(&frame);
+        let clamped = self.clamp_starting_values(&frame);
         for &tag in &archetype.grants_tags {
             self.add_tag(id, tag, true, frame.cause());
         }
         for (index, &effect) in archetype.effects.iter().enumerate() {
             let _ = self.apply_from(&frame.step(index as u64), effect, id, Some(id), &Passed::default(), 1);
         }
+        self.restore_starting_values(&frame, &clamped);
         // Abilities come last, so that a passive one starts on an entity that is whole.
         for &ability in &archetype.abilities {
             let _ = self.grant(&frame, id, NewGrant::new(ability), None);

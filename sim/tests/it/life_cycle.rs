@@ -152,3 +152,18 @@ fn a_despawn_reports_its_effects_as_removed_before_itself() {
     assert_eq!(changes_of_effects(&events), [EffectChange::Removed(Removal::Despawned)]);
     assert_eq!(events.last().unwrap().kind, EventKind::Despawned);
 }
+
+#[test]
+fn a_cost_or_cooldown_effect_that_lacks_a_caller_value_refuses_the_activation() {
+    let mut game = Game::new(
+        r#"
+        attributes.stats.mana = { base = 100 }
+        archetypes.unit = { attribute_sets = ["stats"], abilities = ["paid", "cooled"] }
+        effects.price = { modifiers = [{ attribute = "mana", add = "-caller.amount" }] }
+        effects.rest = { duration = "caller.amount" }
+        abilities = { paid = { cost = { effect = "price" } }, cooled = { cooldown = { effect = "rest" } } }
+        "#,
+    );
+    let (a, missing) = (game.spawn(), Err(Refusal::MissingCaller(game.rules.caller("amount").unwrap())));
+    assert_eq!([game.activate(a, "paid"), game.activate(a, "cooled")], [missing; 2]);
+}
