@@ -160,12 +160,7 @@ impl Compiler<'_> {
 
     pub(super) fn unary(&mut self, operator: Unary, operand: Operand) -> Operand {
         match operand {
-            Operand::Constant(number) => Operand::Constant(match operator {
-                Unary::Negate => -number,
-                Unary::Not => (number == 0.0).into(),
-                Unary::Abs => number.abs(),
-                Unary::Floor => number.floor(),
-            }),
+            Operand::Constant(number) => Operand::Constant(operator.apply(number)),
             Operand::Node(id) => self.node(Node::Unary(operator, id)),
             Operand::Broken => Operand::Broken,
         }
@@ -177,7 +172,7 @@ impl Compiler<'_> {
             (_, Operand::Constant(0.0)) if operator == Binary::Divide => {
                 self.broken(span, "this divides by zero".into(), None)
             }
-            (Operand::Constant(a), Operand::Constant(b)) => self.folded(fold(operator, a, b), span),
+            (Operand::Constant(a), Operand::Constant(b)) => self.folded(operator.apply(a, b), span),
             _ => {
                 let node = Node::Binary(operator, self.id(left), self.id(right));
                 self.node(node)
@@ -299,27 +294,5 @@ impl Compiler<'_> {
         let id = self.mention(name);
         self.mark_used(id);
         id
-    }
-}
-
-/// Gives the bits that the simulation would.
-fn fold(operator: Binary, a: f32, b: f32) -> f32 {
-    match operator {
-        Binary::Add => a + b,
-        Binary::Subtract => a - b,
-        Binary::Multiply => a * b,
-        Binary::Divide => a / b,
-        Binary::Less => (a < b).into(),
-        Binary::LessOrEqual => (a <= b).into(),
-        Binary::Greater => (a > b).into(),
-        Binary::GreaterOrEqual => (a >= b).into(),
-        Binary::Equal => (a == b).into(),
-        Binary::NotEqual => (a != b).into(),
-        Binary::And => (a != 0.0 && b != 0.0).into(),
-        Binary::Or => (a != 0.0 || b != 0.0).into(),
-        Binary::Min if b < a => b,
-        Binary::Max if b > a => b,
-        Binary::Min | Binary::Max => a,
-        Binary::Pow => libm::powf(a, b),
     }
 }

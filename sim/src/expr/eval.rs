@@ -7,7 +7,7 @@ use crate::{
     attribute,
     extension::Extension,
     id::*,
-    rules::{Binary, EffectQuery, NetPolicy, Node, Reading, Role, TagHolder, Unary},
+    rules::{Binary, EffectQuery, NetPolicy, Node, Reading, Role, TagHolder},
     state::{ActiveEffect, EntityState, Num},
 };
 
@@ -25,7 +25,7 @@ impl<'a> Scope<'a> {
         let event = frame.memory.event.as_ref();
         match rules.def(expr) {
             Node::Number(number) => Ok(*number),
-            Node::Unary(operator, operand) => self.evaluate(*operand).map(|value| unary(*operator, value)),
+            Node::Unary(operator, operand) => self.evaluate(*operand).map(|value| operator.apply(value)),
             Node::Binary(operator, left, right) => self.binary(*operator, *left, *right),
             Node::If(test, yes, no) => self.evaluate(if self.evaluate(*test)? != 0.0 { *yes } else { *no }),
             Node::Level => known(frame.level),
@@ -97,24 +97,7 @@ impl<'a> Scope<'a> {
             let right = self.evaluate(right);
             return if decides(right) { Ok(decisive.into()) } else { left.and(right).map(|_| (!decisive).into()) };
         }
-        let (a, b) = (left?, self.evaluate(right)?);
-        defined(match operator {
-            Binary::Add => a + b,
-            Binary::Subtract => a - b,
-            Binary::Multiply => a * b,
-            Binary::Divide => a / b,
-            Binary::Less => (a < b).into(),
-            Binary::LessOrEqual => (a <= b).into(),
-            Binary::Greater => (a > b).into(),
-            Binary::GreaterOrEqual => (a >= b).into(),
-            Binary::Equal => (a == b).into(),
-            Binary::NotEqual => (a != b).into(),
-            // `f32::min` and `max` may give either zero, and the sign shows in a later division.
-            Binary::Min if b < a => b,
-            Binary::Max if b > a => b,
-            Binary::Min | Binary::Max | Binary::And | Binary::Or => a,
-            Binary::Pow => libm::powf(a, b),
-        })
+        defined(operator.apply(left?, self.evaluate(right)?))
     }
 
     /// From 0 up to 1. Only the server has the seed.
@@ -220,15 +203,6 @@ impl<'a> Scope<'a> {
             None if role == Role::Target => self.frame.memory.targets.point.map(|point| point.vec()),
             None => None,
         })
-    }
-}
-
-fn unary(operator: Unary, value: f32) -> f32 {
-    match operator {
-        Unary::Negate => -value,
-        Unary::Not => (value == 0.0).into(),
-        Unary::Abs => value.abs(),
-        Unary::Floor => value.floor(),
     }
 }
 

@@ -57,6 +57,17 @@ pub enum Unary {
     Floor,
 }
 
+impl Unary {
+    pub fn apply(self, value: f32) -> f32 {
+        match self {
+            Self::Negate => -value,
+            Self::Not => (value == 0.0).into(),
+            Self::Abs => value.abs(),
+            Self::Floor => value.floor(),
+        }
+    }
+}
+
 /// `clamp(x, a, b)` compiles to `min(max(x, a), b)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Binary {
@@ -75,6 +86,30 @@ pub enum Binary {
     Min,
     Max,
     Pow,
+}
+
+impl Binary {
+    pub fn apply(self, a: f32, b: f32) -> f32 {
+        match self {
+            Self::Add => a + b,
+            Self::Subtract => a - b,
+            Self::Multiply => a * b,
+            Self::Divide => a / b,
+            Self::Less => (a < b).into(),
+            Self::LessOrEqual => (a <= b).into(),
+            Self::Greater => (a > b).into(),
+            Self::GreaterOrEqual => (a >= b).into(),
+            Self::Equal => (a == b).into(),
+            Self::NotEqual => (a != b).into(),
+            Self::And => (a != 0.0 && b != 0.0).into(),
+            Self::Or => (a != 0.0 || b != 0.0).into(),
+            // `f32::min` and `max` may give either zero, and the sign shows in a later division.
+            Self::Min if b < a => b,
+            Self::Max if b > a => b,
+            Self::Min | Self::Max => a,
+            Self::Pow => libm::powf(a, b),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
