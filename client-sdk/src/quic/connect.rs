@@ -6,8 +6,8 @@ use crate::{Client, ClientBuilder, builder::BuilderInternal};
 impl ClientBuilder {
     /// Makes a client that connects to `address`, which is `host:port`, in the course of its updates.
     ///
-    /// It returns at once. A host name is looked up on a thread that ends with the answer. The client's events tell
-    /// whether it got in, or why not.
+    /// It returns at once, and the client's events tell whether it got in, or why not. A host name is looked up on a
+    /// thread that ends with the answer; to leave none behind, dropping the client waits for a lookup in progress.
     ///
     /// ```no_run
     /// # use portent_client::{Client, ConnectError, Trust};

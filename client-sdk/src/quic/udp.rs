@@ -101,6 +101,15 @@ impl Wire for UdpWire {
     }
 }
 
+/// An engine may unload the library next, and no thread may be in its code then.
+impl Drop for UdpWire {
+    fn drop(&mut self) {
+        if let Some(lookup) = self.lookup.take() {
+            _ = lookup.join();
+        }
+    }
+}
+
 impl Path {
     fn to(mut server: SocketAddr) -> io::Result<Self> {
         server.set_ip(server.ip().to_canonical());
