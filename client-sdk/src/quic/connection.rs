@@ -18,6 +18,8 @@ use crate::transport::Incoming;
 const SERVER: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 443);
 /// How long after a datagram the next is expected. Until then, acknowledgements wait to share its packet.
 const DATAGRAM_WAIT: Duration = Duration::from_millis(150);
+/// How often a client that is joining asks for an acknowledgement.
+const JOINING_PING: Duration = Duration::from_millis(200);
 /// Characters kept of a server's own words.
 const DETAIL_MAX: usize = 256;
 
@@ -33,6 +35,8 @@ pub(super) struct Connection {
     datagram_size: usize,
     datagram_queued: bool,
     last_datagram: Option<Instant>,
+    /// From the server's first packet on.
+    next_ping: Option<Instant>,
     ending: Option<Ending>,
     scratch: Vec<u8>,
 }
@@ -61,6 +65,7 @@ impl Connection {
             datagram_size: 0,
             datagram_queued: false,
             last_datagram: None,
+            next_ping: None,
             ending: None,
             scratch: Vec::new(),
         })
@@ -74,6 +79,7 @@ impl Connection {
         // Anything else is a reply to a stray packet, which a client does not owe.
         let event = self.endpoint.handle(now, SERVER, None, None, packet, &mut self.scratch);
         if let Some(DatagramEvent::ConnectionEvent(_, event)) = event {
+            self.next_ping.get_or_insert(now + JOINING_PING);
             self.quic.handle_event(event);
             self.handle_events(now);
         }
@@ -128,12 +134,22 @@ impl Connection {
         } else if datagram_soon && !wrote && self.ending.is_none() {
             return;
         }
+        self.ping_while_joining(now);
         // Sending comes first: it stops the timers that would each have made a packet of their own.
         self.send_packets(now, &mut send);
         if self.quic.poll_timeout().is_some_and(|due| due <= now) {
             self.quic.handle_timeout(now);
             self.handle_events(now);
             self.send_packets(now, &mut send);
+        }
+    }
+
+    /// Until datagrams flow, each end would learn of a loss only from a probe whose timer doubles, and on a bad link a
+    /// few of those outlast the server's patience. Steady acknowledgements show a loss within a round trip.
+    fn ping_while_joining(&mut self, now: Instant) {
+        if self.last_datagram.is_none() && self.ending.is_none() && self.next_ping.is_some_and(|due| due <= now) {
+            self.next_ping = Some(now + JOINING_PING);
+            self.quic.ping();
         }
     }
 
