@@ -1,0 +1,129 @@
+//! An honest bot's visit: it joins, plays, waits for its last verdicts, and leaves.
+
+use std::{collections::VecDeque, time::Duration};
+
+use portent_client::{Client, Event, Reason, Stats, Status, internal::ClientInternal};
+use portent_sim::Key;
+
+use super::{CONNECTING_PERIOD, JOIN_PATIENCE, Next, play::Play};
+use crate::tally::Tally;
+
+/// How long a bot waits for its last verdicts, beyond two round trips.
+const VERDICT_PATIENCE: Duration = Duration::from_secs(5);
+/// Longer than any tick, so that the last command has its key by then.
+const LAST_COMMAND: Duration = Duration::from_millis(200);
+
+pub struct Bot {
+    client: Client,
+    play: Play,
+    stage: Stage,
+    visit: Option<Visit>,
+    /// When each key without a verdict was issued.
+    issued: VecDeque<(Key, Duration)>,
+    /// The part of the client's statistics that the tally has.
+    counted: Stats,
+}
+
+/// How a bot that does not stay to the end leaves.
+#[derive(Clone, Copy)]
+struct Visit {
+    stay: Duration,
+    vanish: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    Joining { since: Duration },
+    Playing { since: Duration },
+    Leaving { since: Duration },
+}
+
+impl Bot {
+    /// With a `stay`, it leaves by itself after about that long, and one in four does so without a goodbye.
+    pub fn new(client: Client, mut random: fastrand::Rng, stay: Option<Duration>, now: Duration) -> Self {
+        let visit = stay.map(|stay| Visit { stay: stay.mul_f32(0.5 + random.f32()), vanish: random.u8(..4) == 0 });
+        let (issued, counted) = Default::default();
+        Self { client, play: Play::new(random), stage: Stage::Joining { since: now }, visit, issued, counted }
+    }
+
+    pub fn has_joined(&self) -> bool {
+        !matches!(self.stage, Stage::Joining { .. })
+    }
+
+    pub fn is_playing(&self) -> bool {
+        self.client.status() == Status::Playing
+    }
+
+    /// With `ending`, the test is over and the bot winds down.
+    pub fn update(&mut self, now: Duration, ending: bool, tally: &mut Tally) -> Next {
+        if let Stage::Playing { .. } = self.stage {
+            self.play.act(&mut self.client, now);
+        }
+        self.client.update_at(now);
+        while let Some(event) = self.client.poll_event() {
+            self.note(event, now, tally);
+        }
+
+        match self.stage {
+            _ if matches!(self.client.status(), Status::Closed(_)) => return Next::Gone,
+            Stage::Joining { since } if now > since + JOIN_PATIENCE => {
+                tally.failed_to_join(Reason::Timeout, "no welcome came");
+                return Next::Gone;
+            }
+            Stage::Playing { since } if ending || self.visit.is_some_and(|visit| now > since + visit.stay) => {
+                self.stage = Stage::Leaving { since: now };
+            }
+            Stage::Leaving { since } if self.may_leave(now - since) => {
+                if !ending && self.visit.is_some_and(|visit| visit.vanish) {
+                    return Next::Vanish;
+                }
+                self.client.close();
+                return Next::Gone;
+            }
+            _ => {}
+        }
+        Next::UpdateAt(if self.is_playing() { self.client.next_update() } else { now + CONNECTING_PERIOD })
+    }
+
+    /// Adds what the client has counted since the last call.
+    pub fn count(&mut self, tally: &mut Tally) {
+        tally.add_stats(self.client.stats(), &self.counted);
+        self.counted.clone_from(self.client.stats());
+    }
+
+    fn may_leave(&self, waited: Duration) -> bool {
+        let answered = waited > LAST_COMMAND && self.client.pending_keys() == 0;
+        answered || waited > VERDICT_PATIENCE + 2 * self.client.stats().rtt
+    }
+
+    fn note(&mut self, event: Event, now: Duration, tally: &mut Tally) {
+        match event {
+            Event::Joined { .. } if !self.has_joined() => {
+                self.stage = Stage::Playing { since: now };
+                tally.joined(&self.client);
+            }
+            Event::Issued { key, .. } => self.issued.push_back((key, now)),
+            Event::Confirmed { key, ability, .. } => {
+                self.answered(key, now, tally);
+                tally.confirmed(ability);
+            }
+            Event::Rejected { key, reason, .. } => {
+                self.answered(key, now, tally);
+                tally.rejections.add(reason.code());
+            }
+            Event::Unanswered { key, .. } => self.issued.retain(|issued| issued.0 != key),
+            Event::Closed { reason, .. } if !self.has_joined() => {
+                tally.failed_to_join(reason, self.client.close_detail())
+            }
+            Event::Reconnecting { reason, .. } | Event::Closed { reason, .. } => tally.disconnects.add(reason.code()),
+            _ => {}
+        }
+    }
+
+    fn answered(&mut self, key: Key, now: Duration, tally: &mut Tally) {
+        let index = self.issued.iter().position(|issued| issued.0 == key);
+        if let Some((_, issued)) = index.and_then(|index| self.issued.remove(index)) {
+            tally.verdict_took(now - issued);
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! Why a test could not be run. A test that ran and failed has a report instead.
+
+use std::{io, path::PathBuf};
+
+use portent_client::ConnectError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0} is not a loopback address: give its --fingerprint, or --roots")]
+    Unverified(String),
+    #[error("--misbehaving runs only against the test's own server or a loopback address, and {0} is neither")]
+    MisbehavingElsewhere(String),
+    #[error("--misbehaving {fraction} of {players} players leaves no {lacking} bot")]
+    OneSided { fraction: f64, players: u32, lacking: &'static str },
+    #[error("{flag}: {source}")]
+    Connect { flag: &'static str, source: ConnectError },
+    #[error("{flag} {}: {problem}", path.display())]
+    File { flag: &'static str, path: PathBuf, problem: String },
+    #[error("the test's own server did not start: {0}")]
+    Host(String),
+    #[error("{doing}: {source}")]
+    Io { doing: &'static str, source: io::Error },
+}
+
+impl Error {
+    pub fn io(doing: &'static str) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Io { doing, source }
+    }
+
+    pub fn connect(flag: &'static str) -> impl FnOnce(ConnectError) -> Self {
+        move |source| Self::Connect { flag, source }
+    }
+}

@@ -1,0 +1,97 @@
+//! The child's side: the stock server, and answers about it.
+
+use std::{
+    collections::BTreeMap,
+    error, io,
+    net::Ipv4Addr,
+    time::{Duration, Instant},
+};
+
+use portent_server::{Limits, Metrics, Server, TokenVerifier};
+use tracing_subscriber::filter::LevelFilter;
+
+use super::{Listening, Request, Sample, Settings, read_line, write_line};
+use crate::{
+    error::Error,
+    system::{self, Scope},
+};
+
+/// The most that a server can be set to. The test is there to find out how many fit, and overload still refuses them.
+const PLAYERS_MAX: usize = 1_000_000;
+
+/// Serves until standard input ends.
+pub fn serve() -> Result<(), Error> {
+    tracing_subscriber::fmt().with_writer(io::stderr).with_max_level(LevelFilter::WARN).init();
+    converse(&mut io::stdin().lock(), &mut io::stdout().lock()).map_err(Error::io("the server lost its test"))
+}
+
+fn converse(requests: &mut impl io::BufRead, replies: &mut impl io::Write) -> io::Result<()> {
+    let Some(settings) = read_line(requests)? else { return Ok(()) };
+    let server = match start(settings) {
+        Ok(server) => server,
+        Err(error) => return write_line(replies, &Err::<(), _>(error.to_string())),
+    };
+    let listening = Listening { address: server.local_addr(), fingerprint: server.fingerprint().to_string() };
+    write_line(replies, &Ok::<_, ()>(listening))?;
+
+    let idle_memory = system::memory_bytes();
+    let mut begun = Reading::of(&server);
+    while let Some(request) = read_line(requests)? {
+        if let Request::Begin = request {
+            begun = Reading::of(&server);
+        }
+        write_line(replies, &Reading::of(&server).since(&begun, idle_memory))?;
+    }
+    // Stopping in good order would wait for the workers, and one that is stuck must not keep the process alive.
+    std::process::exit(0)
+}
+
+fn start(settings: Settings) -> Result<Server, Box<dyn error::Error>> {
+    let Settings { game, room_size, send_rate, public_key, audience } = settings;
+    let rules = game.map_or_else(|| Ok(portent_content::arena()), portent_content::load)?;
+    let mut limits = Limits::default();
+    limits.max_players = PLAYERS_MAX;
+
+    let mut builder =
+        Server::builder(rules).listen((Ipv4Addr::LOCALHOST, 0).into()).room_size(room_size).limits(limits);
+    if let Some(send_rate) = send_rate {
+        builder = builder.send_rate(send_rate);
+    }
+    if let Some(pem) = public_key {
+        builder = builder.token_key(TokenVerifier::from_pem(pem.as_bytes())?.audience(&audience));
+    }
+    Ok(builder.bind()?)
+}
+
+struct Reading {
+    at: Instant,
+    cpu: Option<Duration>,
+    metrics: Metrics,
+}
+
+impl Reading {
+    fn of(server: &Server) -> Self {
+        Self { at: Instant::now(), cpu: system::cpu_time(Scope::Process), metrics: server.metrics() }
+    }
+
+    fn since(&self, begun: &Self, idle_memory: Option<u64>) -> Sample {
+        let owned =
+            |counts: &BTreeMap<&str, u64>| counts.iter().map(|(&name, &count)| (name.to_owned(), count)).collect();
+        let ticks = self.metrics.tick_time.since(&begun.metrics.tick_time);
+        Sample {
+            elapsed: self.at - begun.at,
+            cpu: self.cpu.zip(begun.cpu).map(|(now, then)| now - then),
+            memory: system::memory_bytes(),
+            idle_memory,
+            players: self.metrics.players,
+            rooms: self.metrics.rooms,
+            tick_p50: ticks.quantile(0.5),
+            tick_p99: ticks.quantile(0.99),
+            tick_max: ticks.max(),
+            room_panics: self.metrics.room_panics,
+            verdicts: owned(&self.metrics.verdicts),
+            refusals: owned(&self.metrics.refusals),
+            disconnects: owned(&self.metrics.disconnects),
+        }
+    }
+}

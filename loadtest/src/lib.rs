@@ -1,1 +1,0 @@
-//! Portent's load test and benchmarks.

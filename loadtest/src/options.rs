@@ -1,0 +1,115 @@
+//! The command line.
+
+use std::{ops::RangeInclusive, path::PathBuf, time::Duration};
+
+use clap::{Parser, Subcommand, value_parser};
+
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// Plays a Portent server's game with bots on the real SDK, and reports how both ends held up.
+///
+/// Exits with 1 if a player failed to connect or dropped, a key went unanswered, a client's state diverged, or no key
+/// or checksum was there to judge. Exits with 2 if the test could not be run.
+#[derive(Debug, Parser)]
+#[command(version, args_conflicts_with_subcommands = true, allow_negative_numbers = true)]
+pub struct Options {
+    /// The server to play on, as HOST:PORT. Without it, the test starts one of its own
+    #[arg(long, value_name = "ADDR")]
+    pub server: Option<String>,
+
+    /// The game for the test's own server [default: the arena]
+    #[arg(long, value_name = "PATH", conflicts_with = "server")]
+    pub game: Option<PathBuf>,
+
+    /// How many bots play at once
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = value_parser!(u32).range(1..=100_000))]
+    pub players: u32,
+
+    /// How long to measure, once all have joined
+    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = span)]
+    pub duration: Duration,
+
+    /// Delay to add to each round trip
+    #[arg(long, value_name = "TIME", default_value = "0ms", value_parser = delay)]
+    pub rtt: Duration,
+
+    /// Each packet is delayed by up to this much more
+    #[arg(long, value_name = "TIME", default_value = "0ms", value_parser = delay)]
+    pub jitter: Duration,
+
+    /// The share of packets to lose in each direction, from 0 to 1
+    #[arg(long, value_name = "FRACTION", default_value = "0.0", value_parser = fraction)]
+    pub loss: f64,
+
+    /// Seeds the bots' choices and the link's luck [default: random]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+
+    /// Print one JSON object in place of the table
+    #[arg(long)]
+    pub json: bool,
+
+    /// Sends in a second, of the bots and of the test's own server [default: the server's]
+    #[arg(long, value_name = "HZ", value_parser = value_parser!(u32).range(5..=128))]
+    pub send_rate: Option<u32>,
+
+    /// Players in each room of the test's own server, and in each room that the bots' tokens name
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u32).range(1..=100_000))]
+    pub room_size: u32,
+
+    /// The SHA-256 fingerprint of the server's certificate. Off loopback, this or --roots is needed
+    #[arg(long, value_name = "HEX", requires = "server")]
+    pub fingerprint: Option<String>,
+
+    /// Trusted roots for the server's certificate, as a PEM file
+    #[arg(long, value_name = "FILE", requires = "server", conflicts_with = "fingerprint")]
+    pub roots: Option<PathBuf>,
+
+    /// The private key to sign the bots' admission tokens with, as a PEM file
+    #[arg(long, value_name = "FILE")]
+    pub token_key: Option<PathBuf>,
+
+    /// The audience of those tokens
+    #[arg(long, value_name = "NAME", default_value = "portent", requires = "token_key")]
+    pub audience: String,
+
+    /// The share of the bots that break the protocol. Only against the test's own server, or loopback
+    #[arg(long, value_name = "FRACTION", default_value = "0.0", value_parser = fraction)]
+    pub misbehaving: f64,
+
+    /// Players come and go, each staying about this long [default: 10s]
+    #[arg(long, value_name = "STAY", num_args = 0..=1, default_missing_value = "10s", value_parser = span)]
+    pub churn: Option<Duration>,
+
+    /// Threads for the bots [default: one for each 500 players, up to the number of cores]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=256))]
+    pub threads: Option<u32>,
+
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Clone, Copy, Debug, Subcommand)]
+pub enum Command {
+    /// Be the server of the test that started this process
+    #[command(hide = true)]
+    Host,
+}
+
+fn span(text: &str) -> Result<Duration, String> {
+    time(text, Duration::from_millis(100)..=DAY)
+}
+
+fn delay(text: &str) -> Result<Duration, String> {
+    time(text, Duration::ZERO..=Duration::from_secs(10))
+}
+
+fn time(text: &str, range: RangeInclusive<Duration>) -> Result<Duration, String> {
+    let time = humantime::parse_duration(text).map_err(|error| format!("{error}; write a time like 250ms or 10s"))?;
+    let [least, most] = [range.start(), range.end()].map(|&bound| humantime::format_duration(bound));
+    if range.contains(&time) { Ok(time) } else { Err(format!("it must be from {least} to {most}")) }
+}
+
+fn fraction(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("it must be from 0 to 1, such as 0.05 for 5%")
+}

@@ -1,0 +1,169 @@
+//! The options, checked against each other and with their files read. Making a plan sends nothing.
+
+use std::{fmt, fs::File, io::Read, path::Path, thread, time::Duration};
+
+use portent_client::{ConnectError, LinkConditions, Trust, internal::Destination};
+use portent_server::{Claims, TokenSigner};
+
+use crate::{bot::Misdeed, error::Error, host::Settings, options::Options};
+
+/// Bytes of a key or of a bundle of roots.
+const FILE_MAX: u64 = 4 << 20;
+const PLAYERS_PER_THREAD: usize = 500;
+/// Handshakes cost both ends far more than play does, so a crowd that came all at once would measure only those.
+const JOINS_PER_SECOND: u32 = 250;
+
+pub struct Plan {
+    /// With none, the test starts its own.
+    pub server: Option<Destination>,
+    pub players: usize,
+    pub misbehaving: usize,
+    pub threads: usize,
+    pub seed: u64,
+    pub link: LinkConditions,
+    pub send_rate: Option<u32>,
+    pub stay: Option<Duration>,
+    room_size: usize,
+    signer: Option<TokenSigner>,
+    audience: String,
+}
+
+impl Plan {
+    pub fn new(options: &Options) -> Result<Self, Error> {
+        let players = options.players as usize;
+        let seed = options.seed.unwrap_or_else(|| fastrand::u32(..).into());
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let threads =
+            options.threads.map_or(players.div_ceil(PLAYERS_PER_THREAD).min(cores), |threads| threads as usize);
+        let signer = options.token_key.as_deref().map(|path| read("--token-key", path, TokenSigner::from_pem));
+        Ok(Self {
+            server: options.server.as_deref().map(|address| outside_server(address, options)).transpose()?,
+            players,
+            misbehaving: misbehaving(options)?,
+            threads: threads.min(players),
+            seed,
+            link: LinkConditions::default()
+                .rtt(options.rtt)
+                .jitter(options.jitter)
+                .loss(options.loss as f32)
+                .seed(seed),
+            send_rate: options.send_rate,
+            stay: options.churn,
+            room_size: options.room_size as usize,
+            signer: signer.transpose()?,
+            audience: options.audience.clone(),
+        })
+    }
+
+    pub fn honest(&self) -> usize {
+        self.players - self.misbehaving
+    }
+
+    /// When a seat's first bot connects.
+    pub fn arrival(&self, seat: usize) -> Duration {
+        Duration::from_secs(seat as u64) / JOINS_PER_SECOND
+    }
+
+    /// What a seat's bots do wrong. Such seats are spread evenly, so that the honest share their rooms.
+    pub fn misdeed(&self, seat: usize) -> Option<Misdeed> {
+        let before = |seat: usize| (seat as u64 * self.misbehaving as u64 / self.players as u64) as usize;
+        (before(seat + 1) > before(seat)).then(|| Misdeed::ALL[before(seat) % Misdeed::ALL.len()])
+    }
+
+    /// The token of the test's `number`th bot. Numbers fill one room after another, because the seat of a player who
+    /// vanished stays taken for a while.
+    pub fn token(&self, number: usize) -> Option<String> {
+        let (player, room) =
+            (format!("bot-{}-{number}", self.seed), format!("load-{}-{}", self.seed, number / self.room_size));
+        self.signer.as_ref()?.sign(&Claims::new(&player, &room).audience(&self.audience)).ok()
+    }
+
+    pub fn host_settings(&self, game: Option<&Path>) -> Settings {
+        Settings {
+            game: game.map(Path::to_owned),
+            room_size: self.room_size,
+            send_rate: self.send_rate,
+            public_key: self.signer.as_ref().map(TokenSigner::public_pem),
+            audience: self.audience.clone(),
+        }
+    }
+}
+
+fn outside_server(address: &str, options: &Options) -> Result<Destination, Error> {
+    let trust = match (&options.fingerprint, &options.roots) {
+        (Some(fingerprint), _) => Trust::fingerprint(fingerprint).map_err(Error::connect("--fingerprint"))?,
+        (None, Some(path)) => read("--roots", path, Trust::roots)?,
+        (None, None) => Trust::loopback(),
+    };
+    match Destination::new(address, &trust) {
+        Ok(server) if server.is_loopback() || options.misbehaving == 0.0 => Ok(server),
+        Ok(_) => Err(Error::MisbehavingElsewhere(address.to_owned())),
+        Err(ConnectError::NotLoopback(host)) if options.misbehaving > 0.0 => Err(Error::MisbehavingElsewhere(host)),
+        Err(ConnectError::NotLoopback(host)) => Err(Error::Unverified(host)),
+        Err(error) => Err(Error::connect("--server")(error)),
+    }
+}
+
+fn misbehaving(&Options { misbehaving: fraction, players, .. }: &Options) -> Result<usize, Error> {
+    match (fraction * f64::from(players)).round() as u32 {
+        0 if fraction > 0.0 => Err(Error::OneSided { fraction, players, lacking: "misbehaving" }),
+        all if all == players => Err(Error::OneSided { fraction, players, lacking: "honest" }),
+        count => Ok(count as usize),
+    }
+}
+
+fn read<T, E: fmt::Display>(
+    flag: &'static str,
+    path: &Path,
+    parse: impl FnOnce(&[u8]) -> Result<T, E>,
+) -> Result<T, Error> {
+    let unusable =
+        |problem: &dyn fmt::Display| Error::File { flag, path: path.to_owned(), problem: problem.to_string() };
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(FILE_MAX + 1).read_to_end(&mut bytes))
+        .map_err(|error| unusable(&error))?;
+    if bytes.len() as u64 > FILE_MAX {
+        return Err(unusable(&"it is over 4 MB"));
+    }
+    parse(&bytes).map_err(|error| unusable(&error))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+
+    fn plan(flags: &str) -> Result<Plan, Error> {
+        Plan::new(&Options::try_parse_from(["portent-loadtest"].into_iter().chain(flags.split(' '))).unwrap())
+    }
+
+    #[test]
+    fn misbehaving_bots_stay_on_this_machine() {
+        let pinned = format!("--fingerprint {}", "ab".repeat(32));
+        for far in ["192.0.2.1:4433", "play.example:4433"] {
+            assert!(plan(&format!("--server {far} {pinned}")).is_ok());
+            for flags in
+                [format!("--server {far} {pinned} --misbehaving 0.1"), format!("--server {far} --misbehaving 0.1")]
+            {
+                assert!(matches!(plan(&flags), Err(Error::MisbehavingElsewhere(_))), "{flags}");
+            }
+        }
+        assert!(plan("--server 127.0.0.1:4433 --misbehaving 0.1").is_ok());
+    }
+
+    #[test]
+    fn a_server_elsewhere_must_be_verified() {
+        assert!(matches!(plan("--server 192.0.2.1:4433"), Err(Error::Unverified(_))));
+    }
+
+    #[test]
+    fn a_tenth_of_the_seats_misbehave_one_to_a_room_and_in_every_way() {
+        let plan = plan("--players 300 --misbehaving 0.1").unwrap();
+        let seats: Vec<_> = (0..300).map(|seat| plan.misdeed(seat)).collect();
+        assert!(seats.chunks(10).all(|room| room.iter().flatten().count() == 1));
+        assert!(Misdeed::ALL.iter().all(|&misdeed| seats.contains(&Some(misdeed))));
+        assert_eq!(plan.honest(), 270);
+    }
+}

@@ -1,0 +1,156 @@
+//! The `portent-loadtest` program. Every server here is the test's own, on loopback.
+
+use std::{
+    fs,
+    net::Ipv4Addr,
+    process::{Command, Output},
+};
+
+use portent_server::{Server, TokenSigner};
+use serde_json::Value;
+
+use crate::rig::duel;
+
+/// Tests run in their crate's folder.
+const DUEL: &str = "tests/it/duel.toml";
+
+fn command(flags: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_portent-loadtest"));
+    command.args(flags.split(' '));
+    command
+}
+
+#[track_caller]
+fn finished(command: &mut Command, code: i32) -> (String, String) {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert_eq!(status.code(), Some(code), "{command:?}\n{stdout}\n{stderr}");
+    (stdout, stderr)
+}
+
+#[track_caller]
+fn report(command: &mut Command, code: i32) -> Value {
+    serde_json::from_str(&finished(command.arg("--json"), code).0).unwrap()
+}
+
+#[track_caller]
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+#[test]
+fn bots_play_the_arena_over_a_bad_link_with_every_ability() {
+    let report = report(&mut command("--players 8 --duration 4s --rtt 100ms --jitter 10ms --loss 0.05 --seed 1"), 0);
+    let [players, connected, keys, confirmed, rejected] =
+        ["players", "connected", "keys", "confirmed", "rejected"].map(|key| number(&report[key]));
+    assert_eq!((players, connected, keys), (8.0, 8.0, confirmed + rejected));
+    for key in ["disconnects", "unanswered", "diverged"] {
+        assert_eq!(report[key], 0, "{key}");
+    }
+    for key in ["keys", "rollbacks", "checksums", "down_bytes_per_player_s"] {
+        assert!(number(&report[key]) > 0.0, "{key}");
+    }
+    for ability in ["aim", "dash", "gun", "jump", "meteor", "sprint"] {
+        assert!(number(&report["abilities"][ability]) > 0.0, "{ability} in {report}");
+    }
+    assert!((100.0..=number(&report["verdict_ms_p99"])).contains(&number(&report["verdict_ms_p50"])));
+    assert!((0.0..=1.0).contains(&number(&report["late_command_rate"])));
+    assert!(number(&report["server"]["tick_ms_p50"]) > 0.0);
+}
+
+#[test]
+fn the_table_reports_another_game_with_its_rooms_and_send_rate() {
+    let (table, _) =
+        finished(&mut command(&format!("--game {DUEL} --players 4 --room-size 2 --send-rate 10 --duration 2s")), 0);
+    let row = |label: &str| table.lines().find_map(|line| line.trim().strip_prefix(label)).unwrap().trim();
+    assert!(table.starts_with("duel for") && table.ends_with("PASSED\n"), "{table}");
+    assert_eq!((row("connected"), row("rooms")), ("4 of 4", "2"));
+    let packets: f64 = row("down, each player").rsplit(' ').nth(1).unwrap().parse().unwrap();
+    assert!(packets < 20.0, "{table}");
+}
+
+#[test]
+fn honest_bots_play_on_beside_every_kind_of_misbehaving_one() {
+    let report =
+        report(&mut command(&format!("--game {DUEL} --players 20 --misbehaving 0.5 --duration 4s --seed 1")), 0);
+    assert_eq!((&report["connected"], &report["misbehaving_bots"]), (&10.into(), &10.into()));
+    assert_eq!(report["misbehaving"].as_object().unwrap().len(), 10);
+}
+
+#[test]
+fn with_churn_players_come_and_go() {
+    let report = report(&mut command(&format!("--game {DUEL} --players 6 --churn 1s --duration 4s --seed 1")), 0);
+    assert!(number(&report["joins"]) > 6.0 && number(&report["server"]["disconnects"]["left"]) > 0.0, "{report}");
+    if cfg!(target_os = "linux") {
+        assert!(report["server"]["memory_over_time"].as_array().unwrap().len() > 10);
+    }
+}
+
+#[test]
+fn an_outside_server_is_reached_with_its_fingerprint_and_a_token_key() {
+    let (signer, folder) = (TokenSigner::generate().unwrap(), tempfile::tempdir().unwrap());
+    let key = folder.path().join("key.pem");
+    fs::write(&key, signer.private_pem()).unwrap();
+    let server =
+        Server::builder(duel()).listen((Ipv4Addr::LOCALHOST, 0).into()).token_key(signer.verifier()).bind().unwrap();
+    let flags = format!("--server {} --players 2 --duration 2s --fingerprint", server.local_addr());
+    let (right, wrong) = (format!("{flags} {}", server.fingerprint()), format!("{flags} {}", "00".repeat(32)));
+
+    assert_eq!(report(command(&right).arg("--token-key").arg(&key), 0)["connected"], 2);
+    assert_eq!(report(&mut command(&right), 1)["failed_joins"]["unauthorized"], 2);
+    assert_eq!(report(command(&wrong).arg("--token-key").arg(&key), 1)["failed_joins"]["untrusted"], 2);
+}
+
+#[test]
+fn a_run_without_keys_fails() {
+    let folder = tempfile::tempdir().unwrap();
+    let game = folder.path().join("still.toml");
+    fs::write(&game, "[game]\nformat = 1\nname = 'still'\n[archetypes.rock]\n[room]\nplayer = 'rock'\n").unwrap();
+    let (table, _) = finished(command("--players 1 --duration 2s --game").arg(&game), 1);
+    assert!(table.contains("failure: no key was sent") && table.ends_with("FAILED\n"), "{table}");
+}
+
+#[test]
+fn a_bad_flag_is_named_and_nothing_runs() {
+    for (flags, words) in [
+        ("--players 0", "--players"),
+        ("--loss 5", "from 0 to 1"),
+        ("--loss NaN", "from 0 to 1"),
+        ("--loss -0.1", "from 0 to 1"),
+        ("--duration 10", "like 250ms or 10s"),
+        ("--duration 0s", "from 100ms"),
+        ("--rtt 1h", "to 10s"),
+        ("--server 127.0.0.1", "lacks a port"),
+        ("--server 127.0.0.1 --fingerprint abc", "64 hexadecimal digits"),
+        ("--server 127.0.0.1 --game arena", "cannot be used with"),
+        ("--server 127.0.0.1 --roots Cargo.toml", "no PEM certificate"),
+        ("--token-key Cargo.toml", "--token-key Cargo.toml"),
+        ("--game no-such-game", "no-such-game"),
+        ("--players 2 --misbehaving 0.1", "no misbehaving bot"),
+        ("--misbehaving 1", "no honest bot"),
+    ] {
+        let (stdout, stderr) = finished(&mut command(flags), 2);
+        assert!(stdout.is_empty() && stderr.contains(words), "{flags}: {stderr}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_server_does_not_outlive_a_test_that_is_killed() {
+    use std::{process::Stdio, sync::mpsc, thread};
+
+    use crate::rig::{MS, SECOND};
+
+    let mut test = command(&format!("--game {DUEL} --players 1 --duration 2m")).stderr(Stdio::piped()).spawn().unwrap();
+    // The bots' thread starts once the server is listening.
+    while fs::read_dir(format!("/proc/{}/task", test.id())).unwrap().count() < 2 {
+        assert_eq!(test.try_wait().unwrap(), None);
+        thread::sleep(10 * MS);
+    }
+    test.kill().unwrap();
+
+    // The server shares the test's standard error, which therefore ends only when both have.
+    let (ended, end) = mpsc::channel();
+    thread::spawn(move || ended.send(test.wait_with_output()));
+    assert!(end.recv_timeout(60 * SECOND).is_ok_and(|output| output.is_ok()));
+}

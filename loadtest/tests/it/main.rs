@@ -1,0 +1,8 @@
+//! The SDK against the real server over real QUIC, and the load test as its users run it.
+
+mod bad_links;
+mod binary;
+mod goodbyes;
+mod prediction;
+mod rig;
+mod trust;
