@@ -1,18 +1,21 @@
 //! Abilities.
 
 use portent_sim::{
-    AbilityId, EffectId,
+    AbilityId, AttributeId, EffectId,
     internal::{
-        AbilityDef, Action, ActionKind, AnyId, BlockId, Cooldown, Cost, EffectDef, Lifetime, Move, NetPolicy, Role,
-        RulesData, StateDef, Targeting, WaitKind,
+        AbilityDef, Action, ActionKind, AnyId, BlockId, Cooldown, Cost, EffectDef, Lifetime, Move, NetPolicy, Passed,
+        Role, RulesData, StateDef, Targeting, WaitKind,
         limits::{CARRIED, PARTS},
     },
 };
 
-use super::{Compiler, expression::Range, extends::Complete, scope::Site, written};
+use super::{Compiler, callers::Made, expression::Range, extends::Complete, scope::Site, written};
 use crate::{
     source::{At, Text},
-    syntax::{self, Ability, Actions, ClientRight, Commit, Entries, Entry, Expr, Instancing, Pick, Verb, items},
+    syntax::{
+        self, Ability, Actions, ClientRight, Commit, Entries, Entry, Expr, Instancing, Pick, TargetOutcome, Verb, Word,
+        items,
+    },
 };
 
 const FIRST_STATE: &str = "start";
@@ -29,6 +32,8 @@ impl Compiler<'_> {
                 this.check_policies(&ability, &def);
                 if !is_template {
                     this.warn_of_traps(name, &ability, &def);
+                    this.warn_of_endless_waits(name, &ability, &def);
+                    this.warn_of_second_commit(name, &ability, &def);
                 }
                 def
             },
@@ -120,12 +125,30 @@ impl Compiler<'_> {
                 self.problems.error(cost.span, "a cost is an effect or some amounts, and not both");
             } else if self.lasts(effect) == Some(true) {
                 self.problems.error(name.span, format!("a cost must be instant, but `{}` has a duration", name.value));
+            } else if let Some(def) = self.data.effects.get(effect.index())
+                && (def.on_execute.is_some() || !def.modifiers.is_empty())
+                && def.modifiers.iter().all(|modifier| self.is_meta(modifier.attribute))
+            {
+                let help = "only `modifiers` on stored attributes are checked: use one, or test it in `requires`";
+                self.problems.warning(name.span, format!("`{}` can always be afforded", name.value)).help(help);
             }
+            self.note_origin(name.span, Made::Committed(effect), &Passed::default());
             return Some(Cost::Effect(effect));
         }
         let amount = |(name, amount)| (self.find(name), self.expr_in(amount, Range::NotNegative));
         let amounts: Vec<_> = cost.iter().map(amount).collect();
+        for ((name, _), &(attribute, _)) in cost.iter().zip(&amounts) {
+            if self.is_meta(attribute) {
+                let message = format!("a cost on meta attribute `{}` can always be afforded", name.value);
+                let help = "its `on_execute` also gets a negative `value`; name the attribute that pays";
+                self.problems.warning(name.span, message).help(help);
+            }
+        }
         (!amounts.is_empty()).then_some(Cost::Amounts(amounts))
+    }
+
+    fn is_meta(&self, attribute: AttributeId) -> bool {
+        self.data.attributes.get(attribute.index()).is_some_and(|attribute| attribute.meta)
     }
 
     fn cooldown(&mut self, ability: &Text, cooldown: &syntax::Cooldown) -> Cooldown {
@@ -135,6 +158,7 @@ impl Compiler<'_> {
                 if self.lasts(effect) == Some(false) {
                     self.problems.error(name.span, format!("a cooldown must last, but `{}` is instant", name.value));
                 }
+                self.note_origin(name.span, Made::Committed(effect), &Passed::default());
                 Cooldown::Effect(effect)
             }
             syntax::Cooldown::Time(duration) => {
@@ -162,6 +186,9 @@ impl Compiler<'_> {
         {
             let message = format!("`{}` is instant, so it is not taken back", name.value);
             self.problems.warning(name.span, message).help("give it `duration = \"infinite\"`");
+        }
+        if self.scope.site == Site::Ability {
+            self.note_listed(names, &effects);
         }
         effects
     }
@@ -218,6 +245,52 @@ impl Compiler<'_> {
         let mut waits = def.states.iter().flat_map(|state| &state.waits).chain(&def.always);
         if def.targeting.is_none() && waits.any(|wait| wait.kind == WaitKind::TargetConfirmed) {
             self.problems.warning(name.span, format!("`{}` waits for a target, but has no `targeting`", name.value));
+        }
+    }
+
+    /// A run hears only of its own timeline and its own forced motion.
+    fn warn_of_endless_waits(&mut self, name: &Text, ability: &Ability, def: &AbilityDef) {
+        let (mut plays, mut moves) = (false, false);
+        for action in actions_of(&self.data, def) {
+            match action.kind {
+                ActionKind::Play { .. } => plays = true,
+                ActionKind::Move(Move::Dash { .. } | Move::Walk { .. }) => moves = true,
+                ActionKind::Extension(_) => return,
+                _ => {}
+            }
+        }
+        for wait in ability.waits() {
+            let (lack, help) = match wait.kind {
+                syntax::WaitKind::Timeline(_) if !plays => ("plays no timeline", "add a `play` action"),
+                syntax::WaitKind::Move(syntax::MoveOutcome::Finished) if !moves => {
+                    ("has no \"dash\" or \"walk\"", "add one; after a jump, wait for `move = \"landed\"`")
+                }
+                _ => continue,
+            };
+            self.problems.warning(wait.span, format!("this never fires, as `{}` {lack}", name.value)).help(help);
+        }
+    }
+
+    /// Looks where an ability would make its one commit. In other waits, paying again is how a drain or a combo works.
+    fn warn_of_second_commit(&mut self, name: &Text, ability: &Ability, def: &AbilityDef) {
+        if def.manual_commit {
+            return;
+        }
+        let confirms =
+            |wait: &&At<syntax::Wait>| matches!(wait.kind, syntax::WaitKind::Target(TargetOutcome::Confirmed));
+        let confirmed = items(&ability.on).iter().filter(confirms).map(|wait| &wait.do_);
+        let blocks = [&ability.do_, &ability.on_end].into_iter().chain(confirmed).flatten();
+        for action in blocks.flat_map(|actions| actions.iter()) {
+            let repeats = match action.value {
+                syntax::Action::Word(Word::Commit) => def.cost.is_some() || def.cooldown.is_some(),
+                syntax::Action::Word(Word::CommitCost) => def.cost.is_some(),
+                syntax::Action::Word(Word::CommitCooldown) => def.cooldown.is_some(),
+                _ => false,
+            };
+            if repeats {
+                let message = format!("`{}` commits as it starts, so this pays twice or cancels it", name.value);
+                self.problems.warning(action.span, message).help("add `commit = \"manual\"`, or leave this out");
+            }
         }
     }
 }

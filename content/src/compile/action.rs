@@ -5,7 +5,7 @@ use portent_sim::internal::{
     limits::{CARRIED, EXPRESSION_NODES, STACKS},
 };
 
-use super::{Compiler, effect::operation, expression::Range, scope::Site, written};
+use super::{Compiler, callers::Made, effect::operation, expression::Range, scope::Site, written};
 use crate::{
     source::{At, Span, Text},
     syntax::{self, Act, Actions, Verb, Word, entries},
@@ -71,7 +71,18 @@ impl Compiler<'_> {
     pub(super) fn act(&mut self, act: &Act) -> Action {
         let to = act.to.as_ref().map_or(Role::Holder, |role| self.role(role));
         let from = act.from.as_ref().map_or(Role::Source, |role| self.role(role));
-        Action { kind: self.verb(&act.verb), to, from }
+        let kind = self.verb(&act.verb);
+        match (&act.verb, &kind) {
+            _ if self.scope.site != Site::Ability => {}
+            (Verb::Apply(apply), ActionKind::Apply { effect, passed, .. }) => {
+                self.note_origin(apply.apply.span, Made::Applied(*effect), passed);
+            }
+            (Verb::Spawn(written), ActionKind::Spawn(launch)) => {
+                self.note_origin(written.spawn.span, Made::Spawned(launch.spawn), &launch.passed);
+            }
+            _ => {}
+        }
+        Action { kind, to, from }
     }
 
     fn verb(&mut self, verb: &Verb) -> ActionKind {
@@ -79,11 +90,9 @@ impl Compiler<'_> {
         match verb {
             Verb::Attribute(change) => {
                 let (operation, magnitude) = operation(&change.operation);
-                ActionKind::Attribute {
-                    attribute: self.find(&change.attribute),
-                    operation,
-                    magnitude: self.expr(magnitude),
-                }
+                let attribute = self.find(&change.attribute);
+                self.warn_of_scaling_meta(&change.attribute, attribute, operation);
+                ActionKind::Attribute { attribute, operation, magnitude: self.expr(magnitude) }
             }
             Verb::Let(binding) => ActionKind::Let { value: self.expr(&binding.value), name: self.bind(&binding.let_) },
             Verb::Apply(apply) => ActionKind::Apply {

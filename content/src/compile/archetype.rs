@@ -42,6 +42,7 @@ impl Compiler<'_> {
             full_replication: archetype.replication == Some(Replication::Full),
             avatar: archetype.avatar.as_ref().map(|avatar| self.avatar(avatar)),
         };
+        self.note_listed(items(&archetype.effects), &def.effects);
         self.problems.limit(name.span, "abilities in this archetype", def.abilities.len(), GRANTS);
         self.problems.limit(name.span, "effects in this archetype", def.effects.len(), EFFECTS);
         self.problems.limit(name.span, "tags in this archetype", def.grants_tags.len(), TAGS);

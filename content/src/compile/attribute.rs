@@ -1,7 +1,7 @@
 //! Attribute sets and their attributes.
 
 use portent_sim::{
-    AttributeId,
+    AttributeId, Operation,
     internal::{AttributeDef, Bound, ExtensionKind, SetDef, SetId, limits::NESTING},
 };
 
@@ -16,8 +16,14 @@ impl Compiler<'_> {
     pub(super) fn declare_attributes(&mut self, sets: Vec<Entry<AttributeSet>>) -> Vec<Entry<AttributeSet>> {
         let mut sets = self.declare_all::<SetId, _>(sets);
         for set in sets.iter_mut().filter_map(|set| set.value.as_mut()) {
+            let first = self.names.attributes.declared.len();
             set.attributes = self.declare_all::<AttributeId, _>(std::mem::take(&mut set.attributes));
             set.attributes.iter().for_each(|attribute| self.require_word(&attribute.name));
+            for (index, attribute) in set.attributes.iter().enumerate() {
+                if set.ext.is_none() && attribute.value.as_ref().is_some_and(|keys| keys.meta == Some(true)) {
+                    self.plain_meta.insert(AttributeId::from_index(first + index));
+                }
+            }
         }
         sets
     }
@@ -34,6 +40,16 @@ impl Compiler<'_> {
             }
         }
         self.check_bounds();
+    }
+
+    /// For a change to the base of an attribute.
+    pub(super) fn warn_of_scaling_meta(&mut self, name: &Text, attribute: AttributeId, operation: Operation) {
+        if matches!(operation, Operation::Multiply | Operation::Divide | Operation::Compound)
+            && self.plain_meta.contains(&attribute)
+        {
+            let message = format!("meta attribute `{}` stores nothing, so scaling it gives 0", name.value);
+            self.problems.warning(name.span, message).help("scale the amount itself, as in `add = \"4 * 2\"`");
+        }
     }
 
     fn attribute(&mut self, name: &Text, attribute: &Attribute) -> AttributeDef {

@@ -33,7 +33,17 @@ impl Compiler<'_> {
     pub(super) fn ending_condition(&mut self, condition: &Option<syntax::Condition>) -> Option<Condition> {
         match condition.as_ref()? {
             syntax::Condition::All(parts) if parts.is_empty() => None,
-            condition => Some(self.condition(Some(condition))),
+            condition => {
+                if let syntax::Condition::Tags(query) = condition
+                    && query.any.is_none()
+                    && items(&query.all).is_empty()
+                    && items(&query.none).is_empty()
+                {
+                    let help = "name a tag, or write `[]` for a condition that ends nothing";
+                    self.problems.warning(query.span, "an empty query is always true").help(help);
+                }
+                Some(self.condition(Some(condition)))
+            }
         }
     }
 
@@ -46,6 +56,10 @@ impl Compiler<'_> {
     }
 
     pub(super) fn tag_query(&mut self, query: &At<syntax::TagQuery>) -> QueryId {
+        if query.any.as_ref().is_some_and(Vec::is_empty) {
+            let help = "name a tag or leave it out; to switch off an inherited key, write `[]` as its whole value";
+            self.problems.warning(query.span, "an empty `any` is always true").help(help);
+        }
         let before = self.data.queries.len();
         let [all, any, none] = [&query.all, &query.any, &query.none].map(|list| {
             let item = |item: &syntax::QueryItem| match item {

@@ -178,6 +178,8 @@ impl Compiler<'_> {
         idle(&mut written!(effect: execute_on_apply, if_resumed), effect.period.is_none(), "a `period`");
         idle(&mut written!(effect: on_execute), holds && def.on_execute.is_some(), "a `period` in a lasting effect");
         idle(&mut written!(effect: overflow, on_overflow), effect.stacking.is_none(), "`stacking`");
+        let unlimited = effect.stacking.as_ref().is_some_and(|stacking| stacking.limit.is_none());
+        idle(&mut written!(effect: overflow, on_overflow), unlimited, "a `limit` in `stacking`");
 
         for (modifier, def) in items(&effect.modifiers).iter().zip(&def.modifiers) {
             if holds && self.data.attributes.get(def.attribute.index()).is_some_and(|attribute| attribute.meta) {
@@ -185,6 +187,9 @@ impl Compiler<'_> {
                 self.problems
                     .warning(name.span, format!("a lasting modifier on meta attribute `{}` does nothing", name.value))
                     .help("make the effect instant, or give it a `period`");
+            }
+            if !holds {
+                self.warn_of_scaling_meta(&modifier.attribute, def.attribute, def.operation);
             }
             for (key, span) in written!(modifier: channel, priority) {
                 if !holds && (def.channel, def.priority) != (0, 0) {

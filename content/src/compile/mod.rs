@@ -7,6 +7,7 @@ mod ability;
 mod action;
 mod archetype;
 mod attribute;
+mod callers;
 mod condition;
 mod curve;
 mod cycles;
@@ -27,10 +28,10 @@ mod tags;
 mod usage;
 mod wait;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use portent_sim::{
-    AbilityId, ArchetypeId, EffectId, SpawnId, TickRate, TimelineId,
+    AbilityId, ArchetypeId, AttributeId, EffectId, SpawnId, TickRate, TimelineId,
     internal::{ExprId, RulesData, limits::TABLE},
 };
 
@@ -94,6 +95,7 @@ pub fn compile(
     compiler.refuse_cycles();
     compiler.check_what_specs_carry();
     if purpose == Purpose::Check {
+        compiler.warn_of_missing_callers();
         compiler.warn_of_unused();
     }
     (compiler.finish(whole), scenarios)
@@ -109,6 +111,9 @@ struct Compiler<'a> {
     nodes: HashMap<Vec<u8>, ExprId>,
 
     copied_bytes: usize,
+    /// The meta attributes that no Rust hook gives a further meaning. They are known before any action is compiled.
+    plain_meta: HashSet<AttributeId>,
+    origins: Vec<callers::Origin>,
 }
 
 impl<'a> Compiler<'a> {
@@ -122,6 +127,8 @@ impl<'a> Compiler<'a> {
             nodes: HashMap::new(),
 
             copied_bytes: 0,
+            plain_meta: HashSet::new(),
+            origins: Vec::new(),
         }
     }
 

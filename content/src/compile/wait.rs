@@ -17,20 +17,46 @@ use crate::{
 impl Compiler<'_> {
     /// An input is declared by whatever a press of it could reach.
     pub(super) fn declare_inputs(&mut self, abilities: &[Entry<Ability>], effects: &[Entry<Effect>]) {
+        // With each name goes whether it starts an ability.
         let of_abilities = abilities.iter().filter_map(|entry| entry.value.as_ref()).flat_map(|ability| {
-            ability.input.iter().chain(ability.waits().filter_map(|wait| match &wait.kind {
-                syntax::WaitKind::Pressed(input) | syntax::WaitKind::Released(input) => Some(input),
+            let awaited = ability.waits().filter_map(|wait| match &wait.kind {
+                syntax::WaitKind::Pressed(input) | syntax::WaitKind::Released(input) => Some((input, false)),
                 _ => None,
-            }))
+            });
+            ability.input.iter().map(|input| (input, true)).chain(awaited)
         });
         let grants = effects.iter().filter_map(|entry| entry.value.as_ref()?.grants_abilities.as_deref()).flatten();
         let of_grants = grants.filter_map(|grant| match grant {
-            Grant::Table(grant) => grant.input.as_ref(),
+            Grant::Table(grant) => grant.input.as_ref().map(|input| (input, true)),
             Grant::Name(_) => None,
         });
-        for name in of_abilities.chain(of_grants) {
-            if self.mention::<InputId>(name).index() == INPUTS {
-                self.problems.limit(name.span, "inputs with this one", INPUTS + 1, INPUTS);
+        let mut starts = [false; INPUTS];
+        for (name, starts_one) in of_abilities.chain(of_grants) {
+            match self.mention::<InputId>(name).index() {
+                index @ ..INPUTS => starts[index] |= starts_one,
+                INPUTS => self.problems.limit(name.span, "inputs with this one", INPUTS + 1, INPUTS),
+                _ => {}
+            }
+        }
+        if !self.problems.has_errors() {
+            self.warn_of_misspelt_inputs(&starts);
+        }
+    }
+
+    /// A misspelling declares a new input, so it is no error. `starts` tells which inputs start an ability.
+    fn warn_of_misspelt_inputs(&mut self, starts: &[bool]) {
+        let inputs = || self.names.inputs.declared.iter().map(|input| &input.name).zip(starts.iter().copied());
+        for (index, (name, starts_one)) in inputs().enumerate() {
+            let meant = inputs().enumerate().find(|&(other_index, (other, other_starts))| {
+                if starts_one == other_starts {
+                    other_index < index && other.to_lowercase() == name.to_lowercase()
+                } else {
+                    other_starts && is_misspelling(name, other)
+                }
+            });
+            if let Some((_, (meant, _))) = meant {
+                let message = format!("this declares a new input `{}`, apart from `{}`", name.value, meant.value);
+                self.problems.warning(name.span, message).help(format!("did you mean `{}`?", meant.value));
             }
         }
     }
@@ -109,4 +135,19 @@ impl Compiler<'_> {
             self.data.timelines.push(TimelineDef { name: name.value.clone(), length, rate, blend_out, marks });
         }
     }
+}
+
+/// Whether two names differ by case or by one slip, and not as `skill_q` and `skill_e` or `slot1` and `slot2` do.
+fn is_misspelling(written: &str, meant: &str) -> bool {
+    fn series(name: &str) -> &str {
+        match name.rsplit_once('_') {
+            Some((series, key)) if key.len() == 1 => series,
+            _ => name.trim_end_matches(|c: char| c.is_ascii_digit()),
+        }
+    }
+    let (written, meant) = (written.to_lowercase(), meant.to_lowercase());
+    written == meant
+        || written.len().max(meant.len()) >= 4
+            && series(&written) != series(&meant)
+            && strsim::osa_distance(&written, &meant) == 1
 }

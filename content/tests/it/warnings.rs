@@ -69,6 +69,76 @@ fn a_key_that_can_do_nothing_is_a_warning() {
 }
 
 #[test]
+fn an_input_that_is_nearly_another_is_a_warning() {
+    assert_each_causes(
+        Warning,
+        r#"
+        abilities.a = { input = "sprint", on = [{ released = §"sprnt" }] } => new input `sprnt`, apart from `sprint`
+        abilities.a = { input = "Sprint", on = [{ released = §"sprint" }] } => did you mean `Sprint`?
+        abilities.a.on = [{ pressed = §"dodeg" }] => did you mean `dodge`?
+        abilities.a.input = §"Dodge" => did you mean `dodge`?
+        "#,
+    );
+}
+
+#[test]
+fn a_caller_value_that_nothing_gives_is_a_warning() {
+    let cases = r#"
+        abilities.a.do = [{ apply = §"e" }] => nothing gives `e` the `caller.n` that it reads, so it is refused
+        abilities.a = { triggers = [{ event = "Event" }], do = [{ apply = §"e" }] } => add `caller = { n = ... }` here
+        abilities.a = { while_active = [§"e"], on = [{ after = 1 }] } => to `e` as a default
+        abilities.a.cooldown.effect = §"e" => so the ability is refused
+        abilities.a.cost.effect = §"c" ¶ effects.c.modifiers = [{ attribute = "health", add = "caller.m" }] => `caller.m`
+        archetypes.a.effects = [§"e"] => nothing gives `e`
+        abilities.a.do = [{ spawn = §"s" }] ¶ spawns.s = { speed = 1, range = 1, on_hit = [{ apply = "e" }] } => gives `e`
+        abilities.a.do = [{ spawn = §"s" }] ¶ spawns.s = { radius = 1, duration = 1, while_inside = ["e"] } => gives `e`
+    "#;
+    assert_each_causes(Warning, &cases.replace(" => ", r#" ¶ effects.e.duration = "caller.n" => "#));
+}
+
+#[test]
+fn what_does_the_opposite_of_how_it_reads_is_a_warning() {
+    assert_each_causes(
+        Warning,
+        r#"
+        effects.a = { duration = 1, remove_when = §{ any = [] } } => an empty `any` is always true
+        effects.a = { duration = 1, immune_to = [{ tags = §{ any = [] } }] } => an empty `any` is always true
+        abilities.a.cancel_when = §{ any = [] } => an empty `any` is always true
+        abilities.a.cancel_when = §{ all = [] } => an empty query is always true
+        abilities.a = { cost.health = 5, do = [§"commit"] } => pays twice or cancels it; add `commit = "manual"`
+        abilities.a = { cooldown = 1, on_end = [§"commit_cooldown"] } => commits as it starts
+        abilities.a = { cooldown = 1, targeting.pick = "point", on = [{ target = "confirmed", do = [§"commit"] }] } => twice
+        abilities.a.on = [§{ timeline = "finished" }] => never fires, as `a` plays no timeline
+        abilities.a = { do = [{ move = "jump", speed = 1 }], on = [§{ move = "finished" }] } => has no "dash" or "walk"
+        effects.a.modifiers = [{ attribute = "damage", add = 4 }, { attribute = §"damage", multiply = 2 }] => gives 0
+        attributes.more = { a.on_execute = [{ attribute = §"b", divide = 2 }], b.meta = true } => scaling it gives 0
+        effects.a = { duration = 1, stacking = {}, on_overflow = §[{ cue = "Cue" }] } => without a `limit`
+        abilities.a.cost = { §damage = 5 } => a cost on meta attribute `damage` can always be afforded
+        abilities.a.cost.effect = §"c" ¶ effects.c.on_execute = [{ attribute = "health", add = -1 }] => always be afforded
+        "#,
+    );
+}
+
+#[test]
+fn the_sound_neighbours_of_those_traps_are_no_warning() {
+    let text = r#"
+        effects.needy.duration = "caller.n"
+        effects.spared = { duration = "caller.n", caller.n = 1, remove_when = [] }
+        effects.heir.on_apply = [{ apply = "needy" }, { cancel = {} }]
+        spawns.carrier = { speed = 1, range = 1, on_hit = [{ apply = "needy" }] }
+        spawns.giver = { speed = 1, range = 1, on_hit = [{ apply = "needy", caller.n = 1 }] }
+        abilities.gives.do = [{ apply = "needy", caller.n = 1 }, { spawn = "carrier", caller.n = 1 }, { spawn = "giver" }]
+        abilities.waits = { cooldown.effect = "spared", commit = "manual", on_end = ["commit_cooldown"] }
+        abilities.drains = { cost.health = 1, on = [{ every = 1, do = ["commit_cost"] }] }
+        abilities.first = { input = "slot1", on = [{ pressed = "slot2" }, { pressed = "confirm" }] }
+        abilities.second = { input = "skill_q", on = [{ pressed = "skill_e" }, { released = "dodge" }] }
+        abilities.plays = { do = [{ play = "swing" }, { go = "b" }], states.b.on = [{ timeline = "finished" }] }
+    "#;
+    let report = Folder::over_base(text).check();
+    assert!(report.diagnostics().iter().all(|warning| warning.message().contains("never used")), "{report}");
+}
+
+#[test]
 fn a_definition_that_others_extend_may_be_only_half_of_one() {
     let text = r#"
         effects.half = { period = 1, grants_tags = ["State"] }
