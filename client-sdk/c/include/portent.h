@@ -145,7 +145,7 @@ typedef uint32_t PortentReason;
 
 // What an event is, and which of its fields are set. Later versions add kinds: ignore those that you do not know.
 //
-// Those from `ATTRIBUTE_CHANGED` on happen in the world, to `entity`, at `tick`. They have as much of their cause as
+// Those from `ATTRIBUTE_CHANGED` to `FAULT` happen to `entity`, at `tick`. They have as much of their cause as
 // is known: `source`, `cause_ability`, `cause_effect`, `key` and `identity`.
 enum PortentEventKind
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L

@@ -96,7 +96,7 @@ namespace Portent
 
     /// <summary>What an event is, and which of its fields are set. Later versions add kinds: ignore those that you do not know.
     ///
-    /// Those from <c>AttributeChanged</c> on happen in the world, to <c>Entity</c>, at <c>Tick</c>. They have as much of their cause as
+    /// Those from <c>AttributeChanged</c> to <c>Fault</c> happen to <c>Entity</c>, at <c>Tick</c>. They have as much of their cause as
     /// is known: <c>Source</c>, <c>CauseAbility</c>, <c>CauseEffect</c>, <c>Key</c> and <c>Identity</c>.</summary>
     public enum EventKind
     {

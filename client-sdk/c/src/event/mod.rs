@@ -10,7 +10,7 @@ use crate::{handle::read, id::Numbered, session::Session, *};
 
 /// What an event is, and which of its fields are set. Later versions add kinds: ignore those that you do not know.
 ///
-/// Those from `ATTRIBUTE_CHANGED` on happen in the world, to `entity`, at `tick`. They have as much of their cause as
+/// Those from `ATTRIBUTE_CHANGED` to `FAULT` happen to `entity`, at `tick`. They have as much of their cause as
 /// is known: `source`, `cause_ability`, `cause_effect`, `key` and `identity`.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
