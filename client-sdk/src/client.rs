@@ -29,8 +29,7 @@ const PENDING_MAX: usize = limits::PENDING_KEYS / 2;
 
 /// One player's connection to a room, and all that they see of it.
 ///
-/// Call [`Self::update`] once in each frame, give it the player's input, and read its events. Nothing blocks, and it
-/// starts no thread.
+/// Call [`Self::update`] once in each frame, give it the player's input, and read its events. Nothing blocks.
 pub struct Client {
     pub(crate) settings: Settings,
     pub(crate) transport: Box<dyn Transport>,

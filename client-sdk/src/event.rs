@@ -4,8 +4,8 @@ use std::{collections::VecDeque, time::Duration};
 
 use portent_protocol::Reason;
 use portent_sim::{
-    AbilityId, AttributeId, Cause, Command, CuePhase, EffectId, EntityId, EventKind, Identity, Key, Refusal, Spawn,
-    TagId, Tick, Ticks, TimelineId, internal,
+    AbilityId, AttributeId, Cause, Command, CuePhase, EffectId, EntityId, EventKind, Identity, Key, Refusal, Rules,
+    Spawn, TagId, Tick, Ticks, TimelineId, internal,
 };
 
 use crate::{Stats, WorldEvent};
@@ -118,6 +118,23 @@ pub enum Difference {
     Position { error: f32 },
     /// Nothing but the verdict: the rejected key had left no trace yet, or none any more.
     Verdict,
+}
+
+impl Difference {
+    /// A phrase for a person, which names the attribute, tag, effect or ability.
+    pub fn describe(&self, rules: &Rules) -> String {
+        match *self {
+            Self::Attribute { attribute, predicted, actual } => {
+                format!("{} was {actual}, not {predicted}", rules.attribute_name(attribute))
+            }
+            Self::Tag(tag) => format!("the tag {} differed", rules.tag_name(tag)),
+            Self::Effect(effect) => format!("the effect {} differed", rules.effect_name(effect)),
+            Self::Ability(ability) => format!("the ability {} ran differently", rules.ability_name(ability)),
+            Self::Timeline => "the timeline differed".into(),
+            Self::Position { error } => format!("the position was {error:.2} m off"),
+            Self::Verdict => "the server rejected a predicted command".into(),
+        }
+    }
 }
 
 /// All that the client has to tell.

@@ -1,7 +1,7 @@
 //! Portent's predicting client SDK.
 //!
 //! A [`Client`] runs the player's own entity ahead of the server, through the same simulation, and replays when the
-//! two differ. It needs no runtime, starts no thread, and never blocks.
+//! two differ. It needs no runtime and never blocks. The only thread that it starts looks up a host name.
 //!
 //! ```
 //! use portent_client::{Client, Event, InputId};
@@ -39,11 +39,13 @@ mod uplink;
 mod view;
 
 pub use portent_protocol::Reason;
+/// The simulation, for shared extensions.
+pub use portent_sim as sim;
 pub use portent_sim::{
     AbilityChange, AbilityId, ActiveCue, ArchetypeId, AttributeId, CallerId, Cause, Command, CuePhase, CurveId, Effect,
     EffectChange, EffectHandle, EffectId, Entity, EntityId, Event as WorldEvent, EventKind, Extensions, Grant,
-    Identity, InputId, Key, Level, Refusal, Removal, Rules, RunningAbility, Slide, Spawn, SpawnId, TagId, Target,
-    TeamId, Tick, TickRate, Ticks, TimelineId, TimelinePosition, Totals,
+    Identity, InputId, Key, Level, Refusal, Removal, Rules, RunningAbility, Slide, Spawn, SpawnId, SpecRef, TagId,
+    Target, TeamId, Tick, TickRate, Ticks, TimelineId, TimelinePosition, Totals,
 };
 
 pub use crate::{

@@ -205,6 +205,16 @@ impl ServerBuilder {
         self.bind()?.serve().await
     }
 
+    /// [`Self::serve`] for a `main` that has no runtime. It blocks until the server has stopped.
+    ///
+    /// # Panics
+    ///
+    /// Inside a tokio runtime.
+    pub fn run(self) -> Result<(), ServeError> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(ServeError::System)?;
+        runtime.block_on(self.serve())
+    }
+
     pub(crate) fn new(rules: Rules) -> Self {
         Self {
             rules,

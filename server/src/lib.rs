@@ -46,6 +46,11 @@ mod server;
 #[cfg(feature = "quic")]
 mod signals;
 
+pub use portent_protocol::{ALPN, FrameReader, Hello, Reason, SharedRules, WireError, goodbye};
+/// The simulation, for a room's logic and for extensions.
+pub use portent_sim as sim;
+pub use portent_sim::{EntityId, Event, Extensions, Level, Rules, SetupError, World};
+
 #[cfg(feature = "agones")]
 pub use crate::agones::AgonesConfig;
 pub use crate::room::{

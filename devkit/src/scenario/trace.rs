@@ -1,6 +1,6 @@
 //! Events as text for a person, with names in place of ids.
 
-use portent_client::{Difference, Event as ClientEvent};
+use portent_client::Event as ClientEvent;
 use portent_sim::{
     AbilityChange, AbilityId, Command, CuePhase, EffectChange, Event, EventKind, Key, Refusal, Rules, TagId, Target,
 };
@@ -74,8 +74,8 @@ pub(super) fn client_event(stage: &Stage<'_>, event: &ClientEvent) -> String {
         ClientEvent::Confirmed { key, ability, .. } => verdict(rules, key, ability, Ok(())),
         ClientEvent::Rejected { key, ability, reason, .. } => verdict(rules, key, ability, Err(reason)),
         ClientEvent::Unanswered { key, .. } => format!("key {key} was lost with the connection"),
-        ClientEvent::RolledBack { tick, difference: found, .. } => {
-            format!("rolled back to {:.3}s: {}", stage.calendar.seconds(tick), difference(rules, found))
+        ClientEvent::RolledBack { tick, difference, .. } => {
+            format!("rolled back to {:.3}s: {}", stage.calendar.seconds(tick), difference.describe(rules))
         }
         ClientEvent::Timeline { entity, timeline, .. } => {
             let timeline = timeline.map_or("no timeline", |timeline| rules.timeline_name(timeline));
@@ -113,21 +113,6 @@ fn command(stage: &Stage<'_>, command: Command) -> String {
         Command::Cancel(ability) => format!("cancel {}", rules.ability_name(ability)),
         Command::ChooseTarget(chosen) => format!("choose {}", target(chosen)),
         Command::CancelTarget => "choose nothing".to_owned(),
-        other => format!("{other:?}"),
-    }
-}
-
-fn difference(rules: &Rules, difference: Difference) -> String {
-    match difference {
-        Difference::Attribute { attribute, predicted, actual, .. } => {
-            format!("{} was {actual}, not {predicted}", rules.attribute_name(attribute))
-        }
-        Difference::Tag(tag) => format!("tag {} differed", rules.tag_name(tag)),
-        Difference::Effect(effect) => format!("effect {} differed", rules.effect_name(effect)),
-        Difference::Ability(ability) => format!("ability {} differed", rules.ability_name(ability)),
-        Difference::Timeline => "the timeline differed".to_owned(),
-        Difference::Position { error, .. } => format!("the position was {error:.2} m out"),
-        Difference::Verdict => "a predicted key was rejected".to_owned(),
         other => format!("{other:?}"),
     }
 }

@@ -1,6 +1,6 @@
 //! Events, in words.
 
-use portent_client::{AbilityId, Client, Difference, Event, Rules};
+use portent_client::{AbilityId, Client, Event, Rules};
 
 use crate::scene::{Note, Tone};
 
@@ -27,7 +27,7 @@ impl Log {
             Event::Rejected { ability, reason, .. } => {
                 (Tone::Rejection, format!("Server rejected {}", name(ability)), reason.explain(rules))
             }
-            Event::RolledBack { difference, .. } => (Tone::Rollback, "Rollback".into(), describe(difference, rules)),
+            Event::RolledBack { difference, .. } => (Tone::Rollback, "Rollback".into(), difference.describe(rules)),
             _ => return,
         };
         self.add(tone, title, detail);
@@ -44,20 +44,5 @@ impl Log {
 
     pub fn age(&mut self, elapsed: f32) {
         self.notes.iter_mut().for_each(|note| note.age += elapsed);
-    }
-}
-
-fn describe(difference: Difference, rules: &Rules) -> String {
-    match difference {
-        Difference::Attribute { attribute, predicted, actual, .. } => {
-            format!("{} was {actual:.1}, not {predicted:.1}", rules.attribute_name(attribute))
-        }
-        Difference::Position { error, .. } => format!("the position was {error:.2} m off"),
-        Difference::Tag(tag) => format!("the tag {} differed", rules.tag_name(tag)),
-        Difference::Effect(effect) => format!("the effect {} differed", rules.effect_name(effect)),
-        Difference::Ability(ability) => format!("{} ran differently", rules.ability_name(ability)),
-        Difference::Timeline => "another animation played".into(),
-        Difference::Verdict => "the server rejected a command".into(),
-        _ => "the server saw it differently".into(),
     }
 }

@@ -20,7 +20,8 @@ impl FrameReader {
         Self { buffer: Vec::new(), read: 0, limit: limits::CLIENT_FRAME }
     }
 
-    /// Reads what a server sends.
+    /// Reads what a server sends. Only the SDK needs it.
+    #[doc(hidden)]
     pub fn for_client() -> Self {
         Self { buffer: Vec::new(), read: 0, limit: limits::SERVER_FRAME }
     }

@@ -39,7 +39,8 @@ impl SharedRules {
         &self.rules
     }
 
-    /// The SHA-256 by which clients cache them.
+    /// The SHA-256 by which clients cache them. Only the room needs it.
+    #[doc(hidden)]
     pub fn hash(&self) -> [u8; 32] {
         self.hash
     }
