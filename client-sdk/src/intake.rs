@@ -28,8 +28,8 @@ pub(crate) struct News {
     pub last_key: Key,
     pub verdicts: Vec<KeyVerdict>,
     pub records: Vec<Record>,
-    /// Records up to this tick may have been missed.
-    pub blind_until: Tick,
+    /// Some records were missed.
+    pub missed_records: bool,
     /// This connection's count, as last told.
     pub late_samples: u64,
     /// The newest command packet that the server has read.
@@ -71,9 +71,7 @@ impl Sink for Intake<'_> {
         let known = known.ok_or(WireError::Invalid("verdicts that are not those of the keys sent"))?;
         news.verdicts.extend(&update.verdicts[known as usize..]);
         news.records.extend(update.records.iter().filter(|record| Some(record.tick) > previous).cloned());
-        if Some(update.recorded_since) > previous {
-            news.blind_until = update.recorded_since;
-        }
+        news.missed_records |= Some(update.recorded_since) > previous;
         let late_samples = update.late_samples.unwrap_or(0).max(news.late_samples);
         self.report.stats.late_samples =
             self.report.stats.late_samples.saturating_add(late_samples - news.late_samples);

@@ -155,7 +155,8 @@ impl Session {
             report.push(Event::RolledBack { tick, difference, rejected: mispredicted });
         }
         let pending = self.predictor.pending.front().map(|pending| pending.key);
-        let settled = Settled { tick, pending, rejected: &rejected, blind_until: self.news.blind_until };
+        let missed_records = std::mem::take(&mut self.news.missed_records);
+        let settled = Settled { tick, pending, rejected: &rejected, missed_records };
         self.own.settle(&settled, self.predictor.state(), report);
         // Each replay runs a late key one tick later, so what it starts may end on the very next tick, again and
         // again. Showing that tick alone keeps it from flickering.

@@ -15,6 +15,8 @@ pub(crate) struct Entry {
     pub tick: Tick,
     pub cause: Cause,
     pub kind: EventKind,
+    /// Some of the server's records went missing while it waited, and its own may have been among them.
+    pub in_doubt: bool,
     name: Name,
     /// The present prediction has it.
     standing: bool,
@@ -56,6 +58,11 @@ impl Ledger {
         self.entries.iter_mut().for_each(|entry| entry.standing = false);
     }
 
+    /// Records were missed. The server may have done any of these meanwhile, even before its predicted tick.
+    pub fn miss_records(&mut self) {
+        self.entries.iter_mut().for_each(|entry| entry.in_doubt = true);
+    }
+
     /// Notes a predicted event. Returns whether it is news to the game.
     pub fn predicted(&mut self, tick: Tick, cause: Cause, kind: &EventKind) -> bool {
         let Some(name) = Name::of(cause, kind) else { return false };
@@ -64,7 +71,14 @@ impl Ledger {
             return false;
         }
         let room = self.entries.len() < ENTRIES_MAX;
-        self.entries.extend(room.then(|| Entry { tick, cause, kind: kind.clone(), name, standing: true }));
+        self.entries.extend(room.then(|| Entry {
+            tick,
+            cause,
+            kind: kind.clone(),
+            name,
+            in_doubt: false,
+            standing: true,
+        }));
         room
     }
 

@@ -33,8 +33,8 @@ pub(crate) struct Settled<'a> {
     pub pending: Option<Key>,
     /// Keys that have just been rejected.
     pub rejected: &'a [Key],
-    /// Records up to this tick may have been missed.
-    pub blind_until: Tick,
+    /// Some records before this update were missed.
+    pub missed_records: bool,
 }
 
 impl OwnView {
@@ -92,6 +92,9 @@ impl OwnView {
         let own_key = |cause: Cause| cause.key.filter(|_| cause.source == Some(entity));
         let local = |cause: Cause| cause.ability.is_some_and(|ability| is_local(rules, ability));
         let patience = settled.tick - rules.tick_rate().ticks(limits::PREDICTION);
+        if settled.missed_records {
+            self.ledger.miss_records();
+        }
         let unrecorded = self.ledger.unrecorded(settled.tick, |entry| {
             let unanswered = own_key(entry.cause).zip(settled.pending).is_some_and(|(key, pending)| key >= pending);
             // The server may yet do what a suspended run was predicted to.
@@ -100,7 +103,7 @@ impl OwnView {
         });
         for entry in unrecorded {
             let rejected = own_key(entry.cause).is_some_and(|key| settled.rejected.contains(&key));
-            if local(entry.cause) || (entry.tick <= settled.blind_until && !rejected) {
+            if local(entry.cause) || (entry.in_doubt && !rejected) {
                 continue;
             }
             match entry.kind {

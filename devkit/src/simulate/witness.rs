@@ -26,8 +26,8 @@ pub(super) struct Witness {
     pending: BTreeSet<Key>,
     last_key: Key,
     playing: BTreeSet<(EntityId, Identity, TagId)>,
-    /// The player's own.
-    bursts: BTreeMap<(EntityId, Identity, TagId), Shown>,
+    /// The player's own, each with whether it is in doubt.
+    bursts: BTreeMap<(EntityId, Identity, TagId), bool>,
     confirmed: Tick,
     burst_counts: BTreeMap<(EntityId, Tick, TagId), u32>,
     in_view: BTreeSet<EntityId>,
@@ -38,16 +38,13 @@ pub(super) struct Witness {
     scratch: EntityState,
 }
 
-struct Shown {
-    tick: Tick,
-    in_doubt: bool,
-}
-
 impl Witness {
     /// Checks the events of one update, and the state that it left.
     pub fn check(&mut self, client: &Client, events: &[Event], history: &History) -> Checked {
-        self.note_blindness(client, events, history);
+        let blind = self.missed_records(client, events);
+        self.doubt_bursts(blind, history);
         events.iter().try_for_each(|event| self.hear(client, event, history))?;
+        self.doubt_bursts(blind, history);
         Memory.requires(client.footprint() <= FOOTPRINT, || format!("a client holds {} items", client.footprint()))?;
         self.check_shown(client)?;
         let (Some(rules), Some(me)) = (client.rules(), client.id()) else { return Ok(()) };
@@ -65,16 +62,18 @@ impl Witness {
         Cues.requires(self.playing.is_empty(), || format!("{:?} never stopped", self.playing))
     }
 
-    /// A client that has missed the server's records cannot tell which of its bursts did not happen, and leaves
-    /// them. One of those may really happen later, and is then no repeat.
-    fn note_blindness(&mut self, client: &Client, events: &[Event], history: &History) {
-        let Some(rate) = client.rules().map(Rules::tick_rate) else { return };
+    fn missed_records(&mut self, client: &Client, events: &[Event]) -> bool {
         let confirmed = client.confirmed_tick();
         let gap = confirmed.saturating_since(std::mem::replace(&mut self.confirmed, confirmed));
-        if gap >= rate.ticks(limits::BASELINE) || events.iter().any(|event| matches!(event, Event::Joined { .. })) {
-            for (&(entity, id, _), shown) in &mut self.bursts {
-                shown.in_doubt |= shown.tick <= confirmed && !history.had_burst(entity, id, confirmed);
-            }
+        client.rules().is_some_and(|rules| gap >= rules.tick_rate().ticks(limits::BASELINE))
+            || events.iter().any(|event| matches!(event, Event::Joined { .. }))
+    }
+
+    /// A client that has missed the server's records cannot tell which of its bursts did not happen, and leaves
+    /// them. One of those may really happen later, and is then no repeat.
+    fn doubt_bursts(&mut self, blind: bool, history: &History) {
+        for (&(entity, id, _), in_doubt) in self.bursts.iter_mut().filter(|_| blind) {
+            *in_doubt |= !history.had_burst(entity, id, self.confirmed);
         }
     }
 
@@ -166,10 +165,7 @@ impl Witness {
         let fits = match cue.phase {
             CuePhase::Start | CuePhase::Present => self.playing.insert(name),
             CuePhase::Stop => self.playing.remove(&name),
-            CuePhase::Burst if Some(cue.entity) == self.entity => self
-                .bursts
-                .insert(name, Shown { tick: cue.tick, in_doubt: false })
-                .is_none_or(|earlier| earlier.in_doubt),
+            CuePhase::Burst if Some(cue.entity) == self.entity => self.bursts.insert(name, false) != Some(false),
             CuePhase::Burst => {
                 let key = (cue.entity, cue.tick, cue.tag);
                 let seen = self.burst_counts.entry(key).or_default();
