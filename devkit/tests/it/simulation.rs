@@ -25,3 +25,13 @@ fn a_game_that_admits_nobody_does_not_pass() {
     let rules = portent_content::load_str("game.format = 1").unwrap();
     assert_eq!(Simulator::new(&rules).run(0).unwrap_err().guarantee, Guarantee::Service);
 }
+
+#[test]
+fn a_hidden_change_does_not_show_in_which_baselines_are_kept() {
+    Simulator::default().run(6913).unwrap_or_else(|violation| panic!("{violation}"));
+}
+
+#[test]
+fn a_shot_that_the_server_fired_during_an_outage_is_not_cancelled() {
+    Simulator::default().run(1306).unwrap_or_else(|violation| panic!("{violation}"));
+}

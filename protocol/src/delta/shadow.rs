@@ -60,8 +60,11 @@ impl Shadow {
         let (head, cutoff) = (&[Head::of(state)], now - schema.ticks(limits::BASELINE));
         macro_rules! update {
             ($($section:ident),*) => {$(
-                self.latest = self.latest.max(self.$section.update($section, now));
-                self.horizon = self.horizon.max(self.$section.forget(cutoff));
+                // Only on a change: which baselines are usable must not tell of an update that this audience cannot see.
+                if self.$section.update($section, now) == now {
+                    self.latest = now;
+                    self.horizon = self.horizon.max(self.$section.forget(cutoff));
+                }
             )*};
         }
         update!(head, attributes, tags, effects, cues, grants, counts, runs, extension_slots);
