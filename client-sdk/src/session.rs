@@ -91,18 +91,15 @@ impl Session {
 
     /// No further connection is coming, so every cue stops. The rest of what was last seen can still be read.
     pub fn fall_silent(&mut self, report: &mut Report) {
-        let tick = self.predictor.tick();
-        for seen in self.receiver.others() {
-            Changes { rules: &self.rules, tick, hints: &[], report }.vanish(seen.state());
-        }
-        self.receiver.forget_cues();
-        self.own.end(tick, report);
+        self.stop_observed_cues(report);
+        self.own.end(self.predictor.tick(), report);
     }
 
     /// Ends all that the game has seen begin.
     pub fn end(mut self, report: &mut Report) {
-        self.fall_silent(report);
+        self.stop_observed_cues(report);
         self.receiver.others().for_each(|seen| report.push(Event::Left { entity: seen.state().id }));
+        self.own.end(self.predictor.tick(), report);
     }
 
     pub fn read_datagram(&mut self, bytes: &[u8], now: Duration, report: &mut Report) -> Result<(), WireError> {
@@ -196,7 +193,9 @@ impl Session {
     pub fn predict(&mut self, input: Option<Steering>, settings: &Settings, report: &mut Report) {
         if settings.replay_always {
             self.replay(settings, report);
-            self.show(true, settings, report);
+            if !self.unshown {
+                self.show(true, settings, report);
+            }
         }
         let steering = input.or(self.predictor.state().avatar.map(|avatar| avatar.steering)).unwrap_or_default();
         let commands = if input.is_some() { &mut self.commands } else { &mut VecDeque::new() };
@@ -252,6 +251,12 @@ impl Session {
 
     pub fn footprint(&self) -> usize {
         self.receiver.footprint() + self.predictor.len() + self.own.len() + self.uplink.len() + self.commands.len()
+    }
+
+    fn stop_observed_cues(&mut self, report: &mut Report) {
+        let mut changes = Changes { rules: &self.rules, tick: self.predictor.tick(), hints: &[], report };
+        self.receiver.others().for_each(|seen| changes.vanish(seen.state()));
+        self.receiver.forget_cues();
     }
 
     fn horizon(&self) -> Tick {

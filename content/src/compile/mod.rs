@@ -109,7 +109,6 @@ struct Compiler<'a> {
     scope: Scope,
     /// Equal nodes share one entry, by their serialized form.
     nodes: HashMap<Vec<u8>, ExprId>,
-
     copied_bytes: usize,
     /// The meta attributes that no Rust hook gives a further meaning. They are known before any action is compiled.
     plain_meta: HashSet<AttributeId>,
@@ -125,7 +124,6 @@ impl<'a> Compiler<'a> {
             names: Names::default(),
             scope: Scope::default(),
             nodes: HashMap::new(),
-
             copied_bytes: 0,
             plain_meta: HashSet::new(),
             origins: Vec::new(),

@@ -121,9 +121,9 @@ fn each_form_compiles_to_its_own_node() {
 }
 
 #[test]
-fn equal_snapshots_are_one_and_know_whose_they_are() {
+fn each_snapshot_is_its_own_and_knows_whose_it_is() {
     let (data, _) = compiled("snapshot(source.armor) + snapshot( source.armor ) + snapshot(has_tag(self, 'State'))");
-    assert_eq!(data.snapshots.iter().map(|snapshot| snapshot.of_target).collect::<Vec<_>>(), [false, true]);
+    assert_eq!(data.snapshots.iter().map(|snapshot| snapshot.of_target).collect::<Vec<_>>(), [false, false, true]);
 }
 
 #[test]
