@@ -40,10 +40,11 @@ fn number(value: &Value) -> f64 {
 
 #[test]
 fn bots_play_the_arena_over_a_bad_link_with_every_ability() {
-    let report = report(&mut command("--players 8 --duration 4s --rtt 100ms --jitter 10ms --loss 0.05 --seed 1"), 0);
+    // Long enough for a full room to come to blows, whatever the timing.
+    let report = report(&mut command("--players 10 --duration 15s --rtt 100ms --jitter 10ms --loss 0.05 --seed 1"), 0);
     let [players, connected, keys, confirmed, rejected] =
         ["players", "connected", "keys", "confirmed", "rejected"].map(|key| number(&report[key]));
-    assert_eq!((players, connected, keys), (8.0, 8.0, confirmed + rejected));
+    assert_eq!((players, connected, keys), (10.0, 10.0, confirmed + rejected));
     for key in ["disconnects", "unanswered", "diverged"] {
         assert_eq!(report[key], 0, "{key}");
     }
