@@ -31,8 +31,13 @@ const ID_BYTES: usize = 8;
 /// The [route](super::Wire::route) that a server's packet is for, if it is long enough to have one.
 pub fn route_of(packet: &[u8]) -> Option<u32> {
     // A long header has a version and a length before the connection id.
-    let id = if packet.first()? & 0x80 == 0 { 1 } else { 6 };
+    let id = if has_long_header(packet) { 6 } else { 1 };
     Some(u32::from_be_bytes(*packet.get(id..)?.first_chunk()?))
+}
+
+/// Only the handshake's packets have one.
+pub(super) fn has_long_header(packet: &[u8]) -> bool {
+    packet.first().is_some_and(|first| first & 0x80 != 0)
 }
 
 #[allow(deprecated, reason = "ring has no post-quantum key exchange, but it builds wherever a game does")]

@@ -156,7 +156,12 @@ impl Connection {
     fn send_packets(&mut self, now: Instant, send: &mut impl FnMut(&[u8])) {
         self.scratch.clear();
         while let Some(transmit) = self.quic.poll_transmit(now, 1, &mut self.scratch) {
-            send(&self.scratch[..transmit.size]);
+            let packet = &self.scratch[..transmit.size];
+            send(packet);
+            // Pings cannot show that the handshake's last packet is lost, since the server needs it to read them.
+            if config::has_long_header(packet) && self.next_ping.is_some() {
+                send(packet);
+            }
             self.scratch.clear();
         }
     }
