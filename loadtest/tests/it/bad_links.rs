@@ -16,9 +16,8 @@ fn joined(referee: &Referee, seed: u64) -> Rig {
     let mut rig = Rig::virtual_clock(referee.server(busy_duel(95)), seed);
     rig.client.set_link_conditions(bad_link(seed));
     rig.join();
-    // The first state follows the rules on a stream. From then on it travels in datagrams.
-    rig.until(|rig| age(rig, referee) < 200 * MS);
-    rig.run(SECOND);
+    // While the stirring effect is new, each update also lists its executions, and takes kilobytes on a stream.
+    rig.run(5 * SECOND);
     rig
 }
 
