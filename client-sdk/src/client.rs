@@ -251,7 +251,7 @@ impl Client {
         self.dial();
     }
 
-    /// Leaves the room for good. What was last seen can still be read.
+    /// Leaves the room, and gives up the seat and the entity. What was last seen can still be read.
     pub fn close(&mut self) {
         if !matches!(self.status(), Status::Closed(_)) {
             self.send(ClientMessage::Goodbye);

@@ -191,6 +191,10 @@ impl Client {
             return self.shut(reason);
         }
         self.interrupt(reason);
+        // The next rules may number their tags anew, so cues stop while the old ones can still name them.
+        if let Some(session) = self.session.as_mut().filter(|_| reason == Reason::Restarted) {
+            session.fall_silent(&mut self.report);
+        }
         let connection = &mut self.connection;
         connection.pause = (connection.pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
         connection.retry_at = Some(self.now + connection.pause);

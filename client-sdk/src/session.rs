@@ -43,6 +43,8 @@ pub(crate) struct Session {
     issued: Option<Tick>,
     /// A replay waits for the next predicted tick to be shown.
     unshown: bool,
+    /// At the last update, the server had passed the tick of a key without running it.
+    overdue: bool,
 }
 
 impl Session {
@@ -58,6 +60,7 @@ impl Session {
             smoothing: Smoothing::default(),
             issued: None,
             unshown: false,
+            overdue: false,
             rules,
             entity,
             clock,
@@ -137,9 +140,12 @@ impl Session {
 
         let before = (self.predictor.tick(), position(self.predictor.state()));
         let outcome = self.predictor.confirm(confirmed.state(), tick, self.news.last_key);
+        let overdue = self.predictor.pending.front().is_some_and(|pending| pending.tick <= tick);
+        // Every update differs until a late key has run, and that is one mistake.
+        let reported = std::mem::replace(&mut self.overdue, overdue);
         let mut difference = None;
         if let Outcome::Differs(found) = outcome {
-            difference = found.filter(|_| settings.prediction);
+            difference = found.filter(|_| settings.prediction && !reported);
             report.stats.replays += u64::from(before.0 >= tick);
             self.replay(settings, report);
             if let (Some(from), Some(to)) = (before.1.filter(|_| before.0 >= tick), position(self.predictor.state())) {
@@ -157,7 +163,6 @@ impl Session {
         self.own.settle(&settled, self.predictor.state(), report);
         // Each replay runs a late key one tick later, so what it starts may end on the very next tick, again and
         // again. Showing that tick alone keeps it from flickering.
-        let overdue = self.predictor.pending.front().is_some_and(|pending| pending.tick <= tick);
         self.unshown = (overdue || ran_late) && rejected.is_empty() && settings.prediction && !self.is_stalled();
         if !self.unshown {
             self.show(settings.prediction, settings, report);

@@ -117,6 +117,11 @@ fn read<T, E: fmt::Display>(
     path: &Path,
     parse: impl FnOnce(&[u8]) -> Result<T, E>,
 ) -> Result<T, Error> {
+    // A key that is pasted where its file's name belongs must not be echoed into a log.
+    if path.to_string_lossy().contains("-----BEGIN") {
+        let problem = "a key or certificate was given in place of the name of its file".to_owned();
+        return Err(Error::File { flag, path: "...".into(), problem });
+    }
     let unusable =
         |problem: &dyn fmt::Display| Error::File { flag, path: path.to_owned(), problem: problem.to_string() };
     let mut bytes = Vec::new();

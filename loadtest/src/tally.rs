@@ -76,7 +76,10 @@ impl Tally {
 
     pub fn failed_to_join(&mut self, reason: Reason, detail: &str) {
         self.failed_joins.add(reason.code());
-        let words = || if detail.is_empty() { reason.to_string() } else { format!("{reason} ({detail})") };
+        let words = || match reason.to_string() {
+            reason if detail.is_empty() || detail == reason => reason,
+            reason => format!("{reason} ({detail})"),
+        };
         self.join_failure.get_or_insert_with(words);
     }
 

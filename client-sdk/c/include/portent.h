@@ -971,7 +971,7 @@ PortentResult portent_close(struct PortentClient *client);
 // Takes the next event. Call it after each update, until it gives `PORTENT_NONE`.
 PortentResult portent_poll_event(struct PortentClient *client, struct PortentEvent *out);
 
-// The reason, the refusal or the fault of the event polled last, as a sentence for a person.
+// The reason, refusal, difference or fault of the event polled last, as a sentence for a person.
 PortentResult portent_event_text(struct PortentClient *client, const char **out);
 
 // The bytes of the event polled last, if it is a message.

@@ -86,7 +86,7 @@ namespace Portent
             }
         }
 
-        /// <summary>The reason, the refusal or the fault of the event polled last, as a sentence; or null.</summary>
+        /// <summary>The reason, refusal, difference or fault of the event polled last, as a sentence; or null.</summary>
         public string EventText
         {
             get

@@ -167,3 +167,10 @@ fn simulate_says_what_it_checked_or_which_seed_repeats_a_failure() {
     shell.portent("simulate --game game.toml --first 5", 1, &["seed 5, at", "portent simulate --first 5 --seeds 1"]);
     shell.portent("simulate --seeds 0", 2, &["--seeds"]);
 }
+
+#[test]
+fn a_key_in_place_of_its_path_is_not_echoed() {
+    let said = "token sign --key=-----BEGIN-secret --player ada --room final";
+    let output = Shell::with(&[]).portent(said, 1, &["error: a key was given in place of the name of its file\n"]);
+    assert!(!output.contains("secret"));
+}

@@ -35,7 +35,7 @@ impl Report {
         row(f, "disconnects", self.disconnects)?;
         counts_row(f, "  by reason", &self.disconnect_reasons)?;
         row(f, "keys", format_args!("{keys}: {confirmed} confirmed, {rejected} rejected, {unanswered} unanswered"))?;
-        counts_row(f, "  confirmed", &self.abilities)?;
+        counts_row(f, "  by ability", &self.abilities)?;
         counts_row(f, "  rejected", &self.rejections)?;
         row(
             f,

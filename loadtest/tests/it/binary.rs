@@ -76,6 +76,9 @@ fn honest_bots_play_on_beside_every_kind_of_misbehaving_one() {
         report(&mut command(&format!("--game {DUEL} --players 20 --misbehaving 0.5 --duration 4s --seed 1")), 0);
     assert_eq!((&report["connected"], &report["misbehaving_bots"]), (&10.into(), &10.into()));
     assert_eq!(report["misbehaving"].as_object().unwrap().len(), 10);
+    for (kind, reason) in [("flood", "rate_limit"), ("oversized", "too_large"), ("truncated", "malformed")] {
+        assert!(report["misbehaving"][kind].to_string().contains(reason), "{kind} was not closed: {report}");
+    }
 }
 
 #[test]
@@ -126,6 +129,7 @@ fn a_bad_flag_is_named_and_nothing_runs() {
         ("--server 127.0.0.1 --game arena", "cannot be used with"),
         ("--server 127.0.0.1 --roots Cargo.toml", "no PEM certificate"),
         ("--token-key Cargo.toml", "--token-key Cargo.toml"),
+        ("--token-key=-----BEGIN-secret", "--token-key ...: a key or certificate was given"),
         ("--game no-such-game", "no-such-game"),
         ("--players 2 --misbehaving 0.1", "no misbehaving bot"),
         ("--misbehaving 1", "no honest bot"),

@@ -72,7 +72,7 @@ pub(super) struct Host {
     pub due: Duration,
     /// The connections that play here.
     pub peers: Vec<PeerId>,
-    name: Arc<str>,
+    pub name: Arc<str>,
     room: Room,
     rules_hash: [u8; 32],
     seats: HashMap<Arc<str>, Arc<Seat>>,

@@ -274,7 +274,7 @@ pub unsafe extern "C" fn portent_poll_event(client: *mut Client, out: *mut Event
     unsafe { read(client, out, poll) }
 }
 
-/// The reason, the refusal or the fault of the event polled last, as a sentence for a person.
+/// The reason, refusal, difference or fault of the event polled last, as a sentence for a person.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn portent_event_text(client: *mut Client, out: *mut *const c_char) -> Result {
     // SAFETY: the caller keeps the contract.
@@ -302,6 +302,7 @@ pub unsafe extern "C" fn portent_event_total_at(client: *mut Client, index: u32,
 fn text(session: &Session) -> Option<String> {
     let refusal = match session.event.as_ref()? {
         sdk::Event::Reconnecting { reason, .. } | sdk::Event::Closed { reason, .. } => return Some(reason.to_string()),
+        sdk::Event::RolledBack { difference, .. } => return Some(difference.describe(session.client().rules()?)),
         sdk::Event::Refused { reason, .. } | sdk::Event::Rejected { reason, .. } => reason,
         sdk::Event::World(event) => match &event.kind {
             sdk::EventKind::Fault(fault) => return Some(fault.to_string()),

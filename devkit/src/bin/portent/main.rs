@@ -60,6 +60,8 @@ fn main() -> ExitCode {
         // A reader such as `head` has seen enough.
         Err(error)
             if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) => {}
+        // A game's diagnostics carry their own labels.
+        Err(error) if error.is::<portent_content::LoadError>() => _ = writeln!(io::stderr(), "{error}"),
         Err(error) => _ = writeln!(io::stderr(), "error: {error}"),
     }
     ExitCode::FAILURE

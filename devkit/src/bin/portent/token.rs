@@ -48,6 +48,10 @@ impl Token {
         match self {
             Self::Keygen { dir } => keygen(dir, out),
             Self::Sign { key, player, room, audience, valid_for } => {
+                // A key that is pasted where its file's name belongs must not be echoed into a log.
+                if key.to_string_lossy().contains("-----BEGIN") {
+                    return Err("a key was given in place of the name of its file".into());
+                }
                 let pem = read_key(key).map_err(|error| format!("cannot read {}: {error}", key.display()))?;
                 let signer = TokenSigner::from_pem(&pem).map_err(|error| format!("{}: {error}", key.display()))?;
                 let claims = Claims::new(player, room).audience(audience).valid_for(*valid_for);

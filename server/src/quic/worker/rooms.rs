@@ -135,9 +135,9 @@ impl Worker {
             host.disconnect(now, id, reason);
             self.metrics.count_disconnect(reason.code());
             if matches!(reason, Reason::Malformed | Reason::TooLarge | Reason::RateLimit | Reason::TooSlow) {
-                tracing::info!(%from, reason = reason.code(), "dropped a player");
+                tracing::info!(%from, room = &*host.name, reason = reason.code(), "dropped a player");
             } else {
-                tracing::debug!(%from, reason = reason.code(), "a player's connection ended");
+                tracing::debug!(%from, room = &*host.name, reason = reason.code(), "a player's connection ended");
             }
         }
         ended.into_iter().for_each(|(_, slot, ..)| self.attend(now, slot));
