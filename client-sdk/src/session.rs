@@ -43,8 +43,8 @@ pub(crate) struct Session {
     issued: Option<Tick>,
     /// A replay waits for the next predicted tick to be shown.
     unshown: bool,
-    /// At the last update, the server had passed the tick of a key without running it.
-    overdue: bool,
+    /// The game has had its rollback for the key that is now late.
+    lateness_reported: bool,
 }
 
 impl Session {
@@ -60,7 +60,7 @@ impl Session {
             smoothing: Smoothing::default(),
             issued: None,
             unshown: false,
-            overdue: false,
+            lateness_reported: false,
             rules,
             entity,
             clock,
@@ -141,17 +141,18 @@ impl Session {
         let before = (self.predictor.tick(), position(self.predictor.state()));
         let outcome = self.predictor.confirm(confirmed.state(), tick, self.news.last_key);
         let overdue = self.predictor.pending.front().is_some_and(|pending| pending.tick <= tick);
-        // Every update differs until a late key has run, and that is one mistake.
-        let reported = std::mem::replace(&mut self.overdue, overdue);
+
         let mut difference = None;
         if let Outcome::Differs(found) = outcome {
-            difference = found.filter(|_| settings.prediction && !reported);
+            difference = found.filter(|_| settings.prediction && !self.lateness_reported);
             report.stats.replays += u64::from(before.0 >= tick);
             self.replay(settings, report);
             if let (Some(from), Some(to)) = (before.1.filter(|_| before.0 >= tick), position(self.predictor.state())) {
                 self.smoothing.correct(from, to);
             }
         }
+        // Every update differs until a late key has run, and that is one mistake.
+        self.lateness_reported = overdue && (self.lateness_reported || difference.is_some());
         if difference.is_some() || mispredicted.is_some() {
             report.stats.rollbacks += 1;
             let difference = difference.unwrap_or(Difference::Verdict);

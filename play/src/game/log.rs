@@ -1,6 +1,6 @@
 //! Events, in words.
 
-use portent_client::{AbilityId, Client, Event, Rules};
+use portent_client::{AbilityId, Client, Event};
 
 use crate::scene::{Note, Tone};
 
