@@ -183,7 +183,7 @@ impl Session {
                 report.stats.jumps += 1;
                 report.push(Event::Jumped { ticks });
             }
-            Some(_) => self.clock.note_lateness(self.predictor.tick().next()),
+            Some(_) => self.clock.note_lateness(self.next_sent_tick()),
             None => {}
         }
         Some((target, jumped))
@@ -223,9 +223,9 @@ impl Session {
         self.smoothing.decay(elapsed);
     }
 
-    /// When there is next something to predict or to send.
+    /// When there is next something to send.
     pub fn next_update(&self) -> Duration {
-        let tick = self.clock.time_of(self.predictor.tick().next()).filter(|_| !self.is_stalled());
+        let tick = self.clock.time_of(self.next_sent_tick()).filter(|_| !self.is_stalled());
         tick.unwrap_or(Duration::MAX).min(self.uplink.next_heartbeat())
     }
 
@@ -263,6 +263,11 @@ impl Session {
         let mut changes = Changes { rules: &self.rules, tick: self.predictor.tick(), hints: &[], report };
         self.receiver.others().for_each(|seen| changes.vanish(seen.state()));
         self.receiver.forget_cues();
+    }
+
+    /// The ticks before it wait for its packet, so it does no harm to predict them only then.
+    fn next_sent_tick(&self) -> Tick {
+        self.uplink.rate.next_after(self.predictor.tick())
     }
 
     fn horizon(&self) -> Tick {

@@ -31,7 +31,7 @@ pub trait ClientInternal {
     /// As [`Self::update_at`].
     fn update_with(&mut self, now: Duration, probe: &mut impl Probe);
 
-    /// When there is next something to predict or to send, on the clock of [`Self::update_at`].
+    /// When there is next something to send, on the clock of [`Self::update_at`].
     fn next_update(&self) -> Duration;
 
     /// The player's entity as predicted, then the others as last received.

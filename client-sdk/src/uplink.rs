@@ -8,7 +8,7 @@ use portent_sim::{Key, Tick, TickRate, Ticks};
 use crate::{Stats, prediction::PendingKey, transport::Transport};
 
 pub(crate) struct Uplink {
-    rate: SendRate,
+    pub rate: SendRate,
     /// With no tick to send, acknowledgements still go this often.
     heartbeat: Duration,
     /// Its samples are those that are not acknowledged.

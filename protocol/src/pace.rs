@@ -26,6 +26,15 @@ impl SendRate {
         self.ticks.div_ceil(self.sends)
     }
 
+    /// The first tick after `tick` that sends.
+    pub fn next_after(self, tick: Tick) -> Tick {
+        let mut next = tick.next();
+        while !self.includes(next) {
+            next = next.next();
+        }
+        next
+    }
+
     pub fn includes(self, tick: Tick) -> bool {
         (tick.get() % u64::from(self.ticks)) as u32 * self.sends % self.ticks < self.sends
     }

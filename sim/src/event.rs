@@ -122,7 +122,7 @@ pub enum EffectChange {
 
 /// What one execution did to its holder: the net change of each base, and the amount given to each meta attribute.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Totals(SmallVec<[(AttributeId, f32); 2]>);
+pub struct Totals(SmallVec<[(AttributeId, f32); 4]>);
 
 impl Totals {
     /// The total of one attribute.

@@ -48,7 +48,8 @@ impl Smoothing {
 
 /// The pose at the tick `view`. Outside the trail it is that of the nearer end: nothing is guessed.
 pub(crate) fn interpolate(trail: &VecDeque<(Tick, Motion)>, view: f64, interval: u32, rate: TickRate) -> Option<Pose> {
-    let next = trail.partition_point(|sample| sample.0.get() as f64 <= view);
+    // The view is only a few samples behind the newest.
+    let next = trail.iter().rposition(|sample| sample.0.get() as f64 <= view).map_or(0, |index| index + 1);
     let &(start, from) = trail.get(next.saturating_sub(1))?;
     let &(end, to) = trail.get(next).unwrap_or(&(start, from));
     let span = end.saturating_since(start).get() as f64;

@@ -94,6 +94,10 @@ impl<T: Item> FastArray<T> {
             self.tombstones.retain(|tombstone| tombstone.0 != item.key());
             item.key()
         };
+        if self.slots.len() == self.slots.capacity() {
+            // Most lists hold a few large items, and each player has twenty lists: doubling would waste kilobytes.
+            self.slots.reserve_exact(self.slots.len() / 4 + 1);
+        }
         self.slots.insert(index, Slot { id, born: now, changed: now, stamps: Default::default(), value: item.clone() });
         self.latest = now;
     }

@@ -22,7 +22,7 @@ use crate::wire::{Bits, Schema, Scope, Writer};
 /// For an observer it leaves out the avatar, which travels apart, and identities, which do not travel.
 pub fn checksum(schema: &Schema, state: &EntityState, audience: Audience) -> u32 {
     let owner = audience == Audience::Owner;
-    let (mut bits, mut bytes) = (Bits::default(), Vec::new());
+    let (mut bits, mut bytes) = (Bits::with_capacity(8 * 512), Vec::with_capacity(512));
     let mut to = Writer { bits: &mut bits, scope: Scope::new(schema, Tick::default(), owner) };
     to.put(&(state.id, Head::of(state)));
     to.put(&state.avatar.filter(|_| owner));

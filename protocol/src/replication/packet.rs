@@ -48,8 +48,8 @@ fields! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Entry {
     Motion,
-    Delta,
     DeltaAndMotion,
+    Delta,
     Leave,
     Flight,
     Burst,
@@ -57,13 +57,14 @@ pub(super) enum Entry {
 }
 
 impl Entry {
+    #[inline]
     pub fn write(self, bits: &mut Bits) {
         bits.unary(self as u32);
     }
 
     pub fn read(from: &mut Reader<'_>) -> Read<Self> {
         use Entry::*;
-        Ok([Motion, Delta, DeltaAndMotion, Leave, Flight, Burst, Checksum][from.bits.unary(Checksum as u32)? as usize])
+        Ok([Motion, DeltaAndMotion, Delta, Leave, Flight, Burst, Checksum][from.bits.unary(Checksum as u32)? as usize])
     }
 }
 

@@ -51,7 +51,8 @@ pub struct Receiver {
     schema: Schema,
     entity: EntityId,
     own: Option<Seen>,
-    others: BTreeMap<EntityId, Seen>,
+    /// Boxed, because projectiles come and go all the time, and each shifts its neighbours in the map.
+    others: BTreeMap<EntityId, Box<Seen>>,
     /// When each left, so that an overtaken packet cannot bring it back.
     departed: BTreeMap<EntityId, Tick>,
     bursts: BTreeSet<(Tick, u32)>,
@@ -119,7 +120,7 @@ impl Receiver {
 
     /// Goes on over a new connection to the same room. What it holds stays until the room has said what is still there.
     pub fn restart(&mut self) {
-        self.own.iter_mut().chain(self.others.values_mut()).for_each(|seen| seen.stale = true);
+        self.own.iter_mut().chain(self.others.values_mut().map(Box::as_mut)).for_each(|seen| seen.stale = true);
         (self.ack, self.complete) = (Ack::default(), false);
         self.skips_sent.clear();
     }
@@ -140,12 +141,12 @@ impl Receiver {
 
     /// Another entity.
     pub fn get(&self, id: EntityId) -> Option<&Seen> {
-        self.others.get(&id).filter(|seen| !seen.is_spawn)
+        self.others.get(&id).map(Box::as_ref).filter(|seen| !seen.is_spawn)
     }
 
     /// The other entities, in order of id.
     pub fn others(&self) -> impl Iterator<Item = &Seen> {
-        self.others.values().filter(|seen| !seen.is_spawn)
+        self.others.values().map(Box::as_ref).filter(|seen| !seen.is_spawn)
     }
 
     /// The acknowledgement for the command packet with this sequence number.
@@ -214,7 +215,9 @@ impl Receiver {
 
     /// Plants a fault in what is held of `id`.
     pub fn tamper(&mut self, id: EntityId, change: impl FnOnce(&mut EntityState)) {
-        if let Some(seen) = if id == self.entity { self.own.as_mut() } else { self.others.get_mut(&id) } {
+        if let Some(seen) =
+            if id == self.entity { self.own.as_mut() } else { self.others.get_mut(&id).map(Box::as_mut) }
+        {
             seen.mirror.tamper(change);
         }
     }
@@ -267,7 +270,7 @@ impl Receiver {
                 if !self.left_since(id, tick) {
                     let seen = self.others.entry(id).or_insert_with(|| {
                         sink.launched(tick, id, flight);
-                        Seen { is_spawn: true, ..Seen::default() }
+                        Box::new(Seen { is_spawn: true, ..Seen::default() })
                     });
                     (seen.tick, seen.stale) = (seen.tick.max(tick), false);
                 }
@@ -292,7 +295,7 @@ impl Receiver {
         from: &mut Reader<'_>,
         sink: &mut impl Sink,
     ) -> Read<bool> {
-        let (tick, held) = (from.scope.tick, self.others.get(&id));
+        let (tick, held) = (from.scope.tick, self.others.get(&id).map(Box::as_ref));
         match read_delta(id, held, &mut self.spare, from)? {
             _ if held.is_some_and(|held| held.is_spawn) => return Err(WireError::Invalid("a delta for a spawn")),
             _ if held.is_none() && self.left_since(id, tick) => return Ok(true),

@@ -154,26 +154,19 @@ impl Replicas {
     }
 
     /// None once `id` is gone, whatever has its slot now.
+    #[inline]
     pub(super) fn get(&self, slot: u32, id: EntityId) -> Option<&Replica> {
         Some(&self.slots[slot as usize]).filter(|replica| replica.id == Some(id))
     }
 
+    #[inline]
     pub(super) fn encode_content(&mut self, slot: u32, baseline: Option<Tick>) -> Run {
-        let replica = self.slots[slot as usize].cache_for(self.tick);
-        if let Some(&(_, run)) = replica.encoded_deltas.iter().find(|delta| delta.0 == baseline) {
-            return run;
-        }
-        let scope = Scope::new(&self.schema, self.tick, replica.is_spawn());
-        let run = self.encoded.run(|bits| match replica.content.as_deref() {
-            Some(Content::Entity(shadow)) => shadow.write_since(baseline, &mut Writer { bits, scope }),
-            Some(Content::Spawn(flight)) => Writer { bits, scope }.put(flight),
-            None => {}
-        });
-        replica.encoded_deltas.push((baseline, run));
-        run
+        let known = self.slots[slot as usize].cache_for(self.tick).encoded_deltas.iter().find(|it| it.0 == baseline);
+        known.map(|delta| delta.1).unwrap_or_else(|| self.encode_new_content(slot, baseline))
     }
 
     /// Empty for what has no avatar.
+    #[inline]
     pub(super) fn encode_motion(&mut self, slot: u32) -> Run {
         let replica = self.slots[slot as usize].cache_for(self.tick);
         if replica.encoded_motion.is_empty() && replica.moved.is_some() {
@@ -203,6 +196,20 @@ impl Replicas {
             to.put(&(kept.index, kept.burst));
         });
         kept.encoded = Some((self.tick, run));
+        run
+    }
+
+    /// Only the first viewer with this baseline pays for it.
+    #[inline(never)]
+    fn encode_new_content(&mut self, slot: u32, baseline: Option<Tick>) -> Run {
+        let replica = &mut self.slots[slot as usize];
+        let scope = Scope::new(&self.schema, self.tick, replica.is_spawn());
+        let run = self.encoded.run(|bits| match replica.content.as_deref() {
+            Some(Content::Entity(shadow)) => shadow.write_since(baseline, &mut Writer { bits, scope }),
+            Some(Content::Spawn(flight)) => Writer { bits, scope }.put(flight),
+            None => {}
+        });
+        replica.encoded_deltas.push((baseline, run));
         run
     }
 
@@ -241,6 +248,7 @@ impl Replica {
         matches!(self.content.as_deref(), Some(Content::Spawn(_)))
     }
 
+    #[inline]
     fn cache_for(&mut self, tick: Tick) -> &mut Self {
         if self.encoded_at.replace(tick) != Some(tick) {
             self.encoded_motion = Run::default();

@@ -190,7 +190,7 @@ impl<L: Link> Sending<'_, L> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn consider(&mut self, index: usize) {
         let watch = &mut self.viewer.watches[index];
         let (content, motion) = Default::default();
@@ -272,7 +272,7 @@ impl<L: Link> Sending<'_, L> {
                 self.carry(Carried::Leave(id));
             } else if due.entry != Entry::Motion {
                 watch.sent = Some(due.change);
-                self.carry(Carried::Content(id, due.change));
+                self.carry(Carried::Content { id, index: due.watch, change: due.change });
             }
         }
     }
@@ -355,6 +355,7 @@ impl<L: Link> Sending<'_, L> {
         entry.write(&mut self.scratch.packet);
     }
 
+    #[inline]
     fn carry(&mut self, item: Carried) {
         self.viewer.carried.push_back(item);
         self.carried += 1;

@@ -84,8 +84,12 @@ pub(super) struct SentPacket {
 
 #[derive(Clone, Copy)]
 pub(super) enum Carried {
-    /// The content of an entity or a spawn, up to this change.
-    Content(EntityId, Tick),
+    /// The content of an entity or a spawn, up to `change`. `index` is where its watch was, and mostly still is.
+    Content {
+        id: EntityId,
+        index: u32,
+        change: Tick,
+    },
     Leave(EntityId),
     Burst(u64),
 }
@@ -252,6 +256,10 @@ impl Viewer {
         }
     }
 
+    fn find_from(&self, guess: usize, id: EntityId) -> Option<usize> {
+        if self.watches.get(guess).is_some_and(|watch| watch.id == id) { Some(guess) } else { self.find(id) }
+    }
+
     /// With no acknowledgement, the packet is lost.
     fn settle_oldest(&mut self, ack: Option<&Ack>) {
         let Some(SentPacket { sequence, tick, carried }) = self.packets.pop_front() else { return };
@@ -263,19 +271,20 @@ impl Viewer {
         }
         for _ in 0..carried {
             let Some(item) = self.carried.pop_front() else { break };
-            let id = match item {
-                Carried::Content(id, _) | Carried::Leave(id) => id,
+            let found = match item {
+                Carried::Content { id, index, .. } => self.find_from(index as usize, id),
+                Carried::Leave(id) => self.find(id),
                 Carried::Burst(serial) => {
                     self.bursts.extend(ack.is_none().then_some(serial));
                     continue;
                 }
             };
-            let Some(index) = self.find(id).filter(|&index| sequence >= self.watches[index].since) else { continue };
-            let (watch, arrived) =
-                (&mut self.watches[index], ack.is_some_and(|ack| !ack.skipped.contains(&(sequence, id))));
+            let Some(index) = found.filter(|&index| sequence >= self.watches[index].since) else { continue };
+            let watch = &mut self.watches[index];
+            let arrived = ack.is_some_and(|ack| !ack.skipped.contains(&(sequence, watch.id)));
             match item {
-                Carried::Content(_, change) if arrived => watch.acked = watch.acked.max(Some(change)),
-                Carried::Content(..) => self.go_back(index),
+                Carried::Content { change, .. } if arrived => watch.acked = watch.acked.max(Some(change)),
+                Carried::Content { .. } => self.go_back(index),
                 _ if arrived => drop(self.watches.remove(index)),
                 _ => {}
             }

@@ -8,9 +8,10 @@ const COUNTER_END: u64 = 1 << 52;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Bits {
-    /// Those past `len` are 0.
     words: Vec<u64>,
-    len: usize,
+    /// The word that is not full yet. Its bits past `used` are 0.
+    tail: u64,
+    used: u32,
 }
 
 /// A part of some [`Bits`] that starts on a word, so that it is copied a word at a time.
@@ -32,34 +33,30 @@ impl Run {
 
 impl Bits {
     pub fn with_capacity(bits: usize) -> Self {
-        Self { words: Vec::with_capacity(bits / 64), len: 0 }
+        Self { words: Vec::with_capacity(bits / 64), ..Self::default() }
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
-        self.len
+        self.words.len() * 64 + self.used as usize
     }
 
     pub fn clear(&mut self) {
         self.words.clear();
-        self.len = 0;
+        (self.tail, self.used) = (0, 0);
     }
 
     /// `value` must fit in `count` bits.
     #[inline]
     pub fn push(&mut self, value: u64, count: u32) {
         debug_assert!(count == 64 || value >> count == 0, "{value} does not fit in {count} bits");
-        let used = (self.len % 64) as u32;
-        match self.words.last_mut() {
-            Some(last) if used > 0 => {
-                *last |= value << used;
-                if used + count > 64 {
-                    self.words.push(value >> (64 - used));
-                }
-            }
-            _ if count > 0 => self.words.push(value),
-            _ => {}
+        let (tail, used) = (self.tail | value << self.used, self.used + count);
+        if used < 64 {
+            (self.tail, self.used) = (tail, used);
+        } else {
+            self.words.push(tail);
+            (self.tail, self.used) = (value.unbounded_shr(64 - self.used), used - 64);
         }
-        self.len += count as usize;
     }
 
     /// Returns `bit`, for the branch that it announces.
@@ -84,9 +81,14 @@ impl Bits {
     #[inline]
     pub fn number(&mut self, value: u64, order: u32) {
         let doublings = 64 - (value >> order).leading_zeros();
-        self.unary(doublings);
         let count = order + doublings.saturating_sub(1);
-        self.push(value & !(u64::MAX << count), count);
+        let rest = value & !(u64::MAX << count);
+        if doublings + count < 64 {
+            self.push((rest << 1 | 1) << doublings, doublings + 1 + count);
+        } else {
+            self.unary(doublings);
+            self.push(rest, count);
+        }
     }
 
     pub fn signed(&mut self, value: i64, order: u32) {
@@ -95,18 +97,20 @@ impl Bits {
 
     /// Gives what `write` appends as a run.
     pub fn run(&mut self, write: impl FnOnce(&mut Self)) -> Run {
+        self.pad_word();
         let word = self.words.len();
-        self.len = word * 64;
         write(self);
-        Run { word: word as u32, len: (self.len - word * 64) as u32 }
+        let run = Run { word: word as u32, len: (self.len() - word * 64) as u32 };
+        self.pad_word();
+        run
     }
 
     #[inline]
-    pub fn copy(&mut self, source: &Self, run: Run) {
-        let mut left = run.len;
-        for &word in &source.words[run.word as usize..][..run.len.div_ceil(64) as usize] {
-            self.push(word, left.min(64));
-            left = left.saturating_sub(64);
+    pub fn copy(&mut self, source: &Self, Run { mut word, mut len }: Run) {
+        while len > 0 {
+            let count = len.min(64);
+            self.push(source.words[word as usize], count);
+            (word, len) = (word + 1, len - count);
         }
     }
 
@@ -114,7 +118,12 @@ impl Bits {
     pub fn to_bytes(&self, out: &mut Vec<u8>) {
         out.clear();
         out.extend(self.words.iter().flat_map(|word| word.to_le_bytes()));
-        out.truncate(self.len.div_ceil(8));
+        out.extend(self.tail.to_le_bytes());
+        out.truncate(self.len().div_ceil(8));
+    }
+
+    fn pad_word(&mut self) {
+        self.push(0, (64 - self.used) % 64);
     }
 }
 

@@ -77,7 +77,7 @@ pub struct Memory {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Targets {
-    pub entities: SmallVec<[EntityId; 4]>,
+    pub entities: SmallVec<[EntityId; 12]>,
     /// A chosen point, or where a ray or a projectile ended.
     pub point: Option<Point>,
     /// A client has run a `find`. Never set on the server.

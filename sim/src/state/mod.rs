@@ -99,11 +99,13 @@ impl Clone for EntityState {
         (self.inputs, self.timeline, self.avatar) = (*inputs, *timeline, *avatar);
         self.attributes.clone_from(attributes);
         self.tags.clone_from(tags);
-        self.effects.clone_from(effects);
+        copy_changed(&mut self.effects, effects);
+        // Equal periods may differ in what is derived.
+        self.effects.iter_mut().zip(effects).for_each(|(copy, effect)| copy.period = effect.period);
         self.cues.clone_from(cues);
         self.grants.clone_from(grants);
         self.counts.clone_from(counts);
-        self.runs.clone_from(runs);
+        copy_changed(&mut self.runs, runs);
         self.extension_slots.clone_from(extension_slots);
     }
 }
@@ -161,4 +163,12 @@ impl EntityState {
     pub(crate) fn attribute_index(&self, id: AttributeId) -> Option<usize> {
         self.attributes.binary_search_by_key(&id, |attribute| attribute.id).ok()
     }
+}
+
+/// Effects and runs are large and seldom change, and to compare one costs much less than to clone it.
+fn copy_changed<T: Clone + PartialEq>(copy: &mut Vec<T>, source: &[T]) {
+    let same = copy.iter().zip(source).take_while(|(old, new)| old == new).count();
+    copy.truncate(same);
+    copy.reserve_exact(source.len() - same);
+    copy.extend_from_slice(&source[same..]);
 }
