@@ -3,6 +3,7 @@
 use std::{io, path::PathBuf};
 
 use portent_client::ConnectError;
+use portent_protocol::WireError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -18,6 +19,10 @@ pub enum Error {
     File { flag: &'static str, path: PathBuf, problem: String },
     #[error("the test's own server did not start: {0}")]
     Host(String),
+    #[error("this benchmark needs Linux, to read processor time and memory")]
+    NoProcessorTime,
+    #[error("a datagram of the benchmark could not be read: {0}")]
+    Wire(#[from] WireError),
     #[error("{doing}: {source}")]
     Io { doing: &'static str, source: io::Error },
 }

@@ -4,6 +4,8 @@ use std::{ops::RangeInclusive, path::PathBuf, time::Duration};
 
 use clap::{Parser, Subcommand, value_parser};
 
+use crate::{baseline, replication};
+
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Plays a Portent server's game with bots on the real SDK, and reports how both ends held up.
@@ -89,14 +91,18 @@ pub struct Options {
     pub command: Option<Command>,
 }
 
-#[derive(Clone, Copy, Debug, Subcommand)]
+#[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Measure the encoder's bytes and time on a fixed workload, as JSON. Exits with 1 if a decoder does not converge
+    Replication(replication::Options),
+    /// Measure the arena against an empty quinn server, as JSON. Exits with 1 if either loses a player
+    Baseline(baseline::Options),
     /// Be the server of the test that started this process
     #[command(hide = true)]
     Host,
 }
 
-fn span(text: &str) -> Result<Duration, String> {
+pub fn span(text: &str) -> Result<Duration, String> {
     time(text, Duration::from_millis(100)..=DAY)
 }
 
@@ -110,6 +116,6 @@ fn time(text: &str, range: RangeInclusive<Duration>) -> Result<Duration, String>
     if range.contains(&time) { Ok(time) } else { Err(format!("it must be from {least} to {most}")) }
 }
 
-fn fraction(text: &str) -> Result<f64, &'static str> {
+pub fn fraction(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("it must be from 0 to 1, such as 0.05 for 5%")
 }

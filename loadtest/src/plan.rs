@@ -16,6 +16,8 @@ const JOINS_PER_SECOND: u32 = 250;
 pub struct Plan {
     /// With none, the test starts its own.
     pub server: Option<Destination>,
+    /// Its own server is the empty baseline, and the bots only trade datagrams with it.
+    pub empty: bool,
     pub players: usize,
     pub misbehaving: usize,
     pub threads: usize,
@@ -38,6 +40,7 @@ impl Plan {
         let signer = options.token_key.as_deref().map(|path| read("--token-key", path, TokenSigner::from_pem));
         Ok(Self {
             server: options.server.as_deref().map(|address| outside_server(address, options)).transpose()?,
+            empty: false,
             players,
             misbehaving: misbehaving(options)?,
             threads: threads.min(players),
@@ -80,6 +83,7 @@ impl Plan {
 
     pub fn host_settings(&self, game: Option<&Path>) -> Settings {
         Settings {
+            empty: self.empty,
             game: game.map(Path::to_owned),
             room_size: self.room_size,
             send_rate: self.send_rate,

@@ -36,7 +36,11 @@ pub struct Measurement {
 }
 
 pub fn run(options: &Options) -> Result<Report, Error> {
-    let plan = Plan::new(options)?;
+    let (plan, tally, measurement) = play(Plan::new(options)?, options)?;
+    Ok(Report::new(&plan, tally, &measurement))
+}
+
+pub fn play(plan: Plan, options: &Options) -> Result<(Plan, Tally, Measurement), Error> {
     let (mut host, destination) = match &plan.server {
         Some(server) => (None, server.clone()),
         None => {
@@ -67,7 +71,7 @@ pub fn run(options: &Options) -> Result<Report, Error> {
         (tallies.fold(Tally::default(), Tally::merge), measurement)
     });
     bar.finish_and_clear();
-    Ok(Report::new(&stage.plan, tally, &measurement))
+    Ok((stage.plan, tally, measurement))
 }
 
 struct Conductor<'a> {

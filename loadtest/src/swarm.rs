@@ -19,6 +19,7 @@ use portent_client::{
 };
 
 use crate::{
+    baseline::Pinger,
     bot::{Bot, Misdeed, Next, Rogue},
     net::{PORTS, ReceiveBuffer, SharedSocket, Traffic},
     plan::Plan,
@@ -94,6 +95,17 @@ struct Seat {
 enum Occupant {
     Bot(Box<Bot>),
     Rogue(Box<Rogue>),
+    Pinger(Box<Pinger>),
+}
+
+impl Occupant {
+    fn is_playing(&self) -> bool {
+        match self {
+            Self::Bot(bot) => bot.is_playing(),
+            Self::Pinger(pinger) => pinger.has_joined(),
+            Self::Rogue(_) => false,
+        }
+    }
 }
 
 impl Stage {
@@ -152,9 +164,7 @@ impl<'a> Swarm<'a> {
         let honest = || self.seats.iter().filter(|seat| seat.misdeed.is_none());
         let progress = Progress {
             awaited: honest().filter(|seat| !seat.decided).count(),
-            playing: honest()
-                .filter(|seat| matches!(&seat.occupant, Some(Occupant::Bot(bot)) if bot.is_playing()))
-                .count(),
+            playing: honest().filter(|seat| seat.occupant.as_ref().is_some_and(Occupant::is_playing)).count(),
         };
         let phase = self.stage.board(|board| {
             board.progress[self.number] = progress;
@@ -207,6 +217,7 @@ impl<'a> Swarm<'a> {
         let (next, honest_join) = match seat.occupant.as_mut()? {
             Occupant::Bot(bot) => (bot.update(now, ending, &mut self.tally), bot.has_joined()),
             Occupant::Rogue(rogue) => (rogue.update(now, ending, &mut self.tally), false),
+            Occupant::Pinger(pinger) => (pinger.update(now, ending, &mut self.tally), pinger.has_joined()),
         };
         if honest_join && !seat.decided {
             seat.decided = true;
@@ -231,6 +242,9 @@ impl<'a> Swarm<'a> {
         let random = fastrand::Rng::with_seed(plan.seed ^ fastrand::Rng::with_seed(number as u64).u64(..));
         let port = self.sockets[index / PORTS].switch.plug(index % PORTS);
         let transport = QuicTransport::new(destination.clone(), Box::new(port));
+        if plan.empty {
+            return Occupant::Pinger(Box::new(Pinger::new(transport)));
+        }
 
         let mut builder = Client::builder().cache(rules);
         if let Some(token) = plan.token(number) {

@@ -10,7 +10,7 @@ use std::time::Duration;
 pub use self::{honest::Bot, misdeed::Misdeed, rogue::Rogue};
 
 /// How often a bot looks for the server's answer while it connects.
-const CONNECTING_PERIOD: Duration = Duration::from_millis(10);
+pub const CONNECTING_PERIOD: Duration = Duration::from_millis(10);
 /// How long a bot tries to join. The SDK's own timeouts are shorter.
 const JOIN_PATIENCE: Duration = Duration::from_secs(30);
 

@@ -12,6 +12,7 @@ use tracing_subscriber::filter::LevelFilter;
 
 use super::{Listening, Request, Sample, Settings, read_line, write_line};
 use crate::{
+    baseline::EmptyServer,
     error::Error,
     system::{self, Scope},
 };
@@ -31,8 +32,7 @@ fn converse(requests: &mut impl io::BufRead, replies: &mut impl io::Write) -> io
         Ok(server) => server,
         Err(error) => return write_line(replies, &Err::<(), _>(error.to_string())),
     };
-    let listening = Listening { address: server.local_addr(), fingerprint: server.fingerprint().to_string() };
-    write_line(replies, &Ok::<_, ()>(listening))?;
+    write_line(replies, &Ok::<_, ()>(server.listening()))?;
 
     let idle_memory = system::memory_bytes();
     let mut begun = Reading::of(&server);
@@ -46,8 +46,11 @@ fn converse(requests: &mut impl io::BufRead, replies: &mut impl io::Write) -> io
     std::process::exit(0)
 }
 
-fn start(settings: Settings) -> Result<Server, Box<dyn error::Error>> {
-    let Settings { game, room_size, send_rate, public_key, audience } = settings;
+fn start(settings: Settings) -> Result<Hosted, Box<dyn error::Error>> {
+    let Settings { empty, game, room_size, send_rate, public_key, audience } = settings;
+    if empty {
+        return EmptyServer::start().map(Hosted::Empty);
+    }
     let rules = game.map_or_else(|| Ok(portent_content::arena()), portent_content::load)?;
     let mut limits = Limits::default();
     limits.max_players = PLAYERS_MAX;
@@ -60,7 +63,29 @@ fn start(settings: Settings) -> Result<Server, Box<dyn error::Error>> {
     if let Some(pem) = public_key {
         builder = builder.token_key(TokenVerifier::from_pem(pem.as_bytes())?.audience(&audience));
     }
-    Ok(builder.bind()?)
+    Ok(Hosted::Stock(builder.bind()?))
+}
+
+enum Hosted {
+    Stock(Server),
+    Empty(EmptyServer),
+}
+
+impl Hosted {
+    fn listening(&self) -> Listening {
+        let (address, fingerprint) = match self {
+            Self::Stock(server) => (server.local_addr(), server.fingerprint().to_string()),
+            Self::Empty(server) => (server.address, server.fingerprint.clone()),
+        };
+        Listening { address, fingerprint }
+    }
+
+    fn metrics(&self) -> Metrics {
+        match self {
+            Self::Stock(server) => server.metrics(),
+            Self::Empty(server) => server.metrics(),
+        }
+    }
 }
 
 struct Reading {
@@ -70,7 +95,7 @@ struct Reading {
 }
 
 impl Reading {
-    fn of(server: &Server) -> Self {
+    fn of(server: &Hosted) -> Self {
         Self { at: Instant::now(), cpu: system::cpu_time(Scope::Process), metrics: server.metrics() }
     }
 

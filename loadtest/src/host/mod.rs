@@ -28,6 +28,8 @@ pub struct Host {
 /// The first request.
 #[derive(Serialize, Deserialize)]
 pub struct Settings {
+    /// The empty baseline, which has no use for the other settings.
+    pub empty: bool,
     pub game: Option<PathBuf>,
     pub room_size: usize,
     pub send_rate: Option<u32>,

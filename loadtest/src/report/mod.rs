@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, thread, time::Duration};
 
 use serde::Serialize;
 
-use self::server::ServerReport;
+pub use self::server::ServerReport;
 use crate::{
     plan::Plan,
     run::Measurement,

@@ -14,14 +14,14 @@ use crate::rig::duel;
 /// Tests run in their crate's folder.
 const DUEL: &str = "tests/it/duel.toml";
 
-fn command(flags: &str) -> Command {
+pub fn command(flags: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_portent-loadtest"));
     command.args(flags.split(' '));
     command
 }
 
 #[track_caller]
-fn finished(command: &mut Command, code: i32) -> (String, String) {
+pub fn finished(command: &mut Command, code: i32) -> (String, String) {
     let Output { status, stdout, stderr } = command.output().unwrap();
     let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert_eq!(status.code(), Some(code), "{command:?}\n{stdout}\n{stderr}");
@@ -34,7 +34,7 @@ fn report(command: &mut Command, code: i32) -> Value {
 }
 
 #[track_caller]
-fn number(value: &Value) -> f64 {
+pub fn number(value: &Value) -> f64 {
     value.as_f64().unwrap()
 }
 

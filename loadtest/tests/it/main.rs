@@ -1,6 +1,8 @@
 //! The SDK against the real server over real QUIC, and the load test as its users run it.
 
 mod bad_links;
+#[cfg(target_os = "linux")]
+mod benchmarks;
 mod binary;
 mod goodbyes;
 mod prediction;

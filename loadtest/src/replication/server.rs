@@ -1,0 +1,131 @@
+//! The part that is timed. It calls the encoder as a room does, but the trace stands in for the simulation.
+
+use std::ops::Range;
+
+use portent_protocol::{
+    WireError,
+    internal::{Budget, CommandPacket, Link, Replicas, Schema, Timing, Viewer, checksum},
+};
+use portent_sim::{
+    EntityId, Key, Tick,
+    internal::{Audience, EntityState},
+};
+use portent_workload::{Actor, Step};
+
+use super::game::{self, Game};
+
+/// QUIC's first size of datagram. No limit on bytes, so that nothing is saved by sending it later.
+const BUDGET: Budget = Budget { datagram: 1162, bytes: usize::MAX };
+
+pub struct Server {
+    replicas: Replicas,
+    /// Viewer `n` owns entity `n`.
+    viewers: Vec<(Viewer, Option<Timing>)>,
+    link: Outbox,
+    packet: CommandPacket,
+}
+
+/// The states, and this tick's datagrams.
+struct Outbox {
+    schema: Schema,
+    states: Vec<EntityState>,
+    projection: EntityState,
+    viewer: usize,
+    datagrams: Vec<(usize, Range<usize>)>,
+    bytes: Vec<u8>,
+}
+
+impl Server {
+    pub fn new(game: &Game, actors: &[Actor<EntityId>], viewers: usize) -> Self {
+        let replicas = Replicas::new(&game.rules);
+        let viewer = |actor: &Actor<_>| (Viewer::new(actor.id, Key::new(0), Tick::default(), &replicas), None);
+        let (projection, datagrams, bytes, packet) = Default::default();
+        let (schema, states) = (replicas.schema().clone(), actors.iter().map(|actor| game.state(actor)).collect());
+        let link = Outbox { schema, states, projection, viewer: 0, datagrams, bytes };
+        Self { viewers: actors[..viewers].iter().map(viewer).collect(), replicas, link, packet }
+    }
+
+    /// `commands` are the datagrams that have arrived, each with the index of its viewer.
+    pub fn tick(
+        &mut self,
+        step: &Step<EntityId>,
+        actors: &[Actor<EntityId>],
+        commands: &[(usize, Vec<u8>)],
+    ) -> Result<(), WireError> {
+        let now = game::tick(step.tick);
+        for (index, bytes) in commands {
+            let (viewer, timing) = &mut self.viewers[*index];
+            self.packet.read(&self.link.schema, bytes)?;
+            viewer.acknowledge(&self.packet.ack, now)?;
+            *timing = Some(Timing { sequence: (self.packet.sequence % Timing::SEQUENCES) as u16, held: 8 });
+        }
+
+        self.replicas.begin(now);
+        if step.tick == 0 {
+            (0..actors.len()).for_each(|index| self.take_state(index, now));
+            let everything: Vec<_> = actors.iter().map(|actor| (actor.id, 1)).collect();
+            self.viewers.iter_mut().for_each(|(viewer, _)| viewer.set_view(&everything, &self.replicas));
+        }
+        for (index, actor) in actors.iter().enumerate().filter(|_| step.moved) {
+            self.take_motion(index, actor, now);
+        }
+        for changes in step.changes.chunk_by(|a, b| a.0 == b.0) {
+            let index = changes[0].0;
+            changes.iter().for_each(|&(_, change)| game::apply(&mut self.link.states[index], change));
+            self.take_state(index, now);
+        }
+        self.replicas.seal();
+
+        self.link.datagrams.clear();
+        self.link.bytes.clear();
+        for (index, (viewer, timing)) in self.viewers.iter_mut().enumerate() {
+            self.link.viewer = index;
+            viewer.send(&mut self.replicas, BUDGET, timing.take(), &mut self.link);
+        }
+        Ok(())
+    }
+
+    /// Those of the last tick, each with the index of its viewer.
+    pub fn datagrams(&self) -> impl Iterator<Item = (usize, &[u8])> {
+        self.link.datagrams.iter().map(|(viewer, range)| (*viewer, &self.link.bytes[range.clone()]))
+    }
+
+    fn take_motion(&mut self, index: usize, actor: &Actor<EntityId>, now: Tick) {
+        let avatar = self.link.states[index].avatar.insert(game::avatar(actor));
+        self.replicas.update_motion(actor.id, avatar);
+        if let Some((viewer, _)) = self.viewers.get_mut(index) {
+            viewer.owner.update_avatar(Some(*avatar), now);
+        }
+    }
+
+    fn take_state(&mut self, index: usize, now: Tick) {
+        self.replicas.update(self.link.project(index, Audience::Observer));
+        if let Some((viewer, _)) = self.viewers.get_mut(index) {
+            viewer.owner.update(self.link.project(index, Audience::Owner), now, self.replicas.schema());
+        }
+    }
+}
+
+impl Outbox {
+    fn project(&mut self, index: usize, audience: Audience) -> &EntityState {
+        self.states[index].project(self.schema.rules(), audience, &mut self.projection);
+        &self.projection
+    }
+}
+
+impl Link for Outbox {
+    fn datagram(&mut self, bytes: &[u8]) {
+        self.datagrams.push((self.viewer, self.bytes.len()..self.bytes.len() + bytes.len()));
+        self.bytes.extend_from_slice(bytes);
+    }
+
+    /// No actor outgrows a datagram. One that did would stay behind, and the run would not converge.
+    fn stream(&mut self, _: &[u8]) -> bool {
+        false
+    }
+
+    fn checksum(&mut self, id: EntityId, audience: Audience) -> Option<u32> {
+        self.project(self.states.binary_search_by_key(&id, |state| state.id).ok()?, audience);
+        Some(checksum(&self.schema, &self.projection, audience))
+    }
+}
