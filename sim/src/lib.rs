@@ -51,7 +51,7 @@ pub use crate::{
 pub mod internal {
     pub use crate::{
         event::{SpawnInternal, event},
-        id::{AnyId, BlockId, ExprId, ExtensionId, LocalId, QueryId, SetId, SnapshotId},
+        id::{AnyId, BlockId, ExprId, ExtensionId, LocalId, QueryId, SetId, SnapshotId, find_by_id},
         rules::{RulesInternal, defs::*},
         state::*,
         time::{Moment, Span},

@@ -177,7 +177,7 @@ impl<L: Link> Sending<'_, L> {
     /// Finds what is due. While little changes, it looks at nothing else.
     fn collect(&mut self) {
         self.scratch.due.clear();
-        let few = self.replicas.changed.len() * 8 < self.viewer.watches.len();
+        let few = self.replicas.changed.len() * 2 < self.viewer.watches.len();
         if std::mem::take(&mut self.viewer.backlog) || !few {
             self.viewer.watches.retain(|watch| watch.told || !watch.leaving);
             (0..self.viewer.watches.len()).for_each(|index| self.consider(index));
@@ -278,6 +278,7 @@ impl<L: Link> Sending<'_, L> {
     }
 
     /// A stream starts from what was acknowledged, so that it applies whatever became of the datagrams before it.
+    #[cold]
     fn write_oversized(&mut self, due: Due) {
         let watch = self.viewer.watches[due.watch as usize];
         let content = self.replicas.encode_content(watch.slot, watch.acked);
@@ -346,13 +347,18 @@ impl<L: Link> Sending<'_, L> {
     }
 
     /// Moves on to a new datagram if this one has no room for `bits` more.
-    #[inline]
+    #[inline(always)]
     fn begin_entry(&mut self, entry: Entry, bits: usize) {
         if self.scratch.packet.len() + ENTRY_BITS + bits > self.capacity {
-            self.close();
-            self.open(None, false);
+            self.next_datagram();
         }
         entry.write(&mut self.scratch.packet);
+    }
+
+    #[cold]
+    fn next_datagram(&mut self) {
+        self.close();
+        self.open(None, false);
     }
 
     #[inline]

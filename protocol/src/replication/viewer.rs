@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, time::Duration};
 
-use portent_sim::{EntityId, Key, Tick, Ticks};
+use portent_sim::{EntityId, Key, Tick, Ticks, internal::find_by_id};
 
 use super::{OwnerFeed, Replicas};
 use crate::{WireError, command::Ack, limits};
@@ -233,8 +233,9 @@ impl Viewer {
         self.watches.len() + self.packets.len() + self.carried.len() + self.bursts.len() + self.owner.footprint()
     }
 
+    #[inline]
     pub(super) fn find(&self, id: EntityId) -> Option<usize> {
-        self.watches.binary_search_by_key(&id, |watch| watch.id).ok()
+        find_by_id(&self.watches, id, |watch| watch.id)
     }
 
     /// Gives up on packets that are overdue, and on the baselines of a viewer that is far behind.

@@ -78,7 +78,7 @@ impl Bits {
     }
 
     /// An Exp-Golomb code: `order + 1` bits up to `2^order`, and two more for each doubling.
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self, value: u64, order: u32) {
         let doublings = 64 - (value >> order).leading_zeros();
         let count = order + doublings.saturating_sub(1);
@@ -105,7 +105,7 @@ impl Bits {
         run
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn copy(&mut self, source: &Self, Run { mut word, mut len }: Run) {
         while len > 0 {
             let count = len.min(64);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::schedule::Due;
 use crate::{
-    id::EntityId,
+    id::{EntityId, find_by_id},
     space::Trail,
     state::{Avatar, EntityState},
 };
@@ -90,12 +90,12 @@ impl Store {
 
     /// Departed ones too.
     pub fn slot(&self, id: EntityId) -> Option<&Slot> {
-        Some(&self.slots[self.ids.binary_search(&id).ok()?])
+        Some(&self.slots[find_by_id(&self.ids, id, |&id| id)?])
     }
 
     /// For what is not state.
     pub fn slot_mut(&mut self, id: EntityId) -> Option<&mut Slot> {
-        Some(&mut self.slots[self.ids.binary_search(&id).ok()?])
+        Some(&mut self.slots[find_by_id(&self.ids, id, |&id| id)?])
     }
 
     pub fn state(&self, id: EntityId) -> Option<&EntityState> {
@@ -119,7 +119,7 @@ impl Store {
     }
 
     fn touch(&mut self, id: EntityId, kind: ChangeKind) -> Option<&mut Slot> {
-        let slot = &mut *self.slots[self.ids.binary_search(&id).ok()?];
+        let slot = &mut *self.slots[find_by_id(&self.ids, id, |&id| id)?];
         if slot.departed {
             return None;
         }
