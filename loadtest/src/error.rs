@@ -1,6 +1,6 @@
 //! Why a test could not be run. A test that ran and failed has a report instead.
 
-use std::{io, path::PathBuf};
+use std::{io, path::Path};
 
 use portent_client::ConnectError;
 use portent_protocol::WireError;
@@ -15,8 +15,8 @@ pub enum Error {
     OneSided { fraction: f64, players: u32, lacking: &'static str },
     #[error("{flag}: {source}")]
     Connect { flag: &'static str, source: ConnectError },
-    #[error("{flag} {}: {problem}", path.display())]
-    File { flag: &'static str, path: PathBuf, problem: String },
+    #[error("{flag}: {problem}")]
+    File { flag: &'static str, problem: String },
     #[error("the test's own server did not start: {0}")]
     Host(String),
     #[error("this benchmark needs Linux, to read processor time and memory")]
@@ -30,6 +30,10 @@ pub enum Error {
 impl Error {
     pub fn io(doing: &'static str) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { doing, source }
+    }
+
+    pub fn file(flag: &'static str, path: &Path, problem: String) -> Self {
+        Self::File { flag, problem: format!("{}: {problem}", path.display()) }
     }
 
     pub fn connect(flag: &'static str) -> impl FnOnce(ConnectError) -> Self {

@@ -1,14 +1,12 @@
 //! The options, checked against each other and with their files read. Making a plan sends nothing.
 
-use std::{fmt, fs::File, io::Read, path::Path, thread, time::Duration};
+use std::{fmt, path::Path, thread, time::Duration};
 
 use portent_client::{ConnectError, LinkConditions, Trust, internal::Destination};
-use portent_server::{Claims, TokenSigner};
+use portent_server::{Claims, TokenSigner, internal::read_small_file};
 
 use crate::{bot::Misdeed, error::Error, host::Settings, options::Options};
 
-/// Bytes of a key or of a bundle of roots.
-const FILE_MAX: u64 = 4 << 20;
 const PLAYERS_PER_THREAD: usize = 500;
 /// Handshakes cost both ends far more than play does, so a crowd that came all at once would measure only those.
 const JOINS_PER_SECOND: u32 = 250;
@@ -121,21 +119,8 @@ fn read<T, E: fmt::Display>(
     path: &Path,
     parse: impl FnOnce(&[u8]) -> Result<T, E>,
 ) -> Result<T, Error> {
-    // A key that is pasted where its file's name belongs must not be echoed into a log.
-    if path.to_string_lossy().contains("-----BEGIN") {
-        let problem = "a key or certificate was given in place of the name of its file".to_owned();
-        return Err(Error::File { flag, path: "...".into(), problem });
-    }
-    let unusable =
-        |problem: &dyn fmt::Display| Error::File { flag, path: path.to_owned(), problem: problem.to_string() };
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(FILE_MAX + 1).read_to_end(&mut bytes))
-        .map_err(|error| unusable(&error))?;
-    if bytes.len() as u64 > FILE_MAX {
-        return Err(unusable(&"it is over 4 MB"));
-    }
-    parse(&bytes).map_err(|error| unusable(&error))
+    let bytes = read_small_file(path).map_err(|problem| Error::File { flag, problem })?;
+    parse(&bytes).map_err(|error| Error::file(flag, path, error.to_string()))
 }
 
 #[cfg(test)]

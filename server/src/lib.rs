@@ -45,6 +45,7 @@ mod room;
 mod server;
 #[cfg(feature = "quic")]
 mod signals;
+mod small_file;
 
 pub use portent_protocol::{ALPN, FrameReader, Hello, Reason, SharedRules, WireError, goodbye};
 /// The simulation, for a room's logic and for extensions.
@@ -71,7 +72,10 @@ pub use crate::{
 pub mod internal {
     #[cfg(feature = "quic")]
     pub use crate::quic::Worker;
-    pub use crate::room::{Probe, RoomInternal};
+    pub use crate::{
+        room::{Probe, RoomInternal},
+        small_file::read_small_file,
+    };
 
     /// The workers of a server, without threads or a socket.
     #[cfg(feature = "quic")]

@@ -154,10 +154,10 @@ fn a_private_key_is_its_owners_alone_and_is_never_printed_or_overwritten() {
 
 #[test]
 fn signing_with_a_bad_key_names_the_file() {
-    let shell = Shell::with(&[("notes.txt", "no key"), ("huge.bin", &"x".repeat(100_000))]);
+    let shell = Shell::with(&[("notes.txt", "no key"), ("huge.bin", &"x".repeat(2 << 20))]);
     shell.portent("token sign --player ana --room one", 1, &["cannot read token.key"]);
     shell.portent("token sign --player ana --room one --key notes.txt", 1, &["error: notes.txt: "]);
-    shell.portent("token sign --player ana --room one --key huge.bin", 1, &["huge.bin", "too large"]);
+    shell.portent("token sign --player ana --room one --key huge.bin", 1, &["huge.bin", "larger than 1 MiB"]);
 }
 
 #[test]
@@ -171,6 +171,10 @@ fn simulate_says_what_it_checked_or_which_seed_repeats_a_failure() {
 #[test]
 fn a_key_in_place_of_its_path_is_not_echoed() {
     let said = "token sign --key=-----BEGIN-secret --player ada --room final";
-    let output = Shell::with(&[]).portent(said, 1, &["error: a key was given in place of the name of its file\n"]);
+    let output = Shell::with(&[]).portent(
+        said,
+        1,
+        &["error: a key or certificate was given in place of the name of its file\n"],
+    );
     assert!(!output.contains("secret"));
 }

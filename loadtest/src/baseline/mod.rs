@@ -74,7 +74,7 @@ pub fn run(options: &Options) -> Result<bool, Error> {
         points.push(point);
     }
     if let Some(path) = &options.chart {
-        let unusable = |problem| Error::File { flag: "--chart", path: path.clone(), problem };
+        let unusable = |problem| Error::file("--chart", path, problem);
         chart::draw(&points, path).map_err(|error| unusable(error.to_string()))?;
     }
     Ok(points.iter().all(|point| point.arena.held && point.empty.held))

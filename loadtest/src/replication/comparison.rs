@@ -50,7 +50,7 @@ pub fn compare(options: &Options, program: &Path) -> Result<Comparison, Error> {
 
 fn run_baseline(options: &Options, program: &Path) -> Result<Figures, Error> {
     let Options { entities, moving, loss, seed, .. } = options;
-    let unusable = |problem| Error::File { flag: "--against", path: program.to_owned(), problem };
+    let unusable = |problem| Error::file("--against", program, problem);
     let output = Command::new(program)
         .arg("--layout=single-diff")
         .args([format!("--entities={entities}"), format!("--loss={loss}"), format!("--seed={seed}")])

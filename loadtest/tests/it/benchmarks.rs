@@ -29,7 +29,7 @@ fn replication_fails_if_nothing_arrives() {
 #[test]
 fn a_baseline_that_cannot_run_is_named() {
     let (_, error) = finished(&mut command("replication --entities 2 --against no-such-program"), 2);
-    assert!(error.contains("--against no-such-program"), "{error}");
+    assert!(error.contains("--against: no-such-program"), "{error}");
 }
 
 #[test]

@@ -1,19 +1,16 @@
 //! Keys, and the tokens that admit players.
 
 use std::{
-    fs::{self, File, OpenOptions},
-    io::{self, Read, Write},
+    fs::{self, OpenOptions},
+    io::{self, Write},
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use clap::Subcommand;
-use portent_server::{Claims, TokenSigner};
+use portent_server::{Claims, TokenSigner, internal::read_small_file};
 
 use crate::Verdict;
-
-/// Far above any key, so that naming the wrong file is refused quickly.
-const KEY_BYTES: u64 = 64 * 1024;
 
 #[derive(Subcommand)]
 pub enum Token {
@@ -48,11 +45,7 @@ impl Token {
         match self {
             Self::Keygen { dir } => keygen(dir, out),
             Self::Sign { key, player, room, audience, valid_for } => {
-                // A key that is pasted where its file's name belongs must not be echoed into a log.
-                if key.to_string_lossy().contains("-----BEGIN") {
-                    return Err("a key was given in place of the name of its file".into());
-                }
-                let pem = read_key(key).map_err(|error| format!("cannot read {}: {error}", key.display()))?;
+                let pem = read_small_file(key)?;
                 let signer = TokenSigner::from_pem(&pem).map_err(|error| format!("{}: {error}", key.display()))?;
                 let claims = Claims::new(player, room).audience(audience).valid_for(*valid_for);
                 writeln!(out, "{}", signer.sign(&claims)?)?;
@@ -87,12 +80,4 @@ fn write_new(path: &Path, text: &str, #[cfg_attr(not(unix), expect(unused_variab
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode);
     options.write(true).create_new(true).open(path)?.write_all(text.as_bytes())
-}
-
-fn read_key(path: &Path) -> io::Result<Vec<u8>> {
-    let mut pem = Vec::new();
-    if File::open(path)?.take(KEY_BYTES + 1).read_to_end(&mut pem)? as u64 > KEY_BYTES {
-        return Err(io::Error::other("it is too large to be a key"));
-    }
-    Ok(pem)
 }

@@ -4,15 +4,15 @@ mod live;
 mod logs;
 mod options;
 
-use std::{error::Error, fs::File, io::Read, path::Path, process::ExitCode};
+use std::{error::Error, process::ExitCode};
 
-use portent_server::{AgonesConfig, Certificate, Limits, RoomConfig, ServeError, Server, ServerBuilder, TokenVerifier};
+use portent_server::{
+    AgonesConfig, Certificate, Limits, RoomConfig, ServeError, Server, ServerBuilder, TokenVerifier,
+    internal::read_small_file,
+};
 use portent_sim::Rules;
 
 use crate::options::Options;
-
-/// No settings file, key or chain comes near it.
-const FILE_BYTES_MAX: u64 = 1 << 20;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -59,7 +59,8 @@ fn builder(options: &Options, rules: Rules) -> Result<ServerBuilder> {
     }
     if let Some(path) = &options.inspector_token {
         // The name is left out, since the token itself may have been given in its place.
-        let token = read(path).map_err(|_| "--inspector-token must name a readable file that holds the token")?;
+        let token =
+            read_small_file(path).map_err(|_| "--inspector-token must name a readable file that holds the token")?;
         server = server.inspector_token(String::from_utf8_lossy(&token).trim());
     }
     if let Some(workers) = options.workers {
@@ -71,12 +72,13 @@ fn builder(options: &Options, rules: Rules) -> Result<ServerBuilder> {
         server = server.agones(agones);
     }
     if let Some(path) = &options.token_key {
-        let key = TokenVerifier::from_pem(&read(path)?).map_err(|error| format!("{}: {error}", path.display()))?;
+        let key =
+            TokenVerifier::from_pem(&read_small_file(path)?).map_err(|error| format!("{}: {error}", path.display()))?;
         server = server.token_key(key.audience(&options.audience));
     }
     match (&options.cert, &options.key) {
         (Some(chain), Some(key)) => {
-            let certificate = Certificate::from_pem(&read(chain)?, &read(key)?)
+            let certificate = Certificate::from_pem(&read_small_file(chain)?, &read_small_file(key)?)
                 .map_err(|error| format!("--cert {} with --key {}: {error}", chain.display(), key.display()))?;
             Ok(server.certificate(certificate))
         }
@@ -95,17 +97,4 @@ fn limits(options: &Options) -> Limits {
     limits.hello_timeout = options.hello_timeout;
     limits.idle_timeout = options.idle_timeout;
     limits
-}
-
-fn read(path: &Path) -> Result<Vec<u8>> {
-    // A key that is pasted where its file's name belongs must not be echoed into a log.
-    if path.to_string_lossy().contains("-----BEGIN") {
-        return Err("a key or certificate was given in place of the name of its file".into());
-    }
-    let mut bytes = Vec::new();
-    match File::open(path).and_then(|file| file.take(FILE_BYTES_MAX + 1).read_to_end(&mut bytes)) {
-        Ok(length) if length as u64 > FILE_BYTES_MAX => Err(format!("{} is larger than 1 MiB", path.display()).into()),
-        Ok(_) => Ok(bytes),
-        Err(error) => Err(format!("cannot read {}: {error}", path.display()).into()),
-    }
 }

@@ -12,9 +12,9 @@ use clap::{
     parser::ValueSource,
 };
 use humantime::parse_duration;
-use portent_server::{Limits, RoomConfig};
+use portent_server::{Limits, RoomConfig, internal::read_small_file};
 
-use crate::{Result, read};
+use crate::Result;
 
 /// Serves a Portent game over QUIC.
 ///
@@ -144,7 +144,7 @@ impl Options {
         let mut arguments: Vec<OsString> = std::env::args_os().collect();
         let given = Self::command().get_matches_from(&arguments);
         let Some(path) = given.get_one::<PathBuf>("config") else { return Ok(Self::from_arg_matches(&given)?) };
-        let bytes = read(path)?;
+        let bytes = read_small_file(path)?;
         let flags = file_as_flags(path, &bytes, &given).map_err(|error| format!("{}: {error}", path.display()))?;
         arguments.splice(1..1, flags);
         Ok(Self::parse_from(arguments))
