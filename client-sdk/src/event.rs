@@ -155,7 +155,7 @@ impl Report {
 
     pub fn push_world(&mut self, entity: EntityId, tick: Tick, cause: Cause, kind: EventKind) {
         self.push(match kind {
-            EventKind::Cue { tag, phase, magnitude, place } => Event::Cue(Cue {
+            EventKind::Cue { tag, phase, magnitude, place, .. } => Event::Cue(Cue {
                 tag,
                 phase,
                 entity,

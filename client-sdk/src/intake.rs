@@ -8,7 +8,7 @@ use portent_protocol::{
 };
 use portent_sim::{
     CuePhase, EntityId, EventKind, Identity, Key, Rules, Spawn, Tick,
-    internal::{EntityState, Flight, Point, SpawnInternal},
+    internal::{EntityState, EventKindInternal, Flight, Point, SpawnInternal},
 };
 
 use crate::{
@@ -103,8 +103,7 @@ impl Sink for Intake<'_> {
 
     fn burst(&mut self, tick: Tick, index: u32, Burst { entity, tag, source, magnitude, place }: Burst) {
         let identity = Identity::new((tick.get() as u32).wrapping_mul(limits::BURSTS as u32).wrapping_add(index));
-        let kind =
-            EventKind::Cue { tag, phase: CuePhase::Burst, magnitude: magnitude.get(), place: place.map(Point::get) };
+        let kind = EventKind::cue(tag, CuePhase::Burst, magnitude.get(), place.map(Point::get));
         self.report.push_world(entity, tick, cause(source, identity), kind);
     }
 

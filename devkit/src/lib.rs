@@ -13,5 +13,5 @@ pub use crate::{
     link::Network,
     rig::{Rig, RigBuilder, RigError, Seat},
     scenario::{Failure, Outcome, Scenario, Scenarios},
-    simulate::{Guarantee, Simulator, Totals, Violation},
+    simulate::{Coverage, Guarantee, Simulator, Violation},
 };

@@ -185,7 +185,12 @@ impl Sim<'_> {
             ActionKind::Grant { abilities, level } => {
                 let (rules, level) = (self.rules, self.optional(frame, *level)?.unwrap_or(1.0));
                 for ability in abilities.among(rules) {
-                    let _ = self.grant(frame, entity, NewGrant::new(ability).level(level).object(frame.object), None);
+                    let _ = self.grant(
+                        frame,
+                        entity,
+                        NewGrant::new(ability).level(level).source_object(frame.source_object),
+                        None,
+                    );
                 }
             }
             ActionKind::Revoke(abilities) => {

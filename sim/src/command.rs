@@ -97,7 +97,7 @@ impl Refusal {
     }
 
     /// A sentence for a person, which names the tag, attribute, input or effect.
-    pub fn explain(self, rules: &Rules) -> String {
+    pub fn describe(self, rules: &Rules) -> String {
         let name = match self {
             Self::OnCooldown(Some(tag)) | Self::Blocked(Some(tag)) => rules.tag_name(tag),
             Self::MissingTag(tag) | Self::ForbiddenTag(tag) => rules.tag_name(tag),

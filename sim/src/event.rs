@@ -62,12 +62,16 @@ pub enum EventKind {
     /// A step in the life of an ability.
     Ability { ability: AbilityId, change: AbilityChange },
     /// The entity was sent a gameplay event. Its instigator is the cause's source.
+    #[non_exhaustive]
     Signal { tag: TagId, magnitude: f32 },
     /// A cue. `place` is none where the entity has no avatar and nothing else gave one.
+    #[non_exhaustive]
     Cue { tag: TagId, phase: CuePhase, magnitude: f32, place: Option<[f32; 3]> },
     /// A projectile or an area began. A client's own prediction of one has no id.
+    #[non_exhaustive]
     Launched { id: Option<EntityId>, spawn: Spawn },
     /// A projectile or an area ended at `place`, having hit this entity or none.
+    #[non_exhaustive]
     Landed { id: EntityId, spawn: Spawn, place: [f32; 3], hit: Option<EntityId> },
     /// The rules did something that had to be cut short.
     Fault(Fault),
@@ -261,6 +265,24 @@ pub enum Fault {
 pub fn event(entity: EntityId, tick: Tick, cause: Cause, kind: EventKind) -> Event {
     Event { entity, tick, cause, kind }
 }
+
+/// Makes the kinds that may gain fields, for sibling crates.
+#[allow(missing_docs, reason = "each makes the variant of its name")]
+pub trait EventKindInternal {
+    fn cue(tag: TagId, phase: CuePhase, magnitude: f32, place: Option<[f32; 3]>) -> EventKind {
+        EventKind::Cue { tag, phase, magnitude, place }
+    }
+
+    fn launched(id: Option<EntityId>, spawn: Spawn) -> EventKind {
+        EventKind::Launched { id, spawn }
+    }
+
+    fn landed(id: EntityId, spawn: Spawn, place: [f32; 3], hit: Option<EntityId>) -> EventKind {
+        EventKind::Landed { id, spawn, place, hit }
+    }
+}
+
+impl EventKindInternal for EventKind {}
 
 /// The way between a [`Spawn`] and its flight, for sibling crates.
 pub trait SpawnInternal {

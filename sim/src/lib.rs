@@ -50,7 +50,7 @@ pub use crate::{
 #[doc(hidden)]
 pub mod internal {
     pub use crate::{
-        event::{SpawnInternal, event},
+        event::{EventKindInternal, SpawnInternal, event},
         id::{AnyId, BlockId, ExprId, ExtensionId, LocalId, QueryId, SetId, SnapshotId, find_by_id},
         rules::{RulesInternal, defs::*},
         state::*,

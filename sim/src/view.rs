@@ -53,7 +53,7 @@ pub struct Grant {
     /// The input that starts it.
     pub input: Option<InputId>,
     /// The game's own number for the item that gave it, or 0.
-    pub object: u64,
+    pub source_object: u64,
     /// The effect that gave it.
     pub effect: Option<EffectHandle>,
 }
@@ -166,7 +166,7 @@ impl<'a> Entity<'a> {
             ability: grant.ability,
             level: grant.level.get(),
             input: grant.input,
-            object: grant.object,
+            source_object: grant.source_object,
             effect: grant.effect.map(|effect| EffectHandle::new(holder, effect)),
         })
     }

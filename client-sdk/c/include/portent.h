@@ -729,7 +729,7 @@ typedef struct PortentGrant {
     // The ability.
     PortentAbilityId ability;
     // The game's own number for the item that gave it.
-    uint64_t item;
+    uint64_t source_object;
     // Its level.
     float level;
     // The input that starts it.
@@ -787,7 +787,7 @@ typedef struct PortentActiveEffect {
     // The key of the source's player that it came from.
     uint64_t key;
     // The game's own number for the weapon or item behind it.
-    uint64_t item;
+    uint64_t source_object;
 } PortentActiveEffect;
 
 // The name of a caller value.

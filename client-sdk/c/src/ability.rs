@@ -16,7 +16,7 @@ pub struct Grant {
     /// The ability.
     pub ability: AbilityId,
     /// The game's own number for the item that gave it.
-    pub item: u64,
+    pub source_object: u64,
     /// Its level.
     pub level: f32,
     /// The input that starts it.
@@ -99,7 +99,7 @@ impl Grant {
     fn of(grant: sdk::Grant) -> Self {
         Self {
             ability: grant.ability.number(),
-            item: grant.object,
+            source_object: grant.source_object,
             level: grant.level,
             input: grant.input.number(),
             is_from_effect: grant.effect.is_some().into(),

@@ -44,7 +44,7 @@ pub unsafe extern "C" fn portent_connect(client: *mut Client, options: *const Op
     unsafe { connect_with(client, options, |builder| builder) }
 }
 
-/// [`portent_connect`], for a game with shared extensions or a level of its own.
+/// `portent_connect`, for a game with shared extensions or a level of its own.
 ///
 /// Make a `cdylib` or `staticlib` crate that depends on this one. It has all of this library's functions, and yours:
 ///

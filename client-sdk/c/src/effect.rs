@@ -46,7 +46,7 @@ pub struct ActiveEffect {
     /// The key of the source's player that it came from.
     pub key: u64,
     /// The game's own number for the weapon or item behind it.
-    pub item: u64,
+    pub source_object: u64,
 }
 
 /// An entity's active effects, oldest first.
@@ -177,7 +177,7 @@ impl ActiveEffect {
             hit: spec.hit().unwrap_or_default().into(),
             holder: effect.handle().holder().number(),
             key: spec.key().map_or(0, sdk::Key::get),
-            item: spec.object(),
+            source_object: spec.source_object(),
             ..Self::default()
         }
     }

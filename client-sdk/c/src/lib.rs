@@ -30,21 +30,33 @@ mod entity;
 mod rules;
 mod version;
 
+use self::internal::*;
 pub use crate::{
-    ability::*,
-    client::*,
-    connect::*,
-    effect::*,
-    entity::*,
-    event::*,
-    handle::{Client, portent_destroy, portent_error},
-    id::*,
-    input::*,
-    reason::*,
+    connect::{Options, connect_with},
+    handle::Client,
     result::Result,
-    rules::*,
-    version::*,
 };
+
+/// The C interface under its Rust names, for Portent's own tests. The promise of compatibility covers the header, and
+/// nothing here.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::{
+        ability::*,
+        client::*,
+        connect::*,
+        effect::*,
+        entity::*,
+        event::*,
+        handle::{Client, portent_destroy, portent_error},
+        id::*,
+        input::*,
+        reason::*,
+        result::Result,
+        rules::*,
+        version::*,
+    };
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/clients.md")]

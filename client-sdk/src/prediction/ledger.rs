@@ -98,15 +98,16 @@ impl Ledger {
 
 #[cfg(test)]
 mod tests {
-    use portent_sim::TagId;
+    use portent_sim::{TagId, internal::EventKindInternal};
 
     use super::*;
 
-    const PELLET: EventKind =
-        EventKind::Cue { tag: TagId::from_index(0), phase: CuePhase::Burst, magnitude: 0.0, place: None };
+    fn pellet() -> EventKind {
+        EventKind::cue(TagId::from_index(0), CuePhase::Burst, 0.0, None)
+    }
 
     fn predict(ledger: &mut Ledger, tick: u64, pellets: usize) -> usize {
-        (0..pellets).filter(|_| ledger.predicted(Tick::new(tick), Cause::default(), &PELLET)).count()
+        (0..pellets).filter(|_| ledger.predicted(Tick::new(tick), Cause::default(), &pellet())).count()
     }
 
     #[test]
@@ -115,7 +116,7 @@ mod tests {
         assert_eq!(predict(&mut ledger, 5, 8), 8);
         ledger.doubt_all();
         assert_eq!(predict(&mut ledger, 6, 8), 0);
-        assert_eq!((0..9).filter(|_| ledger.recorded(Cause::default(), &PELLET)).count(), 1);
+        assert_eq!((0..9).filter(|_| ledger.recorded(Cause::default(), &pellet())).count(), 1);
         assert_eq!(ledger.len(), 0);
     }
 

@@ -2,7 +2,7 @@
 
 use portent_sim::{
     AbilityChange, Cause, CuePhase, EffectChange, EffectHandle, EventKind, Removal, Rules, TagId, Tick,
-    internal::{ActiveEffect, EntityState, LastingCue, Moment},
+    internal::{ActiveEffect, EntityState, EventKindInternal, LastingCue, Moment},
 };
 use smallvec::SmallVec;
 
@@ -156,7 +156,7 @@ impl Changes<'_> {
 
     fn cue(&mut self, holder: &EntityState, cue: &LastingCue, phase: CuePhase) {
         let place = holder.avatar.map(|avatar| avatar.position.get());
-        let kind = EventKind::Cue { tag: cue.tag, phase, magnitude: cue.magnitude.get(), place };
+        let kind = EventKind::cue(cue.tag, phase, cue.magnitude.get(), place);
         self.push(holder, cause(cue.source, cue.id), kind);
     }
 

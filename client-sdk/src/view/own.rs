@@ -3,7 +3,7 @@
 use portent_protocol::internal::{Record, limits};
 use portent_sim::{
     AbilityChange, AbilityId, Cause, CuePhase, EffectChange, EntityId, EventKind, Identity, Key, Rules, Tick,
-    internal::EntityState,
+    internal::{EntityState, EventKindInternal},
 };
 
 use super::{Changes, Spawns};
@@ -108,7 +108,7 @@ impl OwnView {
             }
             match entry.kind {
                 EventKind::Cue { tag, magnitude, place, .. } => {
-                    let cancel = EventKind::Cue { tag, phase: CuePhase::Cancel, magnitude, place };
+                    let cancel = EventKind::cue(tag, CuePhase::Cancel, magnitude, place);
                     report.push_world(entity, entry.tick, entry.cause, cancel);
                 }
                 EventKind::Launched { spawn, .. } => self.spawns.cancel(spawn, report),
@@ -171,7 +171,7 @@ impl OwnView {
             EventKind::Ability { change: AbilityChange::Ended { .. }, .. } => {
                 open.map(|index| self.open_runs.remove(index)).is_some()
             }
-            EventKind::Launched { id, spawn } => self.spawns.launch_own(id, spawn, tick),
+            EventKind::Launched { id, spawn, .. } => self.spawns.launch_own(id, spawn, tick),
             EventKind::Landed { spawn, .. } => self.spawns.land_own(spawn, tick),
             _ => true,
         };

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use portent_sim::{
     EntityId, EventKind, Identity, Rules, Spawn, Tick, TickRate,
-    internal::{Moment, Span, SpawnInternal},
+    internal::{EventKindInternal, Moment, Span, SpawnInternal},
 };
 
 use crate::{
@@ -93,7 +93,7 @@ impl Spawns {
             true
         };
         if news {
-            tell(spawn, tick, EventKind::Launched { id: Some(id), spawn }, report);
+            tell(spawn, tick, EventKind::launched(Some(id), spawn), report);
         }
     }
 
@@ -132,7 +132,7 @@ impl Spawns {
 fn tell_end(id: Option<EntityId>, spawn: Spawn, tick: Tick, rate: TickRate, report: &mut Report) {
     let Some(id) = id else { return report.push(Event::SpawnCancelled { spawn }) };
     let place = spawn.flight().place(Moment::of(tick), rate);
-    tell(spawn, tick, EventKind::Landed { id, spawn, place, hit: None }, report);
+    tell(spawn, tick, EventKind::landed(id, spawn, place, None), report);
 }
 
 fn tell(spawn: Spawn, tick: Tick, kind: EventKind, report: &mut Report) {

@@ -774,7 +774,7 @@ namespace Portent
         /// <summary>The ability.</summary>
         public readonly AbilityId Ability;
         /// <summary>The game's own number for the item that gave it.</summary>
-        public readonly ulong Item;
+        public readonly ulong SourceObject;
         /// <summary>Its level.</summary>
         public readonly float Level;
         /// <summary>The input that starts it.</summary>
@@ -841,7 +841,7 @@ namespace Portent
         /// <summary>The key of the source's player that it came from.</summary>
         public readonly ulong Key;
         /// <summary>The game's own number for the weapon or item behind it.</summary>
-        public readonly ulong Item;
+        public readonly ulong SourceObject;
     }
 
     /// <summary>The name of a caller value.</summary>

@@ -34,7 +34,7 @@ pub(super) fn world_event(stage: &Stage<'_>, event: &Event) -> String {
         EventKind::Ability { ability, change } => {
             format!("ability {} {}", rules.ability_name(ability), ability_change(rules, change))
         }
-        EventKind::Signal { tag, magnitude } => format!("event {}, magnitude {magnitude}", rules.tag_name(tag)),
+        EventKind::Signal { tag, magnitude, .. } => format!("event {}, magnitude {magnitude}", rules.tag_name(tag)),
         EventKind::Cue { tag, phase, .. } => cue(rules, tag, phase),
         EventKind::Launched { spawn, .. } => format!("{} launched", rules.spawn_name(spawn.kind())),
         EventKind::Landed { spawn, place, hit, .. } => {
@@ -69,7 +69,7 @@ pub(super) fn client_event(stage: &Stage<'_>, event: &ClientEvent) -> String {
             format!("key {key}: {}{}", command(stage, issued), if predicted { "" } else { ", not predicted" })
         }
         ClientEvent::Refused { ability, reason, .. } => {
-            format!("{} is not sent: {}", rules.ability_name(ability), reason.explain(rules))
+            format!("{} is not sent: {}", rules.ability_name(ability), reason.describe(rules))
         }
         ClientEvent::Confirmed { key, ability, .. } => verdict(rules, key, ability, Ok(())),
         ClientEvent::Rejected { key, ability, reason, .. } => verdict(rules, key, ability, Err(reason)),
@@ -94,7 +94,7 @@ pub(super) fn verdict(rules: &Rules, key: Key, ability: Option<AbilityId>, resul
     let ability = ability.map_or_else(String::new, |ability| format!(" ({})", rules.ability_name(ability)));
     match result {
         Ok(()) => format!("key {key}{ability} confirmed"),
-        Err(reason) => format!("key {key}{ability} rejected: {}", reason.explain(rules)),
+        Err(reason) => format!("key {key}{ability} rejected: {}", reason.describe(rules)),
     }
 }
 
@@ -119,7 +119,7 @@ fn command(stage: &Stage<'_>, command: Command) -> String {
 
 fn effect_change(rules: &Rules, change: &EffectChange) -> String {
     match change {
-        EffectChange::Refused(reason) => format!("refused: {}", reason.explain(rules)),
+        EffectChange::Refused(reason) => format!("refused: {}", reason.describe(rules)),
         EffectChange::Executed(totals) => totals.iter().fold("executed".to_owned(), |text, (attribute, total)| {
             format!("{text}, {} {total:+}", rules.attribute_name(attribute))
         }),
@@ -132,7 +132,7 @@ fn effect_change(rules: &Rules, change: &EffectChange) -> String {
 
 fn ability_change(rules: &Rules, change: AbilityChange) -> String {
     match change {
-        AbilityChange::Refused(reason) => format!("refused: {}", reason.explain(rules)),
+        AbilityChange::Refused(reason) => format!("refused: {}", reason.describe(rules)),
         AbilityChange::Ended { cancelled } => if cancelled { "cancelled" } else { "ended" }.to_owned(),
         other => format!("{other:?}").to_lowercase(),
     }

@@ -7,11 +7,12 @@ mod trial;
 mod weather;
 mod witness;
 
-use std::{fmt, ops::AddAssign, time::Duration};
+use std::{fmt, ops::AddAssign, sync::Arc, time::Duration};
 
-use portent_sim::{Extensions, Rules};
+use portent_sim::{Extensions, Level, Rules};
 
 use self::trial::Trial;
+use crate::{Rig, RigBuilder};
 
 /// A game that uses what the arena does not: `full` replication, secrets, local abilities, areas and large states.
 const GAUNTLET: &str = include_str!("gauntlet.toml");
@@ -20,21 +21,22 @@ const GAUNTLET: &str = include_str!("gauntlet.toml");
 /// that they converge. A seed always gives the same run.
 ///
 /// ```
-/// let totals = portent_devkit::Simulator::default().run(7)?;
-/// assert!(totals.views > 0);
+/// let coverage = portent_devkit::Simulator::default().run(7)?;
+/// assert!(coverage.views > 0);
 /// # Ok::<(), portent_devkit::Violation>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[must_use]
 pub struct Simulator {
     games: Vec<Rules>,
     extensions: Extensions,
+    level: Option<Arc<dyn Level>>,
 }
 
 impl Simulator {
     /// Plays one game, which needs a `player` under `[room]`.
     pub fn new(rules: &Rules) -> Self {
-        Self { games: vec![rules.clone()], extensions: Extensions::new() }
+        Self { games: vec![rules.clone()], extensions: Extensions::new(), level: None }
     }
 
     /// The code behind the game's `[extensions]`.
@@ -42,20 +44,36 @@ impl Simulator {
         Self { extensions: extensions.clone(), ..self }
     }
 
+    /// The game's own level, for the room and every client.
+    pub fn level(self, level: Arc<dyn Level>) -> Self {
+        Self { level: Some(level), ..self }
+    }
+
     /// Runs one seed.
-    pub fn run(&self, seed: u64) -> Result<Totals, Violation> {
-        let trial = |secrets| Trial::new(self.game(seed), &self.extensions, seed, secrets)?.run(|_| {});
-        let (totals, sent) = trial(0)?;
+    pub fn run(&self, seed: u64) -> Result<Coverage, Violation> {
+        let trial = |secrets| Trial::new(self, seed, secrets)?.run(|_| {});
+        let (coverage, sent) = trial(0)?;
         // The same run with other secrets must send the very same bytes.
         if seed % 8 == 1 && trial(1)?.1 != sent {
             let broken = Broken(Guarantee::Secrets, "the bytes sent depend on an attribute that nobody may see".into());
-            return Err(broken.at(seed, totals.simulated));
+            return Err(broken.at(seed, coverage.simulated));
         }
-        Ok(totals)
+        Ok(coverage)
     }
 
     fn game(&self, seed: u64) -> &Rules {
         &self.games[(seed % self.games.len() as u64) as usize]
+    }
+
+    fn rig(&self, seed: u64) -> RigBuilder {
+        let rig = Rig::builder(self.game(seed)).extensions(&self.extensions);
+        self.level.iter().cloned().fold(rig, RigBuilder::level)
+    }
+}
+
+impl fmt::Debug for Simulator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Simulator").field("games", &self.games).finish_non_exhaustive()
     }
 }
 
@@ -63,20 +81,20 @@ impl Simulator {
 impl Default for Simulator {
     fn default() -> Self {
         let gauntlet = portent_content::load_str(GAUNTLET).expect("the tests load it");
-        Self { games: vec![portent_content::arena(), gauntlet], extensions: Extensions::new() }
+        Self { games: vec![portent_content::arena(), gauntlet], extensions: Extensions::new(), level: None }
     }
 }
 
-macro_rules! totals {
+macro_rules! coverage {
     ($($(#[$doc:meta])* $name:ident: $kind:ty,)*) => {
         /// What runs did and what was checked in them, which shows that a pass means something.
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
         #[non_exhaustive]
-        pub struct Totals {
+        pub struct Coverage {
             $($(#[$doc])* pub $name: $kind,)*
         }
 
-        impl AddAssign for Totals {
+        impl AddAssign for Coverage {
             fn add_assign(&mut self, other: Self) {
                 $(self.$name += other.$name;)*
             }
@@ -84,7 +102,7 @@ macro_rules! totals {
     };
 }
 
-totals! {
+coverage! {
     /// Time on the virtual clock.
     simulated: Duration,
     /// Clients that joined a room.

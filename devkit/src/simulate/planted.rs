@@ -2,7 +2,7 @@
 
 use portent_client::{Event, internal::ClientInternal};
 use portent_sim::{
-    CuePhase, Extensions,
+    CuePhase,
     internal::{EntityState, Num},
 };
 
@@ -15,7 +15,7 @@ use crate::Network;
 /// The guarantee that the first run to notice anything names.
 fn caught(plant: impl Fn(Evidence<'_>)) -> Guarantee {
     let simulator = Simulator::default();
-    let run = |seed| Trial::new(simulator.game(seed), &Extensions::new(), seed, 0).unwrap().run(&plant).err();
+    let run = |seed| Trial::new(&simulator, seed, 0).unwrap().run(&plant).err();
     (0..8).find_map(run).expect("no run noticed the fault").guarantee
 }
 

@@ -5,10 +5,10 @@ use std::time::Duration;
 use fastrand::Rng;
 use portent_client::{Event, Status};
 use portent_server::internal::RoomInternal;
-use portent_sim::{Extensions, Rules, Tick};
+use portent_sim::Tick;
 
 use super::{
-    Broken, Checked, Guarantee, Totals, Violation, convergence,
+    Broken, Checked, Coverage, Guarantee, Simulator, Violation, convergence,
     history::History,
     play::{Play, Veto},
     weather::{self, Fault},
@@ -55,29 +55,29 @@ pub(super) struct Evidence<'a> {
 }
 
 impl Trial {
-    pub fn new(rules: &Rules, extensions: &Extensions, seed: u64, secrets: u64) -> Result<Self, Violation> {
-        let mut rng = Rng::with_seed(seed);
+    pub fn new(simulator: &Simulator, seed: u64, secrets: u64) -> Result<Self, Violation> {
+        let (rules, mut rng) = (simulator.game(seed), Rng::with_seed(seed));
         let (config, storm) =
             (weather::room(&mut rng, rules), Duration::from_secs(2) + weather::skewed(&mut rng, 16_000));
         let veto = Veto {
             until: Tick::default() + rules.tick_rate().ticks(if rng.bool() { storm / 2 } else { Duration::ZERO }),
         };
         let view_distance = config.view_distance;
-        let rig = Rig::builder(rules).config(config).seed(rng.u64(..)).extensions(extensions).logic(veto).build();
+        let rig = simulator.rig(seed).config(config).seed(rng.u64(..)).logic(veto).build();
         let rig = rig.map_err(|error| Broken(Guarantee::Service, error.to_string()).at(seed, Duration::ZERO))?;
         let play = Play::new(rng.u64(..), secrets, veto);
         Ok(Self { seed, rng, rig, play, players: Vec::new(), storm, view_distance, events: Vec::new() })
     }
 
     /// Also gives a digest of every byte of state that the room sent.
-    pub fn run(mut self, mut plant: impl FnMut(Evidence<'_>)) -> Result<(Totals, u64), Violation> {
+    pub fn run(mut self, mut plant: impl FnMut(Evidence<'_>)) -> Result<(Coverage, u64), Violation> {
         let plant = &mut plant;
         let checked = self.weather_storm(plant).and_then(|()| self.heal(plant)).and_then(|()| self.empty(plant));
         checked.map_err(|broken| broken.at(self.seed, self.rig.now()))?;
-        let mut totals =
-            Totals { simulated: self.rig.now(), streams: self.rig.room().stats().streams, ..Totals::default() };
-        self.players.iter().for_each(|player| totals += player.witness.totals);
-        Ok((totals, self.rig.digest()))
+        let mut coverage =
+            Coverage { simulated: self.rig.now(), streams: self.rig.room().stats().streams, ..Coverage::default() };
+        self.players.iter().for_each(|player| coverage += player.witness.coverage);
+        Ok((coverage, self.rig.digest()))
     }
 
     fn weather_storm(&mut self, plant: &mut impl FnMut(Evidence<'_>)) -> Checked {
@@ -157,7 +157,7 @@ impl Trial {
     }
 
     fn never_joined(&self, seat: Seat) -> bool {
-        self.players.iter().any(|player| player.seat == seat && player.witness.totals.clients == 0)
+        self.players.iter().any(|player| player.seat == seat && player.witness.coverage.clients == 0)
     }
 
     fn open_seats(&self) -> Vec<Seat> {

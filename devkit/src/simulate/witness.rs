@@ -10,9 +10,8 @@ use portent_sim::{
 };
 
 use super::{
-    Checked,
+    Checked, Coverage,
     Guarantee::{Cues, Keys, Memory, Secrets, Service, Views},
-    Totals,
     history::{History, comparable},
 };
 
@@ -21,7 +20,7 @@ const FOOTPRINT: usize = 4096;
 
 #[derive(Default)]
 pub(super) struct Witness {
-    pub totals: Totals,
+    pub coverage: Coverage,
     entity: Option<EntityId>,
     pending: BTreeSet<Key>,
     last_key: Key,
@@ -84,14 +83,14 @@ impl Witness {
     fn hear(&mut self, client: &Client, event: &Event, history: &History) -> Checked {
         match *event {
             Event::Joined { entity, .. } => {
-                self.totals.clients = 1;
+                self.coverage.clients = 1;
                 if self.entity.replace(entity) != Some(entity) {
                     self.answered()?;
                     (self.last_key, self.compared, self.values) = Default::default();
                 }
             }
             Event::Reconnecting { reason, .. } | Event::Closed { reason, .. } => {
-                self.totals.reconnects += u64::from(matches!(event, Event::Reconnecting { .. }));
+                self.coverage.reconnects += u64::from(matches!(event, Event::Reconnecting { .. }));
                 let fair = matches!(
                     reason,
                     Reason::Left | Reason::Displaced | Reason::Lost | Reason::Timeout | Reason::Unreachable
@@ -108,18 +107,18 @@ impl Witness {
             Event::Issued { key, .. } => {
                 Keys.requires(key > self.last_key, || format!("key {key} was issued after key {}", self.last_key))?;
                 self.pending.insert(key);
-                (self.last_key, self.totals.keys) = (key, self.totals.keys + 1);
+                (self.last_key, self.coverage.keys) = (key, self.coverage.keys + 1);
             }
             Event::Confirmed { key, ability, .. } => self.verdict(client, key, ability, Ok(()), history)?,
             Event::Rejected { key, ability, reason, .. } => {
-                self.totals.rejected += 1;
+                self.coverage.rejected += 1;
                 self.verdict(client, key, ability, Err(reason), history)?;
             }
             Event::Unanswered { key, .. } => {
-                self.totals.unanswered += 1;
+                self.coverage.unanswered += 1;
                 self.end(key)?;
             }
-            Event::RolledBack { .. } => self.totals.rollbacks += 1,
+            Event::RolledBack { .. } => self.coverage.rollbacks += 1,
             Event::Diverged { entity, tick, .. } => {
                 Views.requires(false, || format!("the checksum of {entity} failed at tick {tick}"))?
             }
@@ -160,7 +159,7 @@ impl Witness {
     }
 
     fn cue(&mut self, client: &Client, cue: Cue, history: &History) -> Checked {
-        self.totals.cues += 1;
+        self.coverage.cues += 1;
         let name = (cue.entity, cue.identity, cue.tag);
         let fits = match cue.phase {
             CuePhase::Start | CuePhase::Present => self.playing.insert(name),
@@ -218,7 +217,7 @@ impl Witness {
         if last.is_some_and(|last| last.0 == tick) {
             return Ok(());
         }
-        self.totals.views += 1;
+        self.coverage.views += 1;
         Secrets.requires(!history.vetoes.contains(&(me, id, tick)), || {
             format!("{id} was sent at tick {tick}, while it was hidden")
         })?;

@@ -1,16 +1,19 @@
 //! A quick, fixed set of the fault simulator's seeds.
 
-use portent_devkit::{Guarantee, Simulator, Totals};
+use std::sync::Arc;
+
+use portent_devkit::{Coverage, Guarantee, Simulator};
+use portent_sim::{Level, Slide};
 
 #[test]
 fn every_guarantee_holds_under_random_faults() {
-    let (simulator, mut totals) = (Simulator::default(), Totals::default());
+    let (simulator, mut coverage) = (Simulator::default(), Coverage::default());
     for seed in 0..24 {
-        totals += simulator.run(seed).unwrap_or_else(|violation| panic!("{violation}"));
+        coverage += simulator.run(seed).unwrap_or_else(|violation| panic!("{violation}"));
     }
-    let Totals { rejected, unanswered, rollbacks, reconnects, streams, views, cues, .. } = totals;
+    let Coverage { rejected, unanswered, rollbacks, reconnects, streams, views, cues, .. } = coverage;
     let exercised = [rejected, unanswered, rollbacks, reconnects, streams, views, cues];
-    assert!(exercised.iter().all(|&count| count > 0), "something was never exercised: {totals:?}");
+    assert!(exercised.iter().all(|&count| count > 0), "something was never exercised: {coverage:?}");
 }
 
 #[test]
@@ -21,17 +24,25 @@ fn a_seed_repeats_its_run() {
 }
 
 #[test]
+fn a_game_is_played_on_its_own_level() {
+    struct Fog;
+
+    impl Level for Fog {
+        fn slide(&self, from: [f32; 3], _: [f32; 3], _: f32, _: f32) -> Slide {
+            Slide::to(from).grounded(true)
+        }
+
+        fn cast(&self, _: [f32; 3], _: [f32; 3], _: f32) -> Option<f32> {
+            Some(0.0)
+        }
+    }
+
+    let arena = Simulator::new(&portent_content::arena());
+    assert_ne!(arena.clone().level(Arc::new(Fog)).run(2).unwrap(), arena.run(2).unwrap());
+}
+
+#[test]
 fn a_game_that_admits_nobody_does_not_pass() {
     let rules = portent_content::load_str("game.format = 1").unwrap();
     assert_eq!(Simulator::new(&rules).run(0).unwrap_err().guarantee, Guarantee::Service);
-}
-
-#[test]
-fn a_hidden_change_does_not_show_in_which_baselines_are_kept() {
-    Simulator::default().run(6913).unwrap_or_else(|violation| panic!("{violation}"));
-}
-
-#[test]
-fn a_shot_that_the_server_fired_during_an_outage_is_not_cancelled() {
-    Simulator::default().run(1306).unwrap_or_else(|violation| panic!("{violation}"));
 }

@@ -49,7 +49,7 @@ impl Lab {
     pub fn new(rules: &Rules, logic: impl RoomLogic, players: usize, delay: Duration, play: fn(&mut Client)) -> Self {
         let mut config = RoomConfig::default();
         config.max_players = players;
-        let builder = Room::builder(&SharedRules::new(rules).unwrap()).config(config).logic(Box::new(logic));
+        let builder = Room::builder(&SharedRules::new(rules).unwrap()).config(config).logic(logic);
         let mut room = builder.build(Duration::ZERO).unwrap();
         let lines: Vec<Arc<Mutex<Line>>> = (0..players).map(|_| Arc::default()).collect();
         let clients = (0..).zip(&lines).map(|(number, line)| {

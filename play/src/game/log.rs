@@ -22,10 +22,10 @@ impl Log {
             Event::Draining { within, .. } => (Tone::Plain, "The server stops".into(), format!("within {within:.0?}")),
             // The client knew better than to send it.
             Event::Refused { ability, reason, .. } => {
-                (Tone::Plain, format!("Cannot use {}", name(Some(ability))), reason.explain(rules))
+                (Tone::Plain, format!("Cannot use {}", name(Some(ability))), reason.describe(rules))
             }
             Event::Rejected { ability, reason, .. } => {
-                (Tone::Rejection, format!("Server rejected {}", name(ability)), reason.explain(rules))
+                (Tone::Rejection, format!("Server rejected {}", name(ability)), reason.describe(rules))
             }
             Event::RolledBack { difference, .. } => (Tone::Rollback, "Rollback".into(), difference.describe(rules)),
             _ => return,

@@ -6,22 +6,22 @@
 use portent_sim::{
     AbilityChange, Cause, Command, CuePhase, EffectChange, EffectHandle, EventKind, Refusal, Removal, Spawn, Target,
     Totals,
-    internal::{Num, Point, SpawnInternal, limits},
+    internal::{EventKindInternal, Num, Point, SpawnInternal, limits},
 };
 use smallvec::SmallVec;
 
 use super::{Read, Reader, Wire, Writer};
 use crate::WireError;
 
-/// Numbers the variants. `else` is written in place of one that is not listed.
+/// Numbers the variants. `else` is written in place of one that is not listed. `by` names what makes an open one.
 macro_rules! variants {
     ($($name:ident in $width:literal bits else $other:literal {
-        $($code:literal => $variant:ident $(($($part:ident),*))? $({$($field:ident),*})?,)*
+        $($code:literal => $variant:ident $(($($part:ident),*))? $({$($field:ident),*} $(by $make:ident)?)?,)*
     })*) => {$(
         impl Wire for $name {
             fn write(&self, to: &mut Writer<'_>) {
                 match self {
-                    $(Self::$variant $(($($part),*))? $({$($field),*})? => {
+                    $(Self::$variant $(($($part),*))? $({$($field,)* ..})? => {
                         to.bits.push($code, $width);
                         $($(to.put($part);)*)?
                         $($(to.put($field);)*)?
@@ -35,13 +35,18 @@ macro_rules! variants {
                     $($code => {
                         $($(let $part = from.get()?;)*)?
                         $($(let $field = from.get()?;)*)?
-                        Ok(Self::$variant $(($($part),*))? $({$($field),*})?)
+                        Ok(variant!($variant $(($($part),*))? $({$($field),*} $(by $make)?)?))
                     })*
                     _ => Err(WireError::Invalid(concat!("an unknown kind of ", stringify!($name)))),
                 }
             }
         }
     )*};
+}
+
+macro_rules! variant {
+    ($variant:ident {$($field:ident),*} by $make:ident) => { Self::$make($($field),*) };
+    ($($variant:tt)*) => { Self::$($variant)* };
 }
 
 variants! {
@@ -110,11 +115,11 @@ variants! {
         0 => Burst,
     }
     EventKind in 3 bits else 5 {
-        0 => Cue { tag, phase, magnitude, place },
+        0 => Cue { tag, phase, magnitude, place } by cue,
         1 => Effect { effect, handle, change },
         2 => Ability { ability, change },
-        3 => Launched { id, spawn },
-        4 => Landed { id, spawn, place, hit },
+        3 => Launched { id, spawn } by launched,
+        4 => Landed { id, spawn, place, hit } by landed,
         5 => Spawned,
     }
 }

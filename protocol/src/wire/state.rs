@@ -20,10 +20,10 @@ fields! {
     }
     SpecData { fixed: ; common: heritage, context; rare: snapshots, source_tags, luck; }
     Heritage { fixed: ; common: level; rare: caller, tags; }
-    Context { fixed: ; common: source; rare: ability, object, hit, key, payload; }
+    Context { fixed: ; common: source; rare: ability, source_object, hit, key, payload; }
     Period { fixed: every, anchor, passed; common: ; rare: ; }
     LastingCue { fixed: id, tag; common: source, magnitude; rare: ; }
-    GrantState { fixed: id, ability; common: level, input; rare: object, effect, leaving; }
+    GrantState { fixed: id, ability; common: level, input; rare: source_object, effect, leaving; }
     Run { fixed: id, ability, grant; common: key, state, entered, visits, waits, memory, held; rare: suspended; }
     WaitState { fixed: holds; common: due, every, fired; rare: ; }
     Memory { fixed: ; common: locals, targets, event; rare: ; }

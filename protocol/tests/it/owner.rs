@@ -2,7 +2,7 @@
 
 use portent_protocol::internal::*;
 use portent_sim::{
-    internal::{Flight, SpawnInternal},
+    internal::{EventKindInternal, Flight, SpawnInternal},
     *,
 };
 
@@ -58,9 +58,9 @@ fn every_kind_of_record_and_refusal_comes_back() {
     let runs = [AbilityChange::Activated, AbilityChange::Committed, AbilityChange::Ended { cancelled: true }];
     let spawn = Spawn::of(Flight { identity: Identity::new(5), maker: OWN, ..Flight::default() });
     let others = [
-        EventKind::Cue { tag, phase: CuePhase::Burst, magnitude: 0.1, place: Some([1.0, -2.0, 3.5]) },
-        EventKind::Launched { id: Some(EntityId::new(900)), spawn },
-        EventKind::Landed { id: EntityId::new(900), spawn, place: [0.5; 3], hit: Some(OWN) },
+        EventKind::cue(tag, CuePhase::Burst, 0.1, Some([1.0, -2.0, 3.5])),
+        EventKind::launched(Some(EntityId::new(900)), spawn),
+        EventKind::landed(EntityId::new(900), spawn, [0.5; 3], Some(OWN)),
     ];
     let kinds = effects.map(|change| EventKind::Effect { effect, handle, change });
     let kinds = kinds.chain(runs.map(|change| EventKind::Ability { ability, change })).chain(others);

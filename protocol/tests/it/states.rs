@@ -89,7 +89,7 @@ impl Dice {
         let context = Context {
             source: self.maybe(Self::entity),
             ability: self.maybe(Self::ability),
-            object: self.wide(),
+            source_object: self.wide(),
             hit: self.maybe(Self::point),
             key: self.maybe(|dice| Key::new(dice.count().into())),
             payload: self.list(|dice| dice.rng.u8(..)),
@@ -124,7 +124,7 @@ impl Dice {
             ability: self.ability(),
             level: self.num(),
             input: self.maybe(|dice| InputId::from_index(dice.index())),
-            object: self.wide(),
+            source_object: self.wide(),
             effect: self.maybe(Self::identity),
             leaving: self.rng.bool(),
         }

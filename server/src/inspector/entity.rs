@@ -129,6 +129,6 @@ impl RunRow {
 impl VerdictRow {
     fn of(rules: &Rules, &Verdict { tick, key, ability, result }: &Verdict) -> Self {
         let ability = ability.map(|ability| rules.ability_name(ability).to_owned());
-        Self { tick: tick.get(), key, ability, refusal: result.err().map(|refusal| refusal.explain(rules)) }
+        Self { tick: tick.get(), key, ability, refusal: result.err().map(|refusal| refusal.describe(rules)) }
     }
 }

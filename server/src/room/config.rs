@@ -72,8 +72,8 @@ impl RoomBuilder {
     }
 
     /// Replaces the [`DefaultLogic`].
-    pub fn logic(self, logic: Box<dyn RoomLogic>) -> Self {
-        Self { logic, ..self }
+    pub fn logic(self, logic: impl RoomLogic) -> Self {
+        Self { logic: Box::new(logic), ..self }
     }
 
     /// Makes the room and starts its logic. The first tick is due one period after `now`.

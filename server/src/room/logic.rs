@@ -54,6 +54,38 @@ pub struct DefaultLogic;
 
 impl RoomLogic for DefaultLogic {}
 
+/// Lets a server choose each room's kind of logic as it opens.
+#[deny(clippy::missing_trait_methods)]
+impl RoomLogic for Box<dyn RoomLogic> {
+    fn start(&mut self, room: &mut RoomContext<'_>) {
+        (**self).start(room);
+    }
+
+    fn join(&mut self, room: &mut RoomContext<'_>, player: &Player) -> Result<EntityId, Reason> {
+        (**self).join(room, player)
+    }
+
+    fn leave(&mut self, room: &mut RoomContext<'_>, player: &Player, entity: EntityId) {
+        (**self).leave(room, player, entity);
+    }
+
+    fn tick(&mut self, room: &mut RoomContext<'_>) {
+        (**self).tick(room);
+    }
+
+    fn event(&mut self, room: &mut RoomContext<'_>, event: &Event) {
+        (**self).event(room, event);
+    }
+
+    fn message(&mut self, room: &mut RoomContext<'_>, from: EntityId, bytes: &[u8]) {
+        (**self).message(room, from, bytes);
+    }
+
+    fn sees(&self, world: &World, viewer: EntityId, subject: EntityId) -> bool {
+        (**self).sees(world, viewer, subject)
+    }
+}
+
 /// A room, as its logic sees it. A player is named by their entity.
 pub struct RoomContext<'a>(&'a mut Game);
 

@@ -7,7 +7,7 @@ use portent_sim::{
 };
 
 pub(super) fn for_observers(event: &Event) -> Option<Burst> {
-    let EventKind::Cue { tag, phase: CuePhase::Burst, magnitude, place } = event.kind else { return None };
+    let EventKind::Cue { tag, phase: CuePhase::Burst, magnitude, place, .. } = event.kind else { return None };
     let (magnitude, place) = (Num::new(magnitude), place.map(Point::new));
     Some(Burst { entity: event.entity, tag, source: event.cause.source, magnitude, place })
 }

@@ -18,12 +18,13 @@ impl Sim<'_> {
         new: NewGrant,
         effect: Option<Identity>,
     ) -> Result<(), Refusal> {
-        let NewGrant { ability, level, input, object } = new;
+        let NewGrant { ability, level, input, source_object } = new;
         let input = input.or(self.rules.def(ability).input);
         let grants = &mut self.world.store.state_mut(entity).ok_or(Refusal::NoSuchEntity)?.grants;
         let id = frame.lineage.step(ability.index() as u64).identity.unless(|id| grants.iter().any(|it| it.id == id));
-        let grant = GrantState { id, ability, level: Num::new(level), input, object, effect, leaving: false };
-        if let Some(same) = grants.iter_mut().find(|it| (it.ability, it.effect, it.object) == (ability, effect, object))
+        let grant = GrantState { id, ability, level: Num::new(level), input, source_object, effect, leaving: false };
+        if let Some(same) =
+            grants.iter_mut().find(|it| (it.ability, it.effect, it.source_object) == (ability, effect, source_object))
         {
             *same = GrantState { id: same.id, ..grant };
             return Ok(());
@@ -58,8 +59,11 @@ impl Sim<'_> {
     pub fn keep_grants(&mut self, entity: EntityId, chosen: impl Fn(&GrantState) -> bool) {
         let Some(grants) = self.world.store.state_mut(entity).map(|state| &mut state.grants) else { return };
         let Some(index) = grants.iter().position(chosen) else { return };
-        let GrantState { ability, object, .. } = grants[index];
-        if grants.iter().any(|it| (it.ability, it.object, it.effect, it.leaving) == (ability, object, None, false)) {
+        let GrantState { ability, source_object, .. } = grants[index];
+        if grants
+            .iter()
+            .any(|it| (it.ability, it.source_object, it.effect, it.leaving) == (ability, source_object, None, false))
+        {
             grants[index].leaving = true;
         } else {
             grants[index].effect = None;

@@ -24,7 +24,7 @@ impl Inhibition {
     /// A sentence for a person.
     pub fn describe(&self, rules: &Rules) -> String {
         match self {
-            Self::Condition(refusal) => format!("`active_while` fails ({})", refusal.explain(rules)),
+            Self::Condition(refusal) => format!("`active_while` fails ({})", refusal.describe(rules)),
             Self::Suppressed(by) => format!("suppressed by {}", rules.effect_name(*by)),
             Self::Component(Some(name)) => format!("inhibited by ext.{name}"),
             Self::Component(None) => "inhibited by another effect's component".to_owned(),

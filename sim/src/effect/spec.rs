@@ -71,8 +71,8 @@ impl Spec {
     }
 
     /// The game's own number for the weapon or item behind it.
-    pub fn object(mut self, object: u64) -> Self {
-        self.data.context.object = object;
+    pub fn source_object(mut self, source_object: u64) -> Self {
+        self.data.context.source_object = source_object;
         self
     }
 
@@ -155,8 +155,8 @@ impl<'a> SpecRef<'a> {
     }
 
     /// The game's own number for the weapon or item behind it, or 0.
-    pub fn object(&self) -> u64 {
-        self.data.context.object
+    pub fn source_object(&self) -> u64 {
+        self.data.context.source_object
     }
 
     /// Where it hit.

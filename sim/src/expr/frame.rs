@@ -86,7 +86,7 @@ pub(crate) struct Frame<'a> {
     /// While there is one, `memory` is a copy of the run's.
     pub run: Option<RunAt>,
     pub level: Num,
-    pub object: u64,
+    pub source_object: u64,
     /// What `elapsed` counts from.
     pub since: Option<Moment>,
     pub memory: Memory,
@@ -119,7 +119,7 @@ impl<'a> Frame<'a> {
             ability: None,
             run: None,
             level: Num::ONE,
-            object: 0,
+            source_object: 0,
             since: None,
             memory,
             focus: None,
@@ -133,13 +133,13 @@ impl<'a> Frame<'a> {
     }
 
     pub fn of_spec(holder: EntityId, effect: Option<EffectId>, spec: &'a SpecData, lineage: Lineage) -> Self {
-        let Context { source, ability, object, .. } = spec.context;
+        let Context { source, ability, source_object, .. } = spec.context;
         Self {
             spec: Some(spec),
             effect,
             ability,
             level: spec.heritage.level,
-            object,
+            source_object,
             ..Self::new(holder, source, lineage)
         }
     }
@@ -172,7 +172,7 @@ impl<'a> Frame<'a> {
             ability: Some(run.ability),
             run: Some(RunAt::of(run)),
             level: grant.map_or(Num::ONE, |grant| grant.level),
-            object: grant.map_or(0, |grant| grant.object),
+            source_object: grant.map_or(0, |grant| grant.source_object),
             since: Some(run.entered),
             memory: run.memory.clone(),
             ..Self::new(state.id, Some(state.id), lineage)
@@ -181,8 +181,8 @@ impl<'a> Frame<'a> {
 
     /// For what another entity does about a change from `source`: its attribute's actions and hooks.
     pub fn on(&self, holder: EntityId, source: Option<EntityId>) -> Self {
-        let Self { lineage, spec, effect, ability, level, object, place, .. } = *self;
-        Self { spec, effect, ability, level, object, place, ..Self::new(holder, source, lineage) }
+        let Self { lineage, spec, effect, ability, level, source_object, place, .. } = *self;
+        Self { spec, effect, ability, level, source_object, place, ..Self::new(holder, source, lineage) }
     }
 
     #[must_use]
@@ -206,7 +206,7 @@ impl<'a> Frame<'a> {
         Context {
             source,
             ability: self.ability,
-            object: self.object,
+            source_object: self.source_object,
             hit: self.place.map(Into::into).or(self.memory.targets.point).or(inherited.and_then(|context| context.hit)),
             key: self.lineage.key_of(source),
             payload: inherited.map(|context| context.payload.clone()).unwrap_or_default(),

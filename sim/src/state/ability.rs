@@ -16,7 +16,7 @@ pub struct GrantState {
     pub level: Num,
     pub input: Option<InputId>,
     /// The game's own number for the item that gave it; 0 is none.
-    pub object: u64,
+    pub source_object: u64,
     /// The effect that gave it.
     pub effect: Option<Identity>,
     /// It starts no more, and goes when its runs have ended.

@@ -39,7 +39,7 @@ pub struct Context {
     pub source: Option<EntityId>,
     pub ability: Option<AbilityId>,
     /// The game's own number for the weapon or item behind it; 0 is none.
-    pub object: u64,
+    pub source_object: u64,
     pub hit: Option<Point>,
     /// A key of the source's player.
     pub key: Option<Key>,

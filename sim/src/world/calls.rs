@@ -20,13 +20,13 @@ pub struct NewGrant {
     pub(crate) ability: AbilityId,
     pub(crate) level: f32,
     pub(crate) input: Option<InputId>,
-    pub(crate) object: u64,
+    pub(crate) source_object: u64,
 }
 
 impl NewGrant {
     /// This ability, at level 1 and on its own input.
     pub fn new(ability: AbilityId) -> Self {
-        Self { ability, level: 1.0, input: None, object: 0 }
+        Self { ability, level: 1.0, input: None, source_object: 0 }
     }
 
     /// Its level.
@@ -40,8 +40,8 @@ impl NewGrant {
     }
 
     /// The game's own number for the item that gives it. The specs that the ability makes carry it.
-    pub fn object(self, object: u64) -> Self {
-        Self { object, ..self }
+    pub fn source_object(self, source_object: u64) -> Self {
+        Self { source_object, ..self }
     }
 }
 

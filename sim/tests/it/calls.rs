@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use portent_sim::*;
+use portent_sim::{internal::EventKindInternal, *};
 
 use crate::fixture::{Game, rules};
 
@@ -37,13 +37,13 @@ fn a_spec_carries_its_level_caller_values_and_context() {
     game.world.apply(&amount(&game, "wound", 5.0).level(3.0), a).unwrap();
     assert_eq!(game.value(a, "health"), 85.0);
 
-    let spec = amount(&game, "slow", 0.5).source(b).object(77).hit([1.0, 2.0, 3.0]).payload(b"rune");
+    let spec = amount(&game, "slow", 0.5).source(b).source_object(77).hit([1.0, 2.0, 3.0]).payload(b"rune");
     let handle =
         game.world.apply(&spec.tag(game.tag("Kind.Fire")).ability(game.ability("channel")), a).unwrap().unwrap();
     assert_eq!(handle.holder(), a);
     let spec = game.world.effect(handle).unwrap().spec();
     assert_eq!(
-        (spec.source(), spec.object(), spec.hit(), spec.payload()),
+        (spec.source(), spec.source_object(), spec.hit(), spec.payload()),
         (Some(b), 77, Some([1.0, 2.0, 3.0]), &b"rune"[..])
     );
     assert!(spec.has_tag(game.tag("Kind")) && spec.ability() == Some(game.ability("channel")));
@@ -138,8 +138,8 @@ fn abilities_are_granted_started_cancelled_and_revoked() {
     let mut game = Game::new(GAME);
     let (a, channel) = (game.spawn(), game.ability("channel"));
     assert_eq!(game.activate(a, "channel"), Err(Refusal::NotGranted));
-    game.world.grant(a, NewGrant::new(channel).level(4.0).object(9)).unwrap();
-    assert_eq!(game.entity(a).grants().map(|it| (it.level, it.object)).collect::<Vec<_>>(), [(4.0, 9)]);
+    game.world.grant(a, NewGrant::new(channel).level(4.0).source_object(9)).unwrap();
+    assert_eq!(game.entity(a).grants().map(|it| (it.level, it.source_object)).collect::<Vec<_>>(), [(4.0, 9)]);
     game.activate(a, "channel").unwrap();
     assert_eq!((game.value(a, "attack"), game.activate(a, "channel")), (14.0, Err(Refusal::AlreadyRunning)));
     game.world.cancel(a, channel).unwrap();
@@ -158,7 +158,7 @@ fn a_signal_reaches_triggers_and_a_cue_reaches_the_game() {
     let tag = game.tag("Cue.Flash");
     game.world.cue(a, tag, 2.0, Some(b)).unwrap();
     let cue = game.events().pop().unwrap();
-    assert_eq!(cue.kind, EventKind::Cue { tag, phase: CuePhase::Burst, magnitude: 2.0, place: Some([1.0, 0.0, 2.0]) });
+    assert_eq!(cue.kind, EventKind::cue(tag, CuePhase::Burst, 2.0, Some([1.0, 0.0, 2.0])));
     assert!(cue.concerns(a) && cue.concerns(b));
 }
 

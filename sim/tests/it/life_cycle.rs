@@ -117,7 +117,7 @@ fn a_run_reports_its_start_its_commit_and_its_end_and_a_refusal_names_its_cause(
     game.events();
     game.activate(a, "ignite").unwrap();
     let refusal = game.activate(a, "ignite").unwrap_err();
-    assert_eq!(refusal.explain(&game.rules), "the cost cannot be paid: strength");
+    assert_eq!(refusal.describe(&game.rules), "the cost cannot be paid: strength");
     let changes = game.events().into_iter().filter_map(|event| match event.kind {
         EventKind::Ability { change, .. } => Some(change),
         _ => None,

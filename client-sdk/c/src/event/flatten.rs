@@ -97,7 +97,7 @@ impl Event {
                 Self { effect: effect.number(), effect_identity, ..it }.effect_change(change)?
             }
             Ability { ability, change } => Self { ability: ability.number(), ..it }.ability_change(change)?,
-            Signal { tag, magnitude } => Self { kind: Kind::Signal, tag: tag.number(), magnitude, ..it },
+            Signal { tag, magnitude, .. } => Self { kind: Kind::Signal, tag: tag.number(), magnitude, ..it },
             Launched { spawn, .. } => Self { kind: Kind::Launched, ..it }.spawn(spawn),
             Landed { spawn, place, hit, .. } => {
                 Self { kind: Kind::Landed, target: hit.number(), ..it }.spawn(spawn).place(place)

@@ -312,7 +312,7 @@ fn text(session: &Session) -> Option<String> {
         },
         _ => return None,
     };
-    Some(session.client().rules().map_or_else(|| refusal.to_string(), |rules| refusal.explain(rules)))
+    Some(session.client().rules().map_or_else(|| refusal.to_string(), |rules| refusal.describe(rules)))
 }
 
 fn total(session: &Session, index: u32) -> Option<Total> {

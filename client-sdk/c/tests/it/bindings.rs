@@ -23,7 +23,7 @@ fn the_csharp_declarations_are_up_to_date() {
 
 #[test]
 fn the_library_knows_the_size_of_every_struct_in_the_header() {
-    let size_of = |name: &str| unsafe { portent_c::portent_size_of(CString::new(name).unwrap().as_ptr()) };
+    let size_of = |name: &str| unsafe { portent_c::internal::portent_size_of(CString::new(name).unwrap().as_ptr()) };
     let header = declarations();
     let structs = header.lines().filter_map(|it| it.strip_prefix("typedef struct "));
     let sizes: Vec<_> = structs.map(|name| (name, size_of(name.trim_end_matches(" {")))).collect();

@@ -2,7 +2,7 @@
 
 use std::{ffi::CString, ptr, sync::Arc};
 
-use portent_c::*;
+use portent_c::internal::*;
 use portent_client::{Level, Slide};
 
 use crate::player::*;

@@ -2,7 +2,7 @@
 
 use std::ffi::CString;
 
-use portent_c::*;
+use portent_c::internal::*;
 
 use crate::player::*;
 

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use portent_c::*;
+use portent_c::internal::*;
 use portent_server::Server;
 
 const PATIENCE: Duration = Duration::from_secs(60);

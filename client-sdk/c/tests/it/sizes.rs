@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use portent_c::*;
+use portent_c::internal::*;
 
 use crate::player::*;
 

@@ -14,7 +14,7 @@ use std::{
 };
 
 use clap::Args;
-use portent_devkit::{Simulator, Totals};
+use portent_devkit::{Coverage, Simulator};
 
 use crate::Verdict;
 
@@ -40,7 +40,7 @@ impl Simulate {
             Some(path) => Simulator::new(&portent_content::load(path)?),
             None => Simulator::default(),
         };
-        let (totals, failures) = self.run_seeds(&simulator);
+        let (coverage, failures) = self.run_seeds(&simulator);
         let game = self.game.map(|path| format!(" --game {path:?}")).unwrap_or_default();
         for (seed, failure) in failures.iter().take(if self.keep_going { usize::MAX } else { 1 }) {
             writeln!(out, "{failure}\nrepeat it with: portent simulate --first {seed} --seeds 1{game}")?;
@@ -48,9 +48,19 @@ impl Simulate {
         if !failures.is_empty() {
             return Ok(false);
         }
-        let Totals {
-            simulated, clients, keys, rejected, unanswered, rollbacks, reconnects, streams, views, cues, ..
-        } = totals;
+        let Coverage {
+            simulated,
+            clients,
+            keys,
+            rejected,
+            unanswered,
+            rollbacks,
+            reconnects,
+            streams,
+            views,
+            cues,
+            ..
+        } = coverage;
         writeln!(out, "{} seeds passed, in {} simulated seconds", self.seeds, simulated.as_secs())?;
         writeln!(out, "  {clients} clients, {reconnects} reconnections, {streams} updates on streams")?;
         writeln!(
@@ -62,18 +72,18 @@ impl Simulate {
     }
 
     /// Runs on every core, and gives the failures in order of seed.
-    fn run_seeds(&self, simulator: &Simulator) -> (Totals, BTreeMap<u64, String>) {
+    fn run_seeds(&self, simulator: &Simulator) -> (Coverage, BTreeMap<u64, String>) {
         let (next, end) = (AtomicU64::new(0), AtomicU64::new(self.seeds.get()));
-        let results = Mutex::new((Totals::default(), BTreeMap::new()));
+        let results = Mutex::new((Coverage::default(), BTreeMap::new()));
         let work = || {
             while let index = next.fetch_add(1, Ordering::Relaxed)
                 && index < end.load(Ordering::Relaxed)
             {
                 let seed = self.first.wrapping_add(index);
                 let run = catch_unwind(AssertUnwindSafe(|| simulator.run(seed).map_err(|broken| broken.to_string())));
-                let (totals, failures) = &mut *results.lock().unwrap_or_else(PoisonError::into_inner);
+                let (coverage, failures) = &mut *results.lock().unwrap_or_else(PoisonError::into_inner);
                 match run.unwrap_or_else(|_| Err(format!("seed {seed}: it panicked"))) {
-                    Ok(run) => *totals += run,
+                    Ok(run) => *coverage += run,
                     Err(failure) => drop(failures.insert(seed, failure)),
                 }
                 // Earlier seeds still finish, so the first failure does not depend on the threads.

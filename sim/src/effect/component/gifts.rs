@@ -27,7 +27,7 @@ impl Component for GrantsAbilities {
                     ability: given.ability,
                     level: level.unwrap_or(1.0),
                     input: given.input,
-                    object: frame.object,
+                    source_object: frame.source_object,
                 };
                 let _ = sim.grant(frame, frame.holder, grant, frame.instance);
                 continue;
