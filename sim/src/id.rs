@@ -170,28 +170,3 @@ pub(crate) fn mix(bits: u64) -> u64 {
     let z = (z ^ (z >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
     z ^ (z >> 31)
 }
-
-/// A binary search of `items`, which are in order of id. No two have the same, so the ids at the two ends leave only
-/// as many places to look as there are gaps: none, where no entity has gone.
-#[inline]
-pub fn find_by_id<T>(items: &[T], id: EntityId, id_of: impl Fn(&T) -> EntityId) -> Option<usize> {
-    let from_first = id.get().checked_sub(id_of(items.first()?).get())? as usize;
-    let to_last = id_of(items.last()?).get().checked_sub(id.get())? as usize;
-    let (least, most) = ((items.len() - 1).saturating_sub(to_last), from_first.min(items.len() - 1));
-    Some(least + items.get(least..=most)?.binary_search_by_key(&id, id_of).ok()?)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_id_is_found_whatever_the_gaps_around_it() {
-        for present in 0..256u32 {
-            let ids: Vec<_> = (0..8).filter(|bit| present >> bit & 1 == 1).map(|bit| EntityId::new(bit + 1)).collect();
-            for id in (0..10).map(EntityId::new) {
-                assert_eq!(find_by_id(&ids, id, |&id| id), ids.binary_search(&id).ok(), "{id:?} in {ids:?}");
-            }
-        }
-    }
-}

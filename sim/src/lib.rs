@@ -14,6 +14,7 @@ mod event;
 mod expr;
 mod extension;
 mod id;
+mod id_map;
 mod limits;
 mod operation;
 mod rules;
@@ -51,7 +52,8 @@ pub use crate::{
 pub mod internal {
     pub use crate::{
         event::{EventKindInternal, SpawnInternal, event},
-        id::{AnyId, BlockId, ExprId, ExtensionId, LocalId, QueryId, SetId, SnapshotId, find_by_id},
+        id::{AnyId, BlockId, ExprId, ExtensionId, LocalId, QueryId, SetId, SnapshotId},
+        id_map::{IdMap, find_by_id},
         rules::{RulesInternal, defs::*},
         state::*,
         time::{Moment, Span},

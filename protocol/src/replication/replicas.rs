@@ -1,10 +1,10 @@
 //! What observers may see of a room, encoded once for all of them.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use portent_sim::{
     EntityId, Rules, Tick,
-    internal::{Avatar, EntityState, Flight},
+    internal::{Avatar, EntityState, Flight, IdMap},
 };
 use smallvec::SmallVec;
 
@@ -21,7 +21,7 @@ pub struct Replicas {
     pub(super) tick: Tick,
     slots: Vec<Replica>,
     free: Vec<u32>,
-    index: BTreeMap<EntityId, u32>,
+    index: IdMap<u32>,
     /// What changed or went since the last send, in order once sealed.
     pub(super) changed: Vec<EntityId>,
     /// The slots whose last motion is not one of rest.
@@ -115,7 +115,7 @@ impl Replicas {
     }
 
     pub fn remove(&mut self, id: EntityId) {
-        if let Some(slot) = self.index.remove(&id) {
+        if let Some(slot) = self.index.remove(id) {
             self.slots[slot as usize] = Replica::default();
             self.free.push(slot);
             self.changed.push(id);
@@ -150,7 +150,7 @@ impl Replicas {
     }
 
     pub(super) fn slot_of(&self, id: EntityId) -> Option<u32> {
-        self.index.get(&id).copied()
+        self.index.get(id).copied()
     }
 
     /// None once `id` is gone, whatever has its slot now.

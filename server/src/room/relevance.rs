@@ -1,23 +1,28 @@
 //! What is near enough to a viewer to be sent to it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::RangeInclusive,
+};
 
-use portent_sim::EntityId;
+use portent_sim::{EntityId, internal::IdMap};
 
 /// How much further than the view distance something must go to leave the view.
 const HYSTERESIS: f32 = 1.1;
 /// The weight of what is closest. At the edge of the view it is 1.
 const NEAREST_WEIGHT: f32 = 4.0;
+/// Cells from a viewer to the end of its reach. With fewer, a look would test much that is out of view.
+const CELLS_IN_REACH: f32 = 4.0;
 
 type Place = [f32; 3];
 type Cell = [i32; 2];
 
-/// A grid whose cells are as wide as a view reaches, so that nine of them hold all of one.
+/// A grid, of which a look reads only the cells that its circle touches.
 pub(super) struct Relevance {
     distance: f32,
-    cells: HashMap<Cell, Vec<(EntityId, Place)>>,
+    cells: BTreeMap<Cell, Vec<(EntityId, Place)>>,
     /// Each one's cell, and its index there.
-    filed: HashMap<EntityId, (Cell, usize)>,
+    filed: IdMap<(Cell, usize)>,
     /// Those without a place, and those that the game has made relevant at any distance.
     placeless: BTreeSet<EntityId>,
     always: BTreeSet<EntityId>,
@@ -47,7 +52,7 @@ impl Relevance {
             return;
         };
         let cell = self.cell_of(place);
-        let kept = self.filed.get(&id).filter(|filed| filed.0 == cell).map(|filed| filed.1);
+        let kept = self.filed.get(id).filter(|filed| filed.0 == cell).map(|filed| filed.1);
         if kept.is_none() {
             self.unfile(id);
         }
@@ -63,6 +68,7 @@ impl Relevance {
 
     pub fn remove(&mut self, id: EntityId) {
         self.unfile(id);
+        self.filed.remove(id);
         self.placeless.remove(&id);
         self.always.remove(&id);
     }
@@ -79,11 +85,8 @@ impl Relevance {
             let weigh = |&(id, place): &(EntityId, Place)| Some((id, self.weight(eye, Some(place), || in_view(id))?));
             out.extend(members.iter().filter_map(weigh));
         };
-        match eye.map(|eye| self.cell_of(eye)) {
-            Some([x, z]) => {
-                let around = (x - 1..=x + 1).flat_map(|x| (z - 1..=z + 1).map(move |z| [x, z]));
-                around.filter_map(|cell| self.cells.get(&cell)).for_each(&mut scan);
-            }
+        match eye {
+            Some(eye) => self.rows_around(eye).flat_map(|row| self.cells.range(row)).for_each(|cell| scan(cell.1)),
             None => self.cells.values().for_each(&mut scan),
         }
         out.extend(self.placeless.iter().chain(&self.always).map(|&id| (id, 1)));
@@ -99,13 +102,27 @@ impl Relevance {
         relevant.then(|| (NEAREST_WEIGHT * (1.0 - share)).ceil().max(1.0) as u8)
     }
 
-    fn cell_of(&self, [x, _, z]: Place) -> Cell {
-        // The clamp leaves room for the cells around.
-        [x, z].map(|metres| (metres / (self.distance * HYSTERESIS)).floor().clamp(-1e9, 1e9) as i32)
+    fn rows_around(&self, eye: Place) -> impl Iterator<Item = RangeInclusive<Cell>> {
+        // A little more makes up for rounding.
+        let ([x, z], reach) = (self.in_cells(eye), CELLS_IN_REACH + 0.05);
+        (floor(x - reach)..=floor(x + reach)).map(move |row| {
+            let nearest = x.clamp(row as f32, row as f32 + 1.0);
+            let half = (reach * reach - (nearest - x).powi(2)).max(0.0).sqrt();
+            [row, floor(z - half)]..=[row, floor(z + half)]
+        })
     }
 
+    fn cell_of(&self, place: Place) -> Cell {
+        self.in_cells(place).map(floor)
+    }
+
+    fn in_cells(&self, [x, _, z]: Place) -> [f32; 2] {
+        [x, z].map(|metres| metres / (self.distance * HYSTERESIS) * CELLS_IN_REACH)
+    }
+
+    /// Takes it out of its cell. The caller mends or removes its entry in `filed`.
     fn unfile(&mut self, id: EntityId) {
-        let Some((cell, index)) = self.filed.remove(&id) else { return };
+        let Some(&(cell, index)) = self.filed.get(id) else { return };
         let Some(members) = self.cells.get_mut(&cell) else { return };
         members.swap_remove(index);
         if let Some(moved) = members.get(index) {
@@ -114,6 +131,10 @@ impl Relevance {
             self.cells.remove(&cell);
         }
     }
+}
+
+fn floor(cells: f32) -> i32 {
+    cells.floor() as i32
 }
 
 #[cfg(test)]
@@ -134,6 +155,23 @@ mod tests {
         }
         assert_eq!(seen(&relevance, false), [1]);
         assert_eq!(seen(&relevance, true), [1, 2]);
+    }
+
+    #[test]
+    fn a_look_finds_all_that_testing_each_entity_would() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for (distance, middle) in [(10.0, 0.0), (1.0, 99_000.0), (f32::INFINITY, -500.0)] {
+            let mut place =
+                || [middle, 0.0, -middle].map(|part| part + (random.f32() - 0.5) * distance.min(50.0) * 3.0);
+            let places: Vec<_> = (1..2000).map(|id| (EntityId::new(id), place())).collect();
+            let (mut relevance, mut out) = (Relevance::new(distance), Vec::new());
+            places.iter().for_each(|&(id, place)| relevance.put(id, Some(place)));
+            for &(_, eye) in &places[..100] {
+                relevance.look(Some(eye), |_| true, &mut out);
+                let weigh = |&(id, place)| Some((id, relevance.weight(Some(eye), Some(place), || true)?));
+                assert_eq!(out, places.iter().filter_map(weigh).collect::<Vec<_>>());
+            }
+        }
     }
 
     #[test]

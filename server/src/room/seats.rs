@@ -6,7 +6,7 @@ use std::{
 };
 
 use portent_protocol::{Reason, internal::ServerMessage};
-use portent_sim::{EntityId, Key, Tick};
+use portent_sim::{EntityId, Key, Tick, internal::IdMap};
 
 use super::{PeerId, connection::Connection, outlet::Outbox};
 
@@ -46,7 +46,7 @@ impl fmt::Debug for Player {
 
 #[derive(Default)]
 pub(super) struct Seats {
-    seats: BTreeMap<EntityId, Seat>,
+    seats: IdMap<Seat>,
     by_peer: BTreeMap<PeerId, EntityId>,
     by_id: BTreeMap<String, EntityId>,
     pub outbox: Outbox,
@@ -76,7 +76,7 @@ impl Seats {
     }
 
     pub fn is_taken(&self, entity: EntityId) -> bool {
-        self.seats.contains_key(&entity)
+        self.seats.get(entity).is_some()
     }
 
     pub fn entity_of(&self, id: &str) -> Option<EntityId> {
@@ -88,23 +88,23 @@ impl Seats {
     }
 
     pub fn next_key(&self, entity: EntityId) -> Key {
-        self.seats.get(&entity).map_or(Key::new(1), |seat| seat.next_key)
+        self.seats.get(entity).map_or(Key::new(1), |seat| seat.next_key)
     }
 
     pub fn players(&self) -> impl Iterator<Item = (&Player, EntityId)> {
-        self.seats.iter().map(|(&entity, seat)| (&seat.player, entity))
+        self.seats.iter().map(|(entity, seat)| (&seat.player, entity))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (EntityId, &Seat)> {
-        self.seats.iter().map(|(&entity, seat)| (entity, seat))
+        self.seats.iter()
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (EntityId, &mut Seat)> {
-        self.seats.iter_mut().map(|(&entity, seat)| (entity, seat))
+        self.seats.iter_mut()
     }
 
     pub fn connection(&mut self, entity: EntityId) -> Option<&mut Connection> {
-        self.seats.get_mut(&entity)?.connection.as_deref_mut()
+        self.seats.get_mut(entity)?.connection.as_deref_mut()
     }
 
     pub fn connection_of_peer(&mut self, peer: PeerId) -> Option<(EntityId, &mut Connection)> {
@@ -115,7 +115,7 @@ impl Seats {
     pub fn connect(&mut self, player: Player, entity: EntityId, connection: Connection) {
         self.by_peer.insert(connection.peer, entity);
         self.by_id.insert(player.id.clone(), entity);
-        let release = self.seats.get(&entity).is_some_and(|seat| seat.release);
+        let release = self.seats.get(entity).is_some_and(|seat| seat.release);
         let (next_key, connection) = (connection.inbox.next_key(), Some(Box::new(connection)));
         let seat = Seat { player, connection, absent_since: Tick::default(), dismissed: false, release, next_key };
         self.seats.insert(entity, seat);
@@ -123,7 +123,7 @@ impl Seats {
 
     /// Ends the seat's connection, if it has one, with the keys that it had not run. With no reason, it is gone already.
     pub fn hang_up(&mut self, entity: EntityId, reason: Option<Reason>, now: Tick) {
-        let Some(seat) = self.seats.get_mut(&entity) else { return };
+        let Some(seat) = self.seats.get_mut(entity) else { return };
         let Some(connection) = seat.connection.take() else { return };
         (seat.absent_since, seat.release, seat.next_key) = (now, true, connection.inbox.next_key());
         self.by_peer.remove(&connection.peer);
@@ -135,14 +135,14 @@ impl Seats {
 
     pub fn dismiss(&mut self, entity: EntityId, reason: Reason, now: Tick) {
         self.hang_up(entity, Some(reason), now);
-        if let Some(seat) = self.seats.get_mut(&entity) {
+        if let Some(seat) = self.seats.get_mut(entity) {
             seat.dismissed = true;
         }
     }
 
     /// Frees a seat that has no connection.
     pub fn vacate(&mut self, entity: EntityId) -> Option<Player> {
-        let player = self.seats.remove(&entity)?.player;
+        let player = self.seats.remove(entity)?.player;
         self.by_id.remove(&player.id);
         if self.departed.len() >= DEPARTED_MAX {
             self.departed.pop_front();
@@ -156,7 +156,7 @@ impl Seats {
     }
 
     pub fn close(&mut self, reason: Reason) {
-        while let Some((&entity, _)) = self.seats.first_key_value() {
+        for entity in self.seats.iter().map(|(entity, _)| entity).collect::<Vec<_>>() {
             self.hang_up(entity, Some(reason), Tick::default());
             self.vacate(entity);
         }

@@ -28,13 +28,13 @@ impl World {
         let tick = if self.phase == Phase::Between { self.tick.next() } else { self.tick };
         let oldest = Tick::new(tick.get().saturating_sub(self.space.max_rewind as u64 + 2));
         let Some(Trail(trail)) = self.store.slot_mut(entity).map(|slot| &mut slot.trail) else { return };
-        trail.drain(..trail.partition_point(|step| step.0 < oldest));
+        while trail.pop_front_if(|step| step.0 < oldest).is_some() {}
         let start = trail.back().filter(|step| step.0 == tick).map(|step| step.1);
         if start.is_none() {
             trail.push_back((tick, from));
         }
         let (travel, moved) = (&mut self.space.travel, start.unwrap_or(from).distance(to));
-        travel.drain(..travel.partition_point(|step| step.0 < oldest));
+        while travel.pop_front_if(|step| step.0 < oldest).is_some() {}
         match travel.back_mut().filter(|step| step.0 == tick) {
             Some(step) => step.1 = step.1.max(moved),
             None => travel.push_back((tick, moved)),

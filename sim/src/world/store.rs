@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::schedule::Due;
 use crate::{
-    id::{EntityId, find_by_id},
+    EntityId,
+    id_map::IdMap,
     space::Trail,
     state::{Avatar, EntityState},
 };
@@ -31,10 +32,8 @@ pub enum ChangeKind {
 
 #[derive(Clone, Default)]
 pub(crate) struct Store {
-    /// In order, and beside `slots`, so that a search stays in the cache.
-    ids: Vec<EntityId>,
-    #[allow(clippy::vec_box, reason = "a removal shifts pointers and not entities")]
-    slots: Vec<Box<Slot>>,
+    /// Boxed, so that a removal shifts pointers and not entities.
+    slots: IdMap<Box<Slot>>,
     last_id: u32,
     departed: Vec<EntityId>,
     /// None until someone asks for changes, so that it cannot grow unread.
@@ -74,28 +73,24 @@ impl Store {
 
     /// Adds the entity, or replaces the state of the one with its id.
     pub fn put(&mut self, state: &EntityState) {
-        if let Err(index) = self.ids.binary_search(&state.id) {
-            self.ids.insert(index, state.id);
-            self.slots.insert(index, Box::default());
-        }
+        self.slots.get_or_insert_with(state.id, Box::default);
         if let Some(slot) = self.touch(state.id, ChangeKind::State) {
             slot.state.clone_from(state);
         }
     }
 
     pub fn keep_only(&mut self, id: EntityId) {
-        self.slots.retain(|slot| slot.state.id == id);
-        self.ids.retain(|&kept| kept == id);
+        self.slots.retain(|kept, _| kept == id);
     }
 
     /// Departed ones too.
     pub fn slot(&self, id: EntityId) -> Option<&Slot> {
-        Some(&self.slots[find_by_id(&self.ids, id, |&id| id)?])
+        self.slots.get(id).map(Box::as_ref)
     }
 
     /// For what is not state.
     pub fn slot_mut(&mut self, id: EntityId) -> Option<&mut Slot> {
-        Some(&mut self.slots[find_by_id(&self.ids, id, |&id| id)?])
+        self.slots.get_mut(id).map(Box::as_mut)
     }
 
     pub fn state(&self, id: EntityId) -> Option<&EntityState> {
@@ -103,7 +98,7 @@ impl Store {
     }
 
     pub fn states(&self) -> impl Iterator<Item = &EntityState> {
-        self.slots.iter().filter(|slot| !slot.departed).map(|slot| &slot.state)
+        self.slots.values().filter(|slot| !slot.departed).map(|slot| &slot.state)
     }
 
     pub fn count(&self) -> usize {
@@ -119,7 +114,7 @@ impl Store {
     }
 
     fn touch(&mut self, id: EntityId, kind: ChangeKind) -> Option<&mut Slot> {
-        let slot = &mut *self.slots[find_by_id(&self.ids, id, |&id| id)?];
+        let slot = &mut **self.slots.get_mut(id)?;
         if slot.departed {
             return None;
         }
@@ -154,13 +149,10 @@ impl Store {
 
     /// Drops the departed entities that nothing reads any more.
     pub fn forget_departed(&mut self) {
-        let Self { ids, slots, departed, .. } = self;
-        departed.retain(|id| {
-            let Ok(index) = ids.binary_search(id) else { return false };
-            let needed = slots[index].uses > 0 || Arc::strong_count(&slots[index].lease) > 1;
+        self.departed.retain(|&id| {
+            let needed = self.slots.get(id).is_some_and(|slot| slot.uses > 0 || Arc::strong_count(&slot.lease) > 1);
             if !needed {
-                ids.remove(index);
-                slots.remove(index);
+                self.slots.remove(id);
             }
             needed
         });

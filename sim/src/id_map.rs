@@ -1,0 +1,142 @@
+//! Finds things by their entity's id, at a cost that does not grow with how many there are.
+
+use crate::EntityId;
+
+/// A map in order of id. Ids are given out in order and the short-lived are the newest, so it changes near its end.
+#[derive(Clone, Debug)]
+pub struct IdMap<V> {
+    /// Apart from the values, so that a search stays in the cache.
+    ids: Vec<EntityId>,
+    values: Vec<V>,
+}
+
+impl<V> Default for IdMap<V> {
+    fn default() -> Self {
+        Self { ids: Vec::new(), values: Vec::new() }
+    }
+}
+
+#[allow(missing_docs, reason = "each is as on the standard maps")]
+impl<V> IdMap<V> {
+    pub fn len(&self) -> usize {
+        self.ids.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ids.is_empty()
+    }
+
+    pub fn get(&self, id: EntityId) -> Option<&V> {
+        Some(&self.values[self.find(id)?])
+    }
+
+    pub fn get_mut(&mut self, id: EntityId) -> Option<&mut V> {
+        self.find(id).map(|index| &mut self.values[index])
+    }
+
+    pub fn get_or_insert_with(&mut self, id: EntityId, make: impl FnOnce() -> V) -> &mut V {
+        let index = self.find(id).unwrap_or_else(|| self.add(id, make()));
+        &mut self.values[index]
+    }
+
+    pub fn insert(&mut self, id: EntityId, value: V) {
+        match self.find(id) {
+            Some(index) => self.values[index] = value,
+            None => _ = self.add(id, value),
+        }
+    }
+
+    pub fn remove(&mut self, id: EntityId) -> Option<V> {
+        let index = self.find(id)?;
+        self.ids.remove(index);
+        Some(self.values.remove(index))
+    }
+
+    pub fn retain(&mut self, mut keep: impl FnMut(EntityId, &V) -> bool) {
+        let mut kept = 0;
+        for index in 0..self.len() {
+            if keep(self.ids[index], &self.values[index]) {
+                self.ids.swap(kept, index);
+                self.values.swap(kept, index);
+                kept += 1;
+            }
+        }
+        self.ids.truncate(kept);
+        self.values.truncate(kept);
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (EntityId, &V)> {
+        self.ids.iter().copied().zip(&self.values)
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (EntityId, &mut V)> {
+        self.ids.iter().copied().zip(&mut self.values)
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &V> {
+        self.values.iter()
+    }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut V> {
+        self.values.iter_mut()
+    }
+
+    fn find(&self, id: EntityId) -> Option<usize> {
+        find_by_id(&self.ids, id, |&id| id)
+    }
+
+    fn add(&mut self, id: EntityId, value: V) -> usize {
+        let index = self.ids.partition_point(|&other| other < id);
+        self.ids.insert(index, id);
+        self.values.insert(index, value);
+        index
+    }
+}
+
+/// A binary search of `items`, which are in order of id. No two have the same, so the ids at the two ends leave only
+/// as many places to look as there are gaps: none, where no entity has gone.
+#[inline]
+pub fn find_by_id<T>(items: &[T], id: EntityId, id_of: impl Fn(&T) -> EntityId) -> Option<usize> {
+    let from_first = id.get().checked_sub(id_of(items.first()?).get())? as usize;
+    let to_last = id_of(items.last()?).get().checked_sub(id.get())? as usize;
+    let (least, most) = ((items.len() - 1).saturating_sub(to_last), from_first.min(items.len() - 1));
+    Some(least + items.get(least..=most)?.binary_search_by_key(&id, id_of).ok()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    #[test]
+    fn an_id_is_found_whatever_the_gaps_around_it() {
+        for present in 0..256u32 {
+            let ids: Vec<_> = (0..8).filter(|bit| present >> bit & 1 == 1).map(|bit| EntityId::new(bit + 1)).collect();
+            for id in (0..10).map(EntityId::new) {
+                assert_eq!(find_by_id(&ids, id, |&id| id), ids.binary_search(&id).ok(), "{id:?} in {ids:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn it_agrees_with_a_standard_map() {
+        let (mut random, mut map, mut model) = (fastrand::Rng::with_seed(1), IdMap::default(), BTreeMap::new());
+        for value in 0..2000 {
+            let id = EntityId::new(random.u32(..40));
+            match random.u8(..20) {
+                0 => {
+                    map.retain(|other, _| other.get() % 3 != id.get() % 3);
+                    model.retain(|other: &EntityId, _| other.get() % 3 != id.get() % 3);
+                }
+                1..6 => assert_eq!(map.remove(id), model.remove(&id)),
+                6..12 => assert_eq!(map.get_or_insert_with(id, || value), model.entry(id).or_insert(value)),
+                _ => {
+                    map.insert(id, value);
+                    model.insert(id, value);
+                }
+            }
+            assert!(map.iter().eq(model.iter().map(|(&id, value)| (id, value))));
+        }
+    }
+}
