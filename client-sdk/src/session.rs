@@ -164,9 +164,12 @@ impl Session {
         self.own.settle(&settled, self.predictor.state(), report);
         // Each replay runs a late key one tick later, so what it starts may end on the very next tick, again and
         // again. Showing that tick alone keeps it from flickering.
+        let shown_stands = matches!(outcome, Outcome::Same) && settings.prediction && !self.unshown;
         self.unshown = (overdue || ran_late) && rejected.is_empty() && settings.prediction && !self.is_stalled();
-        if !self.unshown {
-            self.show(settings.prediction, settings, report);
+        match self.unshown {
+            true => {}
+            false if shown_stands => self.own.keep(self.predictor.tick(), report),
+            false => self.show(settings.prediction, settings, report),
         }
     }
 
@@ -220,6 +223,7 @@ impl Session {
     pub fn send(&mut self, now: Duration, elapsed: Duration, transport: &mut dyn Transport, report: &mut Report) {
         self.uplink.send(now, &self.predictor.pending, &mut self.receiver, transport, &mut report.stats);
         self.clock.advance_view();
+        self.own.spawns.pass(self.clock.view());
         self.smoothing.decay(elapsed);
     }
 

@@ -2,9 +2,11 @@
 
 use portent_protocol::internal::{Record, limits};
 use portent_sim::{
-    AbilityChange, AbilityId, Cause, CuePhase, EffectChange, EntityId, EventKind, Identity, Key, Rules, Tick,
-    internal::{EntityState, EventKindInternal},
+    AbilityChange, AbilityId, Cause, CuePhase, EffectChange, EntityId, EventKind, Key, Rules, Tick,
+    internal::{AttributeState, EntityState, EventKindInternal},
 };
+
+use smallvec::SmallVec;
 
 use super::{Changes, Spawns};
 use crate::{
@@ -18,7 +20,6 @@ pub(crate) struct OwnView {
     rules: Rules,
     entity: EntityId,
     shown: Option<EntityState>,
-    next: EntityState,
     ledger: Ledger,
     hints: Vec<(Cause, EventKind)>,
     /// The runs that the game has seen start and not end.
@@ -39,9 +40,9 @@ pub(crate) struct Settled<'a> {
 
 impl OwnView {
     pub fn new(rules: &Rules, entity: EntityId) -> Self {
-        let (next, ledger, hints, open_runs) = Default::default();
+        let (ledger, hints, open_runs) = Default::default();
         let spawns = Spawns::new(rules, entity);
-        Self { rules: rules.clone(), entity, shown: None, next, ledger, hints, open_runs, spawns }
+        Self { rules: rules.clone(), entity, shown: None, ledger, hints, open_runs, spawns }
     }
 
     pub fn shown(&self) -> Option<&EntityState> {
@@ -120,24 +121,27 @@ impl OwnView {
 
     /// Shows `state`, and tells the game how it differs from what was shown.
     pub fn show(&mut self, state: &EntityState, tick: Tick, corrected: bool, report: &mut Report) {
-        self.next.clone_from(state);
         let mut changes = Changes { rules: &self.rules, tick, hints: &self.hints, report };
-        match &self.shown {
+        match &mut self.shown {
             Some(shown) => {
-                // What cannot be predicted stays as it was until the server tells.
-                for (next, last) in self.next.attributes.iter_mut().zip(&shown.attributes) {
-                    if next.id == last.id && (next.current.known().is_none() || next.base.known().is_none()) {
-                        *next = *last;
-                    }
-                }
-                changes.between(shown, &self.next, corrected);
+                changes.between(shown, state, corrected);
+                replace(shown, state);
             }
-            None => changes.appear(state),
+            None => {
+                changes.appear(state);
+                self.shown = Some(state.clone());
+            }
         }
-        std::mem::swap(self.shown.get_or_insert_default(), &mut self.next);
+        self.keep(tick, report);
+    }
+
+    /// What is shown stands. A run that the game has seen start, and that is not in it, is over.
+    pub fn keep(&mut self, tick: Tick, report: &mut Report) {
         self.hints.clear();
+        let (rules, Some(shown)) = (&self.rules, &self.shown) else { return };
         // No correction takes a local run away, and the confirmed state may not have it yet.
-        self.cancel_runs(tick, |rules, ability, id| state.run(id).is_none() && !is_local(rules, ability), report);
+        let gone = |run: &mut (AbilityId, Cause)| shown.run(run.1.identity).is_none() && !is_local(rules, run.0);
+        self.open_runs.extract_if(.., gone).for_each(|run| cancel(self.entity, run, tick, report));
     }
 
     /// Ends all that the game has seen begin.
@@ -146,15 +150,8 @@ impl OwnView {
             Changes { rules: &self.rules, tick, hints: &[], report }.vanish(shown);
             shown.cues.clear();
         }
-        self.cancel_runs(tick, |_, _, _| true, report);
+        self.open_runs.drain(..).for_each(|run| cancel(self.entity, run, tick, report));
         self.spawns.end(tick, report);
-    }
-
-    fn cancel_runs(&mut self, tick: Tick, gone: impl Fn(&Rules, AbilityId, Identity) -> bool, report: &mut Report) {
-        for (ability, cause) in self.open_runs.extract_if(.., |run| gone(&self.rules, run.0, run.1.identity)) {
-            let ended = EventKind::Ability { ability, change: AbilityChange::Ended { cancelled: true } };
-            report.push_world(self.entity, tick, cause, ended);
-        }
     }
 
     fn is_local(&self, cause: Cause) -> bool {
@@ -179,6 +176,23 @@ impl OwnView {
             report.push_world(self.entity, tick, cause, kind);
         }
     }
+}
+
+/// A number that cannot be predicted stays as it was until the server tells.
+fn replace(shown: &mut EntityState, state: &EntityState) {
+    let kept = shown.attributes.iter().zip(&state.attributes).enumerate().filter_map(|(index, (old, new))| {
+        let [base, current] =
+            [(old.base, new.base), (old.current, new.current)].map(|(old, new)| new.known().map_or(old, |_| new));
+        Some((index, AttributeState { base, current, ..*new })).filter(|kept| old.id == new.id && kept.1 != *new)
+    });
+    let kept: SmallVec<[_; 8]> = kept.collect();
+    shown.clone_from(state);
+    kept.into_iter().for_each(|(index, attribute)| shown.attributes[index] = attribute);
+}
+
+fn cancel(entity: EntityId, (ability, cause): (AbilityId, Cause), tick: Tick, report: &mut Report) {
+    let ended = EventKind::Ability { ability, change: AbilityChange::Ended { cancelled: true } };
+    report.push_world(entity, tick, cause, ended);
 }
 
 fn is_removal(kind: &EventKind) -> bool {

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use portent_sim::{
     EntityId, EventKind, Identity, Rules, Spawn, Tick, TickRate,
-    internal::{EventKindInternal, Moment, Span, SpawnInternal},
+    internal::{EventKindInternal, IdMap, Moment, Span, SpawnInternal},
 };
 
 use crate::{
@@ -20,7 +20,7 @@ pub(crate) struct Spawns {
     entity: EntityId,
     own: BTreeMap<Identity, Own>,
     /// Each with the tick at which it left. It is drawn until the view gets there.
-    others: BTreeMap<EntityId, (Spawn, Option<Tick>)>,
+    others: IdMap<(Spawn, Option<Tick>)>,
 }
 
 struct Own {
@@ -36,7 +36,7 @@ struct Own {
 
 impl Spawns {
     pub fn new(rules: &Rules, entity: EntityId) -> Self {
-        Self { rate: rules.tick_rate(), entity, own: BTreeMap::new(), others: BTreeMap::new() }
+        Self { rate: rules.tick_rate(), entity, own: BTreeMap::new(), others: IdMap::default() }
     }
 
     pub fn len(&self) -> usize {
@@ -47,8 +47,7 @@ impl Spawns {
     pub fn at(&self, own: f64, view: f64) -> impl Iterator<Item = (Spawn, [f32; 3])> {
         let mine = self.own.values().filter(|it| it.ended.is_none()).map(move |it| (it.spawn, own));
         let flying = self.others.values().filter(move |(spawn, left)| {
-            Moment::of(Tick::new(view as u64 + 1)) >= spawn.flight().started
-                && left.is_none_or(|left| view < left.get() as f64)
+            Moment::of(Tick::new(view as u64 + 1)) >= spawn.flight().started && !is_past(*left, view)
         });
         mine.chain(flying.map(move |it| (it.0, view))).filter_map(|(spawn, tick)| {
             let (flight, now) = (spawn.flight(), Moment((tick * Span::TICK.0 as f64) as u64));
@@ -98,7 +97,7 @@ impl Spawns {
     }
 
     pub fn leave(&mut self, id: EntityId, tick: Tick, report: &mut Report) {
-        if let Some((spawn, left)) = self.others.get_mut(&id) {
+        if let Some((spawn, left)) = self.others.get_mut(id) {
             *left = Some(tick);
             tell_end(Some(id), *spawn, tick, self.rate, report);
         } else if let Some(own) = self.own.values_mut().find(|own| own.id == Some(id)) {
@@ -106,10 +105,14 @@ impl Spawns {
         }
     }
 
+    /// Forgets those of others that the `view` has seen leave.
+    pub fn pass(&mut self, view: f64) {
+        self.others.retain(|_, (_, left)| !is_past(*left, view));
+    }
+
     /// The records up to `confirmed` are in.
     pub fn settle(&mut self, confirmed: Tick, report: &mut Report) {
         let forgotten = confirmed - self.rate.ticks(STRAGGLING);
-        self.others.retain(|_, (_, left)| left.is_none_or(|left| left >= forgotten));
         self.own.retain(|_, own| {
             if let Some(tick) = own.lapses.filter(|&lapses| lapses <= confirmed && own.ended.is_none()) {
                 own.ended = Some(tick);
@@ -121,11 +124,15 @@ impl Spawns {
 
     pub fn end(&mut self, tick: Tick, report: &mut Report) {
         let own = self.own.values().filter(|own| own.ended.is_none()).map(|own| (own.id, own.spawn));
-        let others = self.others.iter().filter(|(_, it)| it.1.is_none()).map(|(&id, it)| (Some(id), it.0));
+        let others = self.others.iter().filter(|(_, it)| it.1.is_none()).map(|(id, it)| (Some(id), it.0));
         own.chain(others).for_each(|(id, spawn)| tell_end(id, spawn, tick, self.rate, report));
         self.own.clear();
-        self.others.clear();
+        self.others = IdMap::default();
     }
+}
+
+fn is_past(left: Option<Tick>, view: f64) -> bool {
+    left.is_some_and(|left| view >= left.get() as f64)
 }
 
 /// An end that no record explains.

@@ -1,10 +1,13 @@
 //! A client's side of replication: the confirmed state of all that it sees.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::{
+    collections::{BTreeSet, VecDeque},
+    sync::Arc,
+};
 
 use portent_sim::{
     EntityId, Rules, Tick,
-    internal::{Audience, EntityState, Flight},
+    internal::{Audience, EntityState, Flight, IdMap},
 };
 
 use super::{Burst, Header, Motion, OwnerUpdate, packet::Entry};
@@ -48,20 +51,24 @@ pub trait Sink {
 impl Sink for () {}
 
 pub struct Receiver {
-    schema: Schema,
+    /// A packet's reader holds it too. The rules' own count would be fought over by all of a process's clients.
+    schema: Arc<Schema>,
     entity: EntityId,
     own: Option<Seen>,
     /// Boxed, because projectiles come and go all the time, and each shifts its neighbours in the map.
-    others: BTreeMap<EntityId, Box<Seen>>,
+    others: IdMap<Box<Seen>>,
     /// When each left, so that an overtaken packet cannot bring it back.
-    departed: BTreeMap<EntityId, Tick>,
+    departed: IdMap<Tick>,
     bursts: BTreeSet<(Tick, u32)>,
     ack: Ack,
     /// For each of `ack.skipped`, the first command packet that named it.
     skips_sent: Vec<Option<u64>>,
     newest_tick: Tick,
     complete: bool,
+    /// A delta is applied to a copy, so that it applies whole or not at all. The owner's state is far larger than the
+    /// others, and has a spare of its own so that its memory does not pass to them.
     spare: Mirror,
+    own_spare: Mirror,
     update: OwnerUpdate,
 }
 
@@ -113,9 +120,23 @@ impl Seen {
 impl Receiver {
     /// The receiver of the player who owns `entity`.
     pub fn new(rules: &Rules, entity: EntityId) -> Self {
-        let (others, departed, bursts, ack, skips_sent, newest_tick, spare, update) = Default::default();
-        let (schema, own, complete) = (Schema::new(rules), None, true);
-        Self { schema, entity, own, others, departed, bursts, ack, skips_sent, newest_tick, complete, spare, update }
+        let (others, departed, bursts, ack, skips_sent, newest_tick, spare, own_spare, update) = Default::default();
+        let (schema, own, complete) = (Arc::new(Schema::new(rules)), None, true);
+        Self {
+            schema,
+            entity,
+            own,
+            others,
+            departed,
+            bursts,
+            ack,
+            skips_sent,
+            newest_tick,
+            complete,
+            spare,
+            own_spare,
+            update,
+        }
     }
 
     /// Goes on over a new connection to the same room. What it holds stays until the room has said what is still there.
@@ -141,7 +162,7 @@ impl Receiver {
 
     /// Another entity.
     pub fn get(&self, id: EntityId) -> Option<&Seen> {
-        self.others.get(&id).map(Box::as_ref).filter(|seen| !seen.is_spawn)
+        self.others.get(id).map(Box::as_ref).filter(|seen| !seen.is_spawn)
     }
 
     /// The other entities, in order of id.
@@ -171,7 +192,7 @@ impl Receiver {
 
     /// Applies a datagram, unless it is a copy or is too old to acknowledge.
     pub fn read_datagram(&mut self, bytes: &[u8], sink: &mut impl Sink) -> Result<(), WireError> {
-        let schema = self.schema.clone();
+        let schema = Arc::clone(&self.schema);
         let from = &mut Reader::new(&schema, bytes);
         let (header, with_owner): (Header, bool) = from.get()?;
         let Header { sequence, tick, .. } = header;
@@ -203,7 +224,7 @@ impl Receiver {
 
     /// Applies the content of a stream. Returns its entity and whether it applied, which the server must be told.
     pub fn read_stream(&mut self, bytes: &[u8], sink: &mut impl Sink) -> Result<(EntityId, bool), WireError> {
-        let schema = self.schema.clone();
+        let schema = Arc::clone(&self.schema);
         let from = &mut Reader::new(&schema, bytes);
         let ((tick, id), entry): ((Tick, EntityId), _) = (from.get()?, Entry::read(from)?);
         from.scope.tick = tick;
@@ -215,8 +236,7 @@ impl Receiver {
 
     /// Plants a fault in what is held of `id`.
     pub fn tamper(&mut self, id: EntityId, change: impl FnOnce(&mut EntityState)) {
-        if let Some(seen) =
-            if id == self.entity { self.own.as_mut() } else { self.others.get_mut(&id).map(Box::as_mut) }
+        if let Some(seen) = if id == self.entity { self.own.as_mut() } else { self.others.get_mut(id).map(Box::as_mut) }
         {
             seen.mirror.tamper(change);
         }
@@ -232,7 +252,7 @@ impl Receiver {
         from.restart(true);
         self.update.read(from)?;
         let (tick, id) = (from.scope.tick, self.entity);
-        match read_delta(id, self.own.as_ref(), &mut self.spare, from)? {
+        match read_delta(id, self.own.as_ref(), &mut self.own_spare, from)? {
             Outcome::Applies { full } => self.ack.resync.retain(|&wanted| !(full && wanted == id)),
             Outcome::Old => return Ok(true),
             Outcome::Gap => return Ok(false),
@@ -241,9 +261,9 @@ impl Receiver {
                 return Ok(false);
             }
         }
-        sink.owner(&self.update, &self.spare.state, self.own.as_ref().map(Seen::tick))?;
+        sink.owner(&self.update, &self.own_spare.state, self.own.as_ref().map(Seen::tick))?;
         let own = self.own.get_or_insert_default();
-        std::mem::swap(&mut own.mirror, &mut self.spare);
+        std::mem::swap(&mut own.mirror, &mut self.own_spare);
         (own.tick, own.stale, self.ack.confirmed) = (tick, false, Some(tick));
         if let Some(expected) = self.update.checksum {
             let matches = checksum(&self.schema, own.state(), Audience::Owner) == expected;
@@ -268,7 +288,7 @@ impl Receiver {
                 from.restart(true);
                 let flight = from.get()?;
                 if !self.left_since(id, tick) {
-                    let seen = self.others.entry(id).or_insert_with(|| {
+                    let seen = self.others.get_or_insert_with(id, || {
                         sink.launched(tick, id, flight);
                         Box::new(Seen { is_spawn: true, ..Seen::default() })
                     });
@@ -282,7 +302,7 @@ impl Receiver {
             }
             _ => true,
         };
-        if let Some((motion, seen)) = motion.and_then(|motion| Some((motion, self.others.get_mut(&id)?))) {
+        if let Some((motion, seen)) = motion.and_then(|motion| Some((motion, self.others.get_mut(id)?))) {
             seen.moved(tick, motion, &self.schema);
         }
         Ok(applied)
@@ -295,7 +315,7 @@ impl Receiver {
         from: &mut Reader<'_>,
         sink: &mut impl Sink,
     ) -> Read<bool> {
-        let (tick, held) = (from.scope.tick, self.others.get(&id).map(Box::as_ref));
+        let (tick, held) = (from.scope.tick, self.others.get(id).map(Box::as_ref));
         match read_delta(id, held, &mut self.spare, from)? {
             _ if held.is_some_and(|held| held.is_spawn) => return Err(WireError::Invalid("a delta for a spawn")),
             _ if held.is_none() && self.left_since(id, tick) => return Ok(true),
@@ -310,7 +330,7 @@ impl Receiver {
         self.spare.state.avatar =
             held.and_then(|held| held.state().avatar).or(motion.map(|motion| motion.avatar([0.0; 3])));
         sink.entity(tick, held.map(Seen::state), &self.spare.state)?;
-        let seen = self.others.entry(id).or_default();
+        let seen = self.others.get_or_insert_with(id, Box::default);
         std::mem::swap(&mut seen.mirror, &mut self.spare);
         (seen.tick, seen.stale) = (tick, false);
         Ok(true)
@@ -346,22 +366,22 @@ impl Receiver {
     }
 
     fn leave(&mut self, id: EntityId, tick: Tick, sink: &mut impl Sink) {
-        if self.others.get(&id).is_some_and(|seen| seen.tick > tick) {
+        if self.others.get(id).is_some_and(|seen| seen.tick > tick) {
             return;
         }
-        self.departed.entry(id).and_modify(|left| *left = tick.max(*left)).or_insert(tick);
+        self.departed.insert(id, self.departed.get(id).map_or(tick, |&left| tick.max(left)));
         self.forget(id, tick, sink);
     }
 
     fn forget(&mut self, id: EntityId, tick: Tick, sink: &mut impl Sink) {
         self.ack.resync.retain(|&wanted| wanted != id);
-        if let Some(seen) = self.others.remove(&id) {
+        if let Some(seen) = self.others.remove(id) {
             sink.left(tick, id, (!seen.is_spawn).then(|| seen.state()));
         }
     }
 
     fn left_since(&self, id: EntityId, tick: Tick) -> bool {
-        self.departed.get(&id).is_some_and(|&left| left >= tick)
+        self.departed.get(id).is_some_and(|&left| left >= tick)
     }
 
     /// Returns false if no more skips can be named.
@@ -403,7 +423,7 @@ impl Receiver {
             }
         }
         if complete && !std::mem::replace(&mut self.complete, true) {
-            let stale: Vec<_> = self.others.iter().filter(|(_, seen)| seen.stale).map(|(&id, _)| id).collect();
+            let stale: Vec<_> = self.others.iter().filter(|(_, seen)| seen.stale).map(|(id, _)| id).collect();
             stale.into_iter().for_each(|id| self.forget(id, tick, sink));
         }
     }
