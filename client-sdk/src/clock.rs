@@ -19,7 +19,7 @@ const JUMP: f64 = 0.25;
 /// Ticks of margin beyond those for jitter and loss.
 const SPARE: f64 = 0.25;
 /// The most seconds of margin for a game whose frames come late.
-const FRAME_MAX: f64 = 0.05;
+const FRAME_MAX: f64 = 0.15;
 
 pub(crate) struct Clock {
     per_second: f64,

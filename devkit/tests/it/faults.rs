@@ -1,10 +1,13 @@
 //! Each fault that the rig offers reaches the real room and clients, and they recover from it.
 
-use portent_client::{Event, Stats, Status};
-use portent_devkit::Network;
-use portent_protocol::internal::limits;
+use std::collections::BTreeSet;
 
-use crate::fight::{Fight, MS, SECOND};
+use portent_client::{CuePhase, Event, Stats, Status};
+use portent_devkit::{Network, Rig};
+use portent_protocol::internal::limits;
+use portent_server::RoomConfig;
+
+use crate::fight::{Fight, MS, NoMinions, SECOND};
 
 fn fair() -> Network {
     Network::default().rtt(100 * MS)
@@ -41,6 +44,24 @@ fn an_outage_on_the_way_up_makes_keys_late() {
     });
     assert!(stats.late_keys > 0);
     assert_eq!(fight.rig.client(fight.bots[1].seat).stats().late_keys, 0);
+}
+
+#[test]
+fn a_shot_that_the_server_fired_during_an_outage_is_not_cancelled() {
+    let rules = portent_content::arena();
+    let mut rig = Rig::builder(&rules).network(fair()).logic(NoMinions).build().unwrap();
+    let ana = rig.join("ana").unwrap();
+    rig.set_network(fair().loss_down(1.0));
+    rig.client_mut(ana).press(rules.input("fire").unwrap()).unwrap();
+    // For so long that the server gives up its records of the first shots.
+    rig.run(3 * SECOND);
+    rig.set_network(fair());
+    rig.run(2 * SECOND);
+
+    let cues =
+        rig.client_mut(ana).events().filter_map(|event| if let Event::Cue(cue) = event { Some(cue) } else { None });
+    let phases: Vec<_> = cues.map(|cue| cue.phase).collect();
+    assert!(phases.contains(&CuePhase::Burst) && !phases.contains(&CuePhase::Cancel), "{phases:?}");
 }
 
 #[test]
@@ -87,12 +108,47 @@ fn a_stalled_client_jumps_once() {
 }
 
 #[test]
+fn the_lead_covers_a_game_at_seven_frames_a_second() {
+    let mut fight = Fight::new(1, fair());
+    let mut late_after = |frames| {
+        for _ in 0..frames {
+            fight.rig.stall(fight.bots[0].seat, 140 * MS);
+            fight.play(140 * MS);
+        }
+        fight.rig.room().stats().late_samples
+    };
+    let settled = late_after(50);
+    assert_eq!(late_after(100), settled);
+}
+
+#[test]
 fn a_stalled_room_slips() {
     let (fight, _) = survive(|fight| {
         fight.rig.stall_room(SECOND);
         fight.play(SECOND);
     });
     assert!((24..=27).contains(&fight.rig.room().stats().slipped_ticks));
+}
+
+#[test]
+fn ticks_that_send_nothing_run_with_the_one_that_does() {
+    for (send_rate, batch) in [(30, 1), (15, 2), (10, 3), (5, 3)] {
+        let mut config = RoomConfig::default();
+        config.send_rate = Some(send_rate);
+        let mut rig = Rig::builder(&portent_content::arena()).network(fair()).config(config).build().unwrap();
+        let ana = rig.join("ana").unwrap();
+        rig.run(5 * SECOND);
+        let (start, late) = (rig.world().tick(), rig.room().stats().late_samples);
+        let mut ticks = BTreeSet::new();
+        rig.run_until(4 * SECOND, |rig| {
+            ticks.insert(rig.world().tick().saturating_since(start).get());
+            false
+        });
+        assert_eq!(ticks, (0..=120).step_by(batch).collect(), "at {send_rate} a second");
+        assert_eq!((rig.room().stats().late_samples, rig.room().stats().slipped_ticks), (late, 0));
+        // The wait is not taken for a part of the round trip.
+        assert!(rig.client(ana).stats().rtt.abs_diff(100 * MS) < 3 * MS, "{:?}", rig.client(ana).stats());
+    }
 }
 
 #[test]

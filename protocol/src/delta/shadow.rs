@@ -90,3 +90,32 @@ impl Shadow {
         to.bits.unary(END);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use portent_sim::{
+        Rules, TagId,
+        internal::{RulesData, RulesInternal},
+    };
+
+    use super::*;
+
+    #[test]
+    fn a_hidden_change_does_not_show_in_which_baselines_are_kept() {
+        let schema = Schema::new(&Rules::from_data(RulesData::default()).unwrap());
+        let bare = EntityState::default();
+        let tagged = EntityState { tags: vec![TagCount { count: 1, ..TagCount::default() }], ..bare.clone() };
+        let (mut shadow, baseline) = (Shadow::default(), Some(Tick::new(1)));
+        shadow.update(&tagged, Tick::new(1), &schema);
+        shadow.update(&bare, Tick::new(2), &schema);
+
+        shadow.update(&bare, Tick::new(1000), &schema);
+        assert_eq!(shadow.usable(baseline), baseline);
+        shadow.update(
+            &EntityState { tags: vec![TagCount { tag: TagId::from_index(1), ..tagged.tags[0] }], ..bare },
+            Tick::new(1001),
+            &schema,
+        );
+        assert_eq!(shadow.usable(baseline), None);
+    }
+}

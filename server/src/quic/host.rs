@@ -12,6 +12,7 @@ use portent_sim::{Extensions, Level, SetupError};
 
 use super::{
     link::Link,
+    packet::Inbound,
     peer::{Peer, Peers},
     schedule::Phase,
 };
@@ -152,6 +153,12 @@ impl Host {
         Ok(())
     }
 
+    /// Reads a player's packet. The answer rides on the next tick's state.
+    pub fn receive(&mut self, peer: &mut Peer, (came, packet): (Now, Inbound)) {
+        peer.link.receive(came.instant, packet);
+        self.listen(came, peer);
+    }
+
     /// Gives the room what a player has sent.
     pub fn listen(&mut self, now: Now, Peer { id, link, .. }: &mut Peer) {
         self.guard(|room| {
@@ -162,6 +169,17 @@ impl Host {
                 room.handle_message(*id, frame, now.elapsed);
             }
         });
+    }
+
+    /// Reads the packets that have waited for the tick.
+    pub fn catch_up(&mut self, peers: &mut Peers) {
+        for index in 0..self.peers.len() {
+            if let Some(peer) = peers.playing(self.peers[index])
+                && let Some(packet) = peer.unread.take()
+            {
+                self.receive(peer, packet);
+            }
+        }
     }
 
     /// Runs the ticks that are due, and says how many there were. What the room says is queued on the links.

@@ -2,13 +2,14 @@
 
 use std::{
     collections::BTreeSet,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use portent_protocol::Reason;
 use quinn_proto::ConnectionId;
 
-use super::{link::Link, route::Slot};
+use super::{host::Now, link::Link, packet::Inbound, route::Slot};
 use crate::{
     PeerId,
     admission::{AddressPermit, HandshakePermit, RoomId},
@@ -21,6 +22,11 @@ pub(super) struct Peer {
     pub id: PeerId,
     pub stage: Stage,
     pub link: Link,
+    /// For the logs. It is empty until they have joined.
+    pub player: Arc<str>,
+    /// A player's latest packet, and when it came. It matters only at the room's next tick, which works on the same
+    /// memory, so to read it then spares a trip through the cache.
+    pub unread: Option<(Now, Inbound)>,
     alarm: Option<Instant>,
     _address: AddressPermit,
 }
@@ -42,7 +48,7 @@ impl Peer {
     /// `serial` tells apart the connections that have had this slot.
     pub fn new(slot: Slot, serial: u32, link: Link, stage: Stage, address: AddressPermit) -> Box<Self> {
         let id = PeerId::new(u64::from(serial) << 32 | u64::from(slot.0));
-        Box::new(Self { id, stage, link, alarm: None, _address: address })
+        Box::new(Self { id, stage, link, player: Arc::default(), unread: None, alarm: None, _address: address })
     }
 
     pub fn slot(&self) -> Slot {

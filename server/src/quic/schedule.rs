@@ -7,18 +7,16 @@ use std::{cmp::Reverse, collections::BinaryHeap, time::Duration};
 
 use portent_sim::{TickRate, Ticks};
 
-use crate::admission::RoomId;
+use crate::{admission::RoomId, room::BATCH_MAX};
 
 pub(super) const PHASE_WIDTH: Duration = Duration::from_millis(4);
-/// A room starts up to a cycle in the past, and must be able to catch up.
-const CYCLE_TICKS_MAX: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Phase(usize);
 
 pub(super) struct Schedule {
     rate: TickRate,
-    /// The ticks from one send to the next, so that sends are spread too.
+    /// The ticks that a room runs together.
     cycle: u64,
     /// Shifts this worker's phases against the others', so that they take turns at the socket.
     stagger: f64,
@@ -28,7 +26,7 @@ pub(super) struct Schedule {
 
 impl Schedule {
     pub fn new(rate: TickRate, send_rate: Option<u32>, stagger: f64) -> Self {
-        let cycle = send_rate.map_or(1, |sends| rate.get() / sends).clamp(1, CYCLE_TICKS_MAX).into();
+        let cycle = send_rate.map_or(1, |sends| rate.get() / sends).clamp(1, BATCH_MAX).into();
         let phases = rate.duration(Ticks::new(1)).div_duration_f64(PHASE_WIDTH).ceil() as usize * cycle as usize;
         Self { rate, cycle, stagger, rooms_in_phase: vec![0; phases], due: BinaryHeap::new() }
     }

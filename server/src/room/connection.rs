@@ -33,8 +33,8 @@ pub(super) struct Connection {
 pub(super) struct Arrival {
     /// The last tick that had run.
     pub after: Tick,
-    /// Subticks until the next was due.
-    pub early: u32,
+    /// Subticks until the time of the next. It is negative while that one waits for its batch.
+    pub early: i64,
 }
 
 impl Connection {
@@ -77,7 +77,8 @@ impl Connection {
     /// What the send of `tick` tells the client's clock.
     pub fn take_timing(&mut self, tick: Tick) -> Option<Timing> {
         let Arrival { after, early } = self.arrival.take()?;
-        let held = tick.saturating_since(after.next()).get() * u64::from(limits::SUBTICKS) + u64::from(early);
+        let ticks = tick.saturating_since(after.next()).get();
+        let held = (ticks * u64::from(limits::SUBTICKS)).saturating_add_signed(early);
         Some(Timing { sequence: (self.sequence % Timing::SEQUENCES) as u16, held: u16::try_from(held).ok()? })
     }
 }

@@ -23,6 +23,8 @@ use portent_sim::{
     internal::{ExtensionKind, RulesInternal, WorldInternal},
 };
 
+#[cfg(feature = "quic")]
+pub(crate) use self::tick::BATCH_MAX;
 pub use self::{
     config::{RoomBuilder, RoomConfig},
     logic::{DefaultLogic, RoomContext, RoomLogic, SendError},
@@ -103,11 +105,12 @@ impl Room {
 
     /// Takes a datagram from `peer`. One that is malformed, or one too many, ends the connection.
     pub fn handle_datagram(&mut self, peer: PeerId, bytes: &[u8], now: Duration) {
+        let batch = self.batch();
         let Some((entity, connection)) = self.game.seats.connection_of_peer(peer) else { return };
         self.stats.datagrams_in += 1;
         self.stats.bytes_in += bytes.len() as u64;
         let (tick, schema) = (self.game.world.tick(), self.publisher.replicas.schema());
-        let arrival = self.metronome.arrival(tick, now);
+        let arrival = self.metronome.arrival(tick, batch, now);
         match connection.receive(bytes, &mut self.packet, schema, arrival, now) {
             Ok(()) => {
                 let wanted = self.packet.ack.resync.iter().filter(|&&id| id == entity || connection.viewer.sees(id));
@@ -156,12 +159,12 @@ impl Room {
         }
     }
 
-    /// When the next tick is due.
+    /// When ticks are next due. At a send rate below the tick rate, up to three run together, just before their send.
     pub fn next_tick(&self) -> Duration {
-        self.metronome.due()
+        self.metronome.due(self.batch())
     }
 
-    /// Runs the ticks that are due, and returns how many. After four it lets the rest slip.
+    /// Runs the ticks that are due, and returns how many. A room that is behind catches up four, and lets the rest slip.
     ///
     /// All output goes to `outlet` here. Control messages go even when no tick is due.
     pub fn advance(&mut self, now: Duration, outlet: &mut impl Outlet) -> u32 {

@@ -19,6 +19,8 @@ use super::{
 
 /// The most ticks in a row that make up for a stall.
 const CATCH_UP: u32 = 4;
+/// The most ticks that run together because only the last of them sends.
+pub(crate) const BATCH_MAX: u32 = 3;
 /// How often in one tick the logic hears the events that its own answers caused. Further ones wait for the next.
 const EVENT_ROUNDS: usize = 8;
 
@@ -49,7 +51,8 @@ pub trait RoomInternal {
 impl RoomInternal for Room {
     fn advance_with(&mut self, now: Duration, outlet: &mut impl Outlet, probe: &mut impl Probe) -> u32 {
         let (mut ran, mut sends) = (0, false);
-        while ran < CATCH_UP && self.metronome.due() <= now {
+        let most = if now < self.next_tick() { 0 } else { self.batch() - 1 + CATCH_UP };
+        while ran < most && self.metronome.due(1) <= now {
             self.metronome.ticks += 1;
             if !self.game.finished {
                 self.run_tick(probe);
@@ -57,7 +60,9 @@ impl RoomInternal for Room {
             }
             ran += 1;
         }
-        self.stats.slipped_ticks += self.metronome.slip(now);
+        if ran > 0 {
+            self.stats.slipped_ticks += self.metronome.slip(now);
+        }
         // A welcome must not follow the first state that depends on it.
         self.game.seats.outbox.flush(&self.rules, outlet);
         if sends {
@@ -78,6 +83,13 @@ impl RoomInternal for Room {
 }
 
 impl Room {
+    /// How many ticks run next. No client can tell when a tick ran that sent nothing, so it waits for the one that
+    /// does: its commands get longer to arrive, and the room passes through the cache once.
+    pub(super) fn batch(&self) -> u32 {
+        let tick = self.game.world.tick();
+        (self.send_rate.next_after(tick).saturating_since(tick).get() as u32).min(BATCH_MAX)
+    }
+
     fn run_tick(&mut self, probe: &mut impl Probe) {
         self.stats.ticks += 1;
         self.game.world.begin_tick();
@@ -208,18 +220,20 @@ impl Metronome {
         Self { rate, origin, ticks: 0 }
     }
 
-    pub fn due(&self) -> Duration {
-        self.origin + self.rate.duration(Ticks::new(self.ticks + 1))
+    /// The time of the tick that is this many `ahead` of the last.
+    pub fn due(&self, ahead: u32) -> Duration {
+        self.origin + self.rate.duration(Ticks::new(self.ticks + u64::from(ahead)))
     }
 
-    pub fn arrival(&self, after: Tick, now: Duration) -> Arrival {
-        let subticks = self.due().saturating_sub(now).as_secs_f64() * f64::from(self.rate.get() * limits::SUBTICKS);
-        Arrival { after, early: subticks.round() as u32 }
+    pub fn arrival(&self, after: Tick, batch: u32, now: Duration) -> Arrival {
+        // Past the end of the batch it is the room that is late, which must not look like a slower link.
+        let seconds = self.due(1).as_secs_f64() - now.min(self.due(batch)).as_secs_f64();
+        Arrival { after, early: (seconds * f64::from(self.rate.get() * limits::SUBTICKS)).round() as i64 }
     }
 
     /// Gives up the ticks that are still due, and returns how many. It keeps its phase.
     fn slip(&mut self, now: Duration) -> u64 {
-        let Some(behind) = now.checked_sub(self.due()) else { return 0 };
+        let Some(behind) = now.checked_sub(self.due(1)) else { return 0 };
         let slipped = self.rate.ticks(behind + Duration::from_nanos(1)).get();
         self.ticks += slipped;
         slipped

@@ -41,10 +41,16 @@ impl Worker {
 
     pub(super) fn deliver(&mut self, now: Now, slot: Slot, packet: Inbound) {
         let Some(peer) = self.peers.at(slot) else { return };
+        if let Stage::Playing(room) = peer.stage {
+            if let Some(earlier) = peer.unread.replace((now, packet))
+                && let Some(host) = self.hosts.get_mut(&room)
+            {
+                host.receive(peer, earlier);
+            }
+            return;
+        }
         peer.link.receive(now.instant, packet);
         match peer.stage {
-            // The answer rides on the next tick's state.
-            Stage::Playing(room) if let Some(host) = self.hosts.get_mut(&room) => host.listen(now, peer),
             Stage::Greeting { .. } => self.greet(now, slot),
             _ => self.attend(now, slot),
         }

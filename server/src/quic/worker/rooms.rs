@@ -14,7 +14,7 @@ use crate::{
     admission::{RoomId, Seat},
     quic::{
         host::{Host, Now},
-        peer::Stage,
+        peer::{Peer, Stage},
         shared::Arrival,
     },
 };
@@ -92,7 +92,7 @@ impl Worker {
         host.join(now, id, Arc::clone(&seat), hello)?;
         let (from, room, player) = (peer.link.address(), &*seat.room_name, &*seat.player);
         tracing::debug!(%from, room, player, "a player joined");
-        peer.stage = Stage::Playing(seat.room);
+        (peer.stage, peer.player) = (Stage::Playing(seat.room), Arc::clone(&seat.player));
         host.listen(now, peer); // Whatever came with the hello.
         Ok(())
     }
@@ -100,6 +100,7 @@ impl Worker {
     /// Runs a room's due ticks, sends what it has to say, and then schedules or closes it.
     fn run(&mut self, now: Now, room: RoomId) {
         let Some(host) = self.hosts.get_mut(&room) else { return };
+        host.catch_up(&mut self.peers);
         let stopwatch = Instant::now();
         let ticks = host.advance(now, &mut self.peers, &mut self.metrics);
         self.flush_players(now, room);
@@ -123,7 +124,8 @@ impl Worker {
             let Some(peer) = self.peers.with_id(id) else { return false };
             if let Some(reason) = peer.link.take_end() {
                 peer.part(now.instant, reason);
-                ended.push((id, peer.slot(), peer.link.address(), reason));
+                log_end(peer, &host.name, reason);
+                ended.push((id, peer.slot(), reason));
                 return false;
             }
             if peer.link.wants_flush(now.instant) {
@@ -131,16 +133,11 @@ impl Worker {
             }
             true
         });
-        for &(id, _, from, reason) in &ended {
+        for &(id, _, reason) in &ended {
             host.disconnect(now, id, reason);
             self.metrics.count_disconnect(reason.code());
-            if matches!(reason, Reason::Malformed | Reason::TooLarge | Reason::RateLimit | Reason::TooSlow) {
-                tracing::info!(%from, room = &*host.name, reason = reason.code(), "dropped a player");
-            } else {
-                tracing::debug!(%from, room = &*host.name, reason = reason.code(), "a player's connection ended");
-            }
         }
-        ended.into_iter().for_each(|(_, slot, ..)| self.attend(now, slot));
+        ended.into_iter().for_each(|(_, slot, _)| self.attend(now, slot));
     }
 
     fn close_room(&mut self, now: Now, room: RoomId, reason: Reason) {
@@ -151,5 +148,14 @@ impl Worker {
             self.schedule.leave_phase(host.phase);
             host.close(reason, &mut self.metrics);
         }
+    }
+}
+
+fn log_end(peer: &Peer, room: &str, reason: Reason) {
+    let (from, player) = (peer.link.address(), &*peer.player);
+    if matches!(reason, Reason::Malformed | Reason::TooLarge | Reason::RateLimit | Reason::TooSlow) {
+        tracing::info!(%from, room, player, reason = reason.code(), "dropped a player");
+    } else {
+        tracing::debug!(%from, room, player, reason = reason.code(), "a player's connection ended");
     }
 }
