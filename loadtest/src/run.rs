@@ -91,6 +91,7 @@ impl Conductor<'_> {
             let Progress { awaited, playing } = self.watch();
             self.bar.set_position(honest.saturating_sub(awaited) as u64);
             anybody |= playing > 0;
+            system::use_huge_pages(); // Little by little, since a bot waits while its pages move.
             if awaited == 0 {
                 return anybody;
             }

@@ -29,6 +29,12 @@ pub fn memory_bytes() -> Option<u64> {
     Some(kilobytes.parse::<u64>().ok()? * 1024)
 }
 
+/// Moves this process's memory onto huge pages, where the system can. Thousands of bots touch far more pages than the
+/// processor keeps the addresses of, and to look those up again takes an eighth of their time.
+pub fn use_huge_pages() {
+    os::use_huge_pages();
+}
+
 /// Sends on a connected socket. A packet that the system does not take is lost.
 pub fn send_all(socket: &UdpSocket, packets: &[BytesMut]) {
     os::send_all(socket, packets);
@@ -57,6 +63,22 @@ mod linux {
         // SAFETY: `time` is valid to write to.
         let result = unsafe { libc::clock_gettime(clock, &raw mut time) };
         (result == 0).then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+    }
+
+    pub fn use_huge_pages() {
+        /// Since Linux 6.1. An earlier one refuses it.
+        const MADV_COLLAPSE: libc::c_int = 25;
+
+        let heap = |line: &str| {
+            let fields: Vec<_> = line.split_whitespace().collect();
+            let ([range, "rw-p", _, _, _] | [range, "rw-p", _, _, _, "[heap]"]) = fields[..] else { return None };
+            let (start, end) = range.split_once('-')?;
+            Some(usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?)
+        };
+        for range in fs::read_to_string("/proc/self/maps").unwrap_or_default().lines().filter_map(heap) {
+            // SAFETY: this advice changes how memory is backed, and never what it holds or whether it is mapped.
+            unsafe { libc::madvise(ptr::without_provenance_mut(range.start), range.len(), MADV_COLLAPSE) };
+        }
     }
 
     pub fn send_all(socket: &UdpSocket, mut packets: &[BytesMut]) {
@@ -94,6 +116,8 @@ mod portable {
     pub fn cpu_time(_: Scope) -> Option<Duration> {
         None
     }
+
+    pub fn use_huge_pages() {}
 
     pub fn send_all(socket: &UdpSocket, packets: &[BytesMut]) {
         packets.iter().for_each(|packet| _ = socket.send(packet));

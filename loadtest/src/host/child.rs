@@ -2,7 +2,8 @@
 
 use std::{
     collections::BTreeMap,
-    error, io,
+    error,
+    io::{self, IsTerminal},
     net::Ipv4Addr,
     time::{Duration, Instant},
 };
@@ -22,7 +23,11 @@ const PLAYERS_MAX: usize = 1_000_000;
 
 /// Serves until standard input ends.
 pub fn serve() -> Result<(), Error> {
-    tracing_subscriber::fmt().with_writer(io::stderr).with_max_level(LevelFilter::WARN).init();
+    tracing_subscriber::fmt()
+        .with_writer(io::stderr)
+        .with_ansi(io::stderr().is_terminal())
+        .with_max_level(LevelFilter::WARN)
+        .init();
     converse(&mut io::stdin().lock(), &mut io::stdout().lock()).map_err(Error::io("the server lost its test"))
 }
 
