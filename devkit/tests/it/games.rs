@@ -70,6 +70,22 @@ fn the_arena() {
 }
 
 #[test]
+fn the_arena_as_it_was_in_format_1() {
+    let folder = Path::new(ROOT).join("tests/format-1/arena");
+    let mut files: Vec<_> = fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path()).collect();
+    files.sort();
+    let text: String = files.iter().map(|file| fs::read_to_string(file).unwrap().replace("\r\n", "\n")).collect();
+    let digest = text.bytes().fold(0u64, |digest, byte| digest.wrapping_mul(1_000_003).wrapping_add(byte.into()));
+    assert_eq!(
+        digest, 0x7fef_72b8_ba90_5be7,
+        "it stands for the games that users have stored: mend the loader, and never these files"
+    );
+
+    assert_eq!(portent_content::check(&folder).diagnostics().len(), 0);
+    pass_both_ways(load("tests/format-1/arena"));
+}
+
+#[test]
 fn the_five_recipes_of_the_cookbook() {
     let recipes = games_on("docs/cookbook.md");
     assert_eq!(recipes.len(), 5);

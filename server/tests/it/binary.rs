@@ -35,6 +35,17 @@ impl Site {
         fs::write(path, text).unwrap();
     }
 
+    /// Writes `chain.pem`, `key.pem` and `token.pub` in a folder. Returns the first two, and who signs for the last.
+    fn write_keys(&self, folder: &str) -> (String, String, TokenSigner) {
+        let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
+        let (chain, key, signer) =
+            (made.cert.pem(), made.signing_key.serialize_pem(), TokenSigner::generate().unwrap());
+        for (name, text) in [("chain.pem", &chain), ("key.pem", &key), ("token.pub", &signer.public_pem())] {
+            self.write(&format!("{folder}/{name}"), text);
+        }
+        (chain, key, signer)
+    }
+
     pub fn logs(&self) -> String {
         fs::read_to_string(self.0.path().join("log")).unwrap()
     }
@@ -110,6 +121,27 @@ async fn a_flag_beats_its_variable_which_beats_the_file() {
         let server = site.start(command.envs(variable.map(|value| ("PORTENT_SEND_RATE", value))));
         assert_eq!(server.dialer.join(anonymous()).await.unwrap().welcome.send_rate, expected);
     }
+}
+
+#[tokio::test]
+async fn a_settings_file_of_format_1_still_opens() {
+    let site = Site::new();
+    site.write("etc/server.toml", include_str!("../format-1/settings.toml"));
+    site.write("etc/inspector.token", "sixteen-characters-or-more");
+    let (.., signer) = site.write_keys("etc");
+    let server = site.start(&mut site.command("--config etc/server.toml"));
+    let hello = signed(&signer, &Claims::new("ada", "final").audience("studio"));
+    assert_eq!(server.dialer.join(hello).await.unwrap().welcome.send_rate, 15);
+}
+
+#[tokio::test]
+async fn the_log_names_a_player_who_is_dropped() {
+    let site = Site::new();
+    let (.., signer) = site.write_keys(".");
+    let server = site.start(&mut site.command("--token-key token.pub"));
+    let mut player = server.dialer.join(signed(&signer, &Claims::new("ada", "final"))).await.unwrap();
+    player.write(&[2, 0, 0, 0, 255, 255]).await;
+    eventually("it is logged", || site.logs().contains(r#"room="final" player="ada" reason="malformed""#)).await;
 }
 
 #[tokio::test]
@@ -195,15 +227,11 @@ async fn under_agones_sigterm_drains_before_the_shutdown() {
 #[cfg(unix)]
 #[tokio::test]
 async fn with_its_own_keys_it_logs_json_and_no_secret() {
-    let (site, signer) = (Site::new(), TokenSigner::generate().unwrap());
-    let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
-    let key = made.signing_key.serialize_pem();
-    site.write("chain.pem", &made.cert.pem());
-    site.write("key.pem", &key);
-    site.write("token.pub", &signer.public_pem());
+    let site = Site::new();
+    let (chain, key, signer) = site.write_keys(".");
     let flags = "--game game.toml --cert chain.pem --key key.pem --token-key token.pub --audience eu --log-format json";
     let mut server = site.start(site.command(flags).env("PORTENT_LOG", "trace"));
-    let certificate = portent_server::Certificate::from_pem(made.cert.pem().as_bytes(), key.as_bytes()).unwrap();
+    let certificate = portent_server::Certificate::from_pem(chain.as_bytes(), key.as_bytes()).unwrap();
     assert_eq!(server.lines[1], format!("fingerprint {}", certificate.fingerprint()));
 
     let claims = Claims::new("ada \"the\" bold", "final");
