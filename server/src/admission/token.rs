@@ -6,6 +6,7 @@ use std::{
 };
 
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation, errors::ErrorKind};
+use rustls::pki_types::{CertificateDer, SubjectPublicKeyInfoDer, pem::PemObject};
 use serde::{Deserialize, Serialize};
 
 const DEFAULT_AUDIENCE: &str = "portent";
@@ -46,7 +47,7 @@ pub struct TokenVerifier {
 pub enum TokenError {
     #[error("the key is not a P-256 private key in PKCS #8 PEM form")]
     NotAPrivateKey,
-    #[error("the key is not a P-256, Ed25519 or RSA public key in PEM form")]
+    #[error("the key is not a public key in PEM form, of P-256, Ed25519, or RSA with 2,048 bits or more")]
     NotAPublicKey,
     #[error("the key is private; a server needs only the public one")]
     PrivateKey,
@@ -172,16 +173,26 @@ impl TokenSigner {
 impl TokenVerifier {
     /// Reads a public key. Its kind alone decides the algorithm: ES256, EdDSA or RS256.
     pub fn from_pem(pem: &[u8]) -> Result<Self, TokenError> {
+        /// The curve's name in DER. The library would take any other curve for this one.
+        const P256: &[u8] = &[0x06, 0x08, 0x2a, 0x86, 0x48, 0xce, 0x3d, 0x03, 0x01, 0x07];
         /// An uncompressed point: a tag and two coordinates.
         const P256_KEY_BYTES: usize = 65;
+        /// A modulus of 2,048 bits, with its exponent and their framing.
+        const RSA_KEY_BYTES_MIN: usize = 268;
 
         if String::from_utf8_lossy(pem).contains("PRIVATE KEY-----") {
             return Err(TokenError::PrivateKey);
         }
-        let is_p256 = |key: &DecodingKey| key.try_get_as_bytes().is_ok_and(|key| key.len() == P256_KEY_BYTES);
+        let size = |key: &DecodingKey| key.try_get_as_bytes().map_or(0, <[u8]>::len);
+        let der = SubjectPublicKeyInfoDer::from_pem_slice(pem).map(|der| der.to_vec());
+        let der = der.or_else(|_| CertificateDer::from_pem_slice(pem).map(|der| der.to_vec())).unwrap_or_default();
+        let is_p256 = |key: &DecodingKey| size(key) == P256_KEY_BYTES && der.windows(P256.len()).any(|it| it == P256);
+        let is_strong = |key: &DecodingKey| size(key) >= RSA_KEY_BYTES_MIN;
         (DecodingKey::from_ec_pem(pem).ok().filter(is_p256).map(|key| Self::new(key, Algorithm::ES256)))
             .or_else(|| DecodingKey::from_ed_pem(pem).ok().map(|key| Self::new(key, Algorithm::EdDSA)))
-            .or_else(|| DecodingKey::from_rsa_pem(pem).ok().map(|key| Self::new(key, Algorithm::RS256)))
+            .or_else(|| {
+                DecodingKey::from_rsa_pem(pem).ok().filter(is_strong).map(|key| Self::new(key, Algorithm::RS256))
+            })
             .ok_or(TokenError::NotAPublicKey)
     }
 
@@ -269,6 +280,16 @@ mod tests {
         assert_eq!(error(p384.public_key_pem()), TokenError::NotAPublicKey);
         assert_eq!(error("secret".to_owned()), TokenError::NotAPublicKey);
         assert_eq!(TokenSigner::from_pem(signer.public_pem().as_bytes()).unwrap_err(), TokenError::NotAPrivateKey);
+    }
+
+    #[test]
+    fn a_weak_key_and_one_of_another_curve_are_refused() {
+        let keys = [
+            &include_bytes!("../../tests/keys/rsa-2048.pub")[..],
+            include_bytes!("../../tests/keys/rsa-1024.pub"),
+            include_bytes!("../../tests/keys/secp256k1.pub"),
+        ];
+        assert_eq!(keys.map(|pem| TokenVerifier::from_pem(pem).is_ok()), [true, false, false]);
     }
 
     #[test]
