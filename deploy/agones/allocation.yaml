@@ -5,7 +5,7 @@ spec:
   # Servers that are in use fill up first, so that the others can be scaled down.
   selectors:
     - gameServerState: Allocated
-      matchLabels: { agones.dev/fleet: portent }
+      matchLabels: { agones.dev/fleet: portent, current: "true" }
       counters:
         rooms: { minAvailable: 1 }
     - gameServerState: Ready

@@ -4,7 +4,12 @@ metadata:
   name: portent
 spec:
   replicas: 2
+  # An update replaces no server that is in use. This takes those out of allocation, so that they empty.
+  allocationOverflow:
+    labels: { current: "false" }
   template:
+    metadata:
+      labels: { current: "true" }
     spec:
       ports:
         - { name: game, portPolicy: Dynamic, containerPort: 4433, protocol: UDP }

@@ -10,7 +10,7 @@ use tokio::time;
 
 use super::{
     ledger::Ledger,
-    sidecar::{CallError, Sidecar, State},
+    sidecar::{CallError, Counter, Sidecar, State},
 };
 use crate::{Fingerprint, server::Status};
 
@@ -22,6 +22,8 @@ pub(super) struct Agent {
     stage: Stage,
     ledger: Ledger,
     last_busy: Instant,
+    /// The counter's own capacity, while a lower one keeps allocations away.
+    full_capacity: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,6 +43,7 @@ impl Agent {
             stage: Stage::Starting,
             ledger: Ledger::new(join_timeout),
             last_busy: Instant::now(),
+            full_capacity: None,
         }
     }
 
@@ -105,6 +108,8 @@ impl Agent {
             return result;
         }
 
+        self.offer_what_fits(counter).await?;
+
         // A fleet scales down and updates only its ready servers, so an idle one must become ready again. That may
         // cross an allocation, which the first arm then restores.
         match state {
@@ -116,5 +121,19 @@ impl Agent {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Allocation prefers the fullest server, so one that is refusing players would be chosen again and again.
+    async fn offer_what_fits(&mut self, counter: Counter) -> Result<(), CallError> {
+        if self.status.directory().readiness().is_err() {
+            self.full_capacity.get_or_insert(counter.capacity);
+            if counter.capacity > counter.count {
+                self.sidecar.set_room_capacity(counter.count).await?;
+            }
+        } else if let Some(capacity) = self.full_capacity {
+            self.sidecar.set_room_capacity(capacity).await?;
+            self.full_capacity = None;
+        }
+        Ok(())
     }
 }

@@ -8,7 +8,7 @@ pub mod sidecar;
 use std::{sync::Arc, time::Duration};
 
 use portent_protocol::{Reason, internal::HelloData};
-use portent_server::{AgonesConfig, RoomContext, RoomLogic, Server, ServerBuilder, TokenSigner, TokenVerifier};
+use portent_server::{AgonesConfig, Limits, RoomContext, RoomLogic, Server, ServerBuilder, TokenSigner, TokenVerifier};
 
 use self::sidecar::{LOOK, LOWER, NAME, Sidecar};
 use crate::rig::{Client, Dialer, anonymous, eventually, ms, server};
@@ -113,6 +113,19 @@ async fn a_server_that_became_ready_across_an_allocation_is_allocated_again() {
     let pod = Pod::ready(NEVER).await;
     pod.sidecar.cluster().count = 1;
     pod.reaches("Allocated", 1).await;
+}
+
+#[tokio::test]
+async fn a_full_server_takes_no_allocation_until_it_has_space_again() {
+    let mut limits = Limits::default();
+    limits.max_players = 1;
+    let pod = Pod::new(server().limits(limits), Sidecar::running(), NEVER);
+    pod.reaches("Ready", 0).await;
+    let player = pod.play("only").await;
+    eventually("it offered no more", || pod.sidecar.cluster().capacity == Some(1)).await;
+    player.close(Reason::Left);
+    pod.reaches("Allocated", 0).await;
+    eventually("it offered all again", || pod.sidecar.cluster().capacity == Some(4)).await;
 }
 
 #[tokio::test]
