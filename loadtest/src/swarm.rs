@@ -34,6 +34,9 @@ const PASS_MAX: usize = 64;
 const REPORTING_PERIOD: Duration = Duration::from_millis(50);
 /// How long a seat stays empty once the server has turned its bot away.
 const RETURN_DELAY: Duration = Duration::from_secs(1);
+/// Bots of one thread that may be joining at once. On a full machine, more would only time out in the server's queue.
+const JOINING_MAX: usize = 100;
+const JOINING_PAUSE: Duration = Duration::from_millis(100);
 
 /// What all threads share.
 pub struct Stage {
@@ -80,6 +83,8 @@ pub struct Swarm<'a> {
     turns: BinaryHeap<Reverse<(Duration, usize)>>,
     /// The time, and this thread's processor time, when the measurement began.
     began: (Duration, Option<Duration>),
+    /// First bots that have begun to join, and have neither joined nor failed to.
+    joining: usize,
     tally: Tally,
 }
 
@@ -133,7 +138,7 @@ impl<'a> Swarm<'a> {
             .collect::<io::Result<_>>()?;
         let turns = seats.iter().enumerate().map(|(index, seat)| Reverse((plan.arrival(seat.number), index))).collect();
         let (began, tally) = Default::default();
-        Ok(Self { stage, number, phase: Phase::Joining, seats, sockets, turns, began, tally })
+        Ok(Self { stage, number, phase: Phase::Joining, seats, sockets, turns, began, joining: 0, tally })
     }
 
     /// Plays until every bot has left.
@@ -211,6 +216,12 @@ impl<'a> Swarm<'a> {
     fn update(&mut self, index: usize, now: Duration) -> Option<Duration> {
         let ending = self.phase == Phase::Ending;
         if self.seats[index].occupant.is_none() && !ending {
+            let first = !self.seats[index].decided;
+            // A server that has admitted nobody may not be there, which all should find out together.
+            if first && self.joining >= JOINING_MAX && self.tally.connected > 0 {
+                return Some(now + JOINING_PAUSE);
+            }
+            self.joining += usize::from(first && self.seats[index].misdeed.is_none());
             self.seats[index].occupant = Some(self.newcomer(index, now));
         }
         let seat = &mut self.seats[index];
@@ -219,9 +230,10 @@ impl<'a> Swarm<'a> {
             Occupant::Rogue(rogue) => (rogue.update(now, ending, &mut self.tally), false),
             Occupant::Pinger(pinger) => (pinger.update(now, ending, &mut self.tally), pinger.has_joined()),
         };
-        if honest_join && !seat.decided {
+        if !seat.decided && (honest_join || !matches!(next, Next::UpdateAt(_))) {
             seat.decided = true;
-            self.tally.connected += 1;
+            self.joining -= usize::from(seat.misdeed.is_none());
+            self.tally.connected += u64::from(honest_join);
         }
         match next {
             Next::UpdateAt(time) => return Some(time),
@@ -231,7 +243,6 @@ impl<'a> Swarm<'a> {
         if let Some(Occupant::Bot(mut bot)) = seat.occupant.take() {
             bot.count(&mut self.tally);
         }
-        seat.decided = true;
         let refilled = seat.misdeed.is_some() || self.stage.plan.stay.is_some();
         refilled.then_some(if honest_join { now } else { now + RETURN_DELAY })
     }

@@ -21,7 +21,8 @@ const NAP_MAX: Duration = PHASE_WIDTH.saturating_add(Duration::from_millis(1));
 const GATHER: Duration = Duration::from_millis(2);
 /// A flood cannot keep a worker from its ticks for longer than this many batches take.
 const BATCHES_PER_TURN: usize = 32;
-/// New connections get this much of each turn, and at least one answer.
+/// New connections get this much of each turn, and at least one answer. After a long turn they get a quarter of its
+/// length, so that a busy server still gets as far as admitting or refusing them.
 const DOOR_TIME: Duration = Duration::from_micros(500);
 const REPORT_EVERY: Duration = Duration::from_millis(50);
 
@@ -54,7 +55,7 @@ impl WorkerThread {
             let now = Instant::now();
             busy += now - start;
             // Handshakes use spare time and are no part of the load: a crowd at the door must not look like overload.
-            self.answer_door(now);
+            self.answer_door(now, DOOR_TIME.max((now - start) / 4));
 
             if now - reported >= REPORT_EVERY {
                 self.worker.record_load(std::mem::take(&mut busy), now - reported);
@@ -85,8 +86,8 @@ impl WorkerThread {
         unread
     }
 
-    fn answer_door(&mut self, now: Instant) {
-        while self.worker.answer_door(now) && now.elapsed() < DOOR_TIME {}
+    fn answer_door(&mut self, now: Instant, time: Duration) {
+        while self.worker.answer_door(now) && now.elapsed() < time {}
         self.send();
     }
 
