@@ -2,6 +2,10 @@
 //!
 //! Each actor has twelve attributes and about ten timed effects. In a second it has four attributes set, gains two
 //! effects and restacks one. There are as many viewers as actors, and each sees them all.
+//!
+//! It is a package only because the load test needs it. Nothing here is covered by the promise of compatibility.
+
+#![doc(hidden)]
 
 mod actor;
 mod figures;
