@@ -48,13 +48,14 @@ services:
     <<: *confined
     profiles: [loadtest]
     build: { <<: *build, target: tools }
-    image: portent-tools:${TAG:-latest}
+    # Compose builds services side by side, and two that write one name collide.
+    image: portent-loadtest:${TAG:-latest}
     depends_on:
       server: { condition: service_healthy }
     # On the server's loopback, bots need no fingerprint and are exempt from the limit for one address.
     network_mode: service:server
     init: true
-    entrypoint: [portent-loadtest, --server, "127.0.0.1:4433", --token-key, token.key]
+    entrypoint: [portent-loadtest, --server, "127.0.0.1:4433", --signing-key, token.key]
     command: [--players, "100", --duration, 60s]
     volumes:
       - private-key:/keys/private:ro

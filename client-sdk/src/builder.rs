@@ -52,7 +52,7 @@ impl ClientBuilder {
         Self(Settings { reconnect: on, ..self.0 })
     }
 
-    /// Datagrams in a second, from 5 to the tick rate. The default is the server's send rate.
+    /// Datagrams in a second, clamped to between 5 and the tick rate. The default is the server's send rate.
     pub fn send_rate(self, per_second: u32) -> Self {
         Self(Settings { send_rate: Some(per_second), ..self.0 })
     }

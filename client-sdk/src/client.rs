@@ -82,7 +82,7 @@ impl Client {
     }
 
     /// Sets movement and aim until they are set again. The length of `direction`, up to 1, is the share of full
-    /// speed. An `aim` of zero leaves the aim as it is.
+    /// speed. An `aim` of zero leaves the aim as it is. A vector that is not finite counts as zero.
     pub fn set_movement(&mut self, direction: [f32; 3], aim: [f32; 3]) {
         self.steering = self.steering.moving(direction).aiming(aim);
     }

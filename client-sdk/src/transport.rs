@@ -18,7 +18,7 @@ pub enum Incoming {
 }
 
 /// A connection to a server, which starts connecting when it is made. No call blocks.
-pub trait Transport: Send {
+pub trait Transport: Send + Sync {
     /// Replaces `bytes` with the next thing that has arrived. Each update calls it until it gives none.
     fn poll(&mut self, now: Duration, bytes: &mut Vec<u8>) -> Option<Incoming>;
 

@@ -146,6 +146,6 @@ mod tests {
         assert!(desk.news().unwrap().unwrap_err().to_string().contains("power.csv"));
         desk.save("power.csv", "Name,1,2\npower,5,6");
         let rules = desk.news().unwrap().unwrap();
-        assert_eq!(rules.curve_at(rules.curves().next().unwrap(), 2.0), Some(6.0));
+        assert_eq!(rules.curve_value(rules.curves().next().unwrap(), 2.0), Some(6.0));
     }
 }

@@ -69,10 +69,10 @@ pub struct Options {
 
     /// The private key to sign the bots' admission tokens with, as a PEM file
     #[arg(long, value_name = "FILE")]
-    pub token_key: Option<PathBuf>,
+    pub signing_key: Option<PathBuf>,
 
     /// The audience of those tokens
-    #[arg(long, value_name = "NAME", default_value = "portent", requires = "token_key")]
+    #[arg(long, value_name = "NAME", default_value = "portent", requires = "signing_key")]
     pub audience: String,
 
     /// The share of the bots that break the protocol. Only against the test's own server, or loopback

@@ -35,7 +35,7 @@ impl Plan {
         let cores = thread::available_parallelism().map_or(1, usize::from);
         let threads =
             options.threads.map_or(players.div_ceil(PLAYERS_PER_THREAD).min(cores), |threads| threads as usize);
-        let signer = options.token_key.as_deref().map(|path| read("--token-key", path, TokenSigner::from_pem));
+        let signer = options.signing_key.as_deref().map(|path| read("--signing-key", path, TokenSigner::from_pem));
         Ok(Self {
             server: options.server.as_deref().map(|address| outside_server(address, options)).transpose()?,
             empty: false,

@@ -13,7 +13,7 @@ use portent_protocol::SharedRules;
 use portent_sim::{Extensions, Level, Rules, SetupError};
 
 use crate::{
-    Certificate, CertificateError, DefaultLogic, Limits, RoomConfig, RoomLogic, Server, TokenVerifier,
+    Certificate, CertificateError, DefaultLogic, Limits, NewRoom, RoomConfig, RoomLogic, Server, TokenVerifier,
     quic::{LogicFactory, RoomFactory, Setup, Worker},
 };
 
@@ -143,10 +143,9 @@ impl ServerBuilder {
         Self { level: Some(level), ..self }
     }
 
-    /// Makes the logic of each new room from the room's name: that in its players' tokens, or `#1`, `#2` and so on
-    /// for anonymous players. It runs between other rooms' ticks, so it must not block.
-    pub fn rooms<L: RoomLogic>(self, logic: impl Fn(&str) -> L + Send + Sync + 'static) -> Self {
-        Self { logic: Box::new(move |name| Box::new(logic(name))), ..self }
+    /// Makes the logic of each new room. It runs between other rooms' ticks, so it must not block.
+    pub fn rooms<L: RoomLogic>(self, logic: impl Fn(&NewRoom<'_>) -> L + Send + Sync + 'static) -> Self {
+        Self { logic: Box::new(move |room| Box::new(logic(room))), ..self }
     }
 
     /// The server's certificate. The default is a new, self-signed one.

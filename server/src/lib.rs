@@ -64,6 +64,7 @@ pub use crate::{
     certificate::{Certificate, CertificateError, Fingerprint},
     limits::Limits,
     metrics::{Histogram, Metrics},
+    quic::NewRoom,
     server::Server,
 };
 

@@ -193,6 +193,7 @@ pub enum AbilityChange {
     /// A run paid its cost, began its cooldown, or both.
     Committed,
     /// A run ended.
+    #[non_exhaustive]
     Ended { cancelled: bool },
 }
 
@@ -283,6 +284,16 @@ pub trait EventKindInternal {
 }
 
 impl EventKindInternal for EventKind {}
+
+/// As [`EventKindInternal`].
+pub trait AbilityChangeInternal {
+    /// Makes [`AbilityChange::Ended`].
+    fn ended(cancelled: bool) -> AbilityChange {
+        AbilityChange::Ended { cancelled }
+    }
+}
+
+impl AbilityChangeInternal for AbilityChange {}
 
 /// The way between a [`Spawn`] and its flight, for sibling crates.
 pub trait SpawnInternal {

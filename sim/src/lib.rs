@@ -51,7 +51,7 @@ pub use crate::{
 #[doc(hidden)]
 pub mod internal {
     pub use crate::{
-        event::{EventKindInternal, SpawnInternal, event},
+        event::{AbilityChangeInternal, EventKindInternal, SpawnInternal, event},
         id::{AnyId, BlockId, ExprId, ExtensionId, LocalId, QueryId, SetId, SnapshotId},
         id_map::{IdMap, find_by_id},
         rules::{RulesInternal, defs::*},

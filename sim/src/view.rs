@@ -232,9 +232,14 @@ impl<'a> Entity<'a> {
         self.state.avatar.is_some_and(|avatar| avatar.grounded)
     }
 
-    /// The radius and the height of its avatar's capsule.
-    pub fn size(&self) -> Option<[f32; 2]> {
-        self.rules.def(self.state.archetype).avatar.as_ref().map(|def| [def.radius, def.height])
+    /// The radius of its avatar's capsule.
+    pub fn radius(&self) -> Option<f32> {
+        self.rules.def(self.state.archetype).avatar.as_ref().map(|def| def.radius)
+    }
+
+    /// The height of its avatar's capsule.
+    pub fn height(&self) -> Option<f32> {
+        self.rules.def(self.state.archetype).avatar.as_ref().map(|def| def.height)
     }
 }
 

@@ -6,7 +6,7 @@ use portent_server::sim::{Extensions, Scope};
 
 pub use crate::room::Match;
 
-/// The folder of the game's files.
+/// The folder of the game's files, in this checkout. A server that ships takes it as an argument.
 pub const GAME: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/game");
 
 /// From a client: its player wants to begin.

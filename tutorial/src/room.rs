@@ -10,7 +10,7 @@ use crate::{LOST, READY, WON};
 const GOAL: f32 = 10.0;
 
 /// It begins when both players are ready, and the first to reach the goal wins.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Match {
     contest: EffectId,
     score: AttributeId,
@@ -21,7 +21,7 @@ impl Match {
     /// The players in a match.
     pub const PLAYERS: usize = 2;
 
-    /// Looks its names up once, so that a game without them fails at the start.
+    /// Looks its names up in the rules of its room.
     pub fn new(rules: &Rules) -> Result<Self, &'static str> {
         let contest = rules.effect("contest").ok_or("the game has no effect `contest`")?;
         let score = rules.attribute("score").ok_or("the game has no attribute `score`")?;

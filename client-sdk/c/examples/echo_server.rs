@@ -23,7 +23,7 @@ pub fn serve() -> Result<Server, Box<dyn Error>> {
     let mut limits = Limits::default();
     limits.max_load = 1.0;
     let server = Server::builder(rules).listen(([127, 0, 0, 1], 0).into()).workers(1).limits(limits);
-    Ok(server.rooms(|_: &str| Echo).bind()?)
+    Ok(server.rooms(|_| Echo).bind()?)
 }
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -483,7 +483,7 @@ typedef uint32_t PortentBool;
 typedef struct PortentOptions {
     // The size of this struct.
     uint32_t size;
-    // Datagrams in a second, from 5 to the tick rate. 0 is the server's send rate.
+    // Datagrams in a second, clamped to between 5 and the tick rate. 0 is the server's send rate.
     uint32_t send_rate;
     // The server's `host:port`. It must be set.
     const char *address;
@@ -904,14 +904,14 @@ typedef struct PortentGame {
 } PortentGame;
 
 // A box of the default level.
-typedef struct PortentObstacle {
+typedef struct PortentLevelBox {
     // The size of this struct.
     uint32_t size;
     // Its least corner.
     struct PortentVec3 min;
     // Its greatest corner.
     struct PortentVec3 max;
-} PortentObstacle;
+} PortentLevelBox;
 
 // A curve.
 typedef uint32_t PortentCurveId;
@@ -981,7 +981,7 @@ PortentResult portent_event_message(struct PortentClient *client, struct Portent
 PortentResult portent_event_total_at(struct PortentClient *client, uint32_t index, struct PortentTotal *out);
 
 // Sets movement and aim until they are set again. The length of `direction`, up to 1, is the share of full speed. An
-// `aim` of zero leaves the aim as it is.
+// `aim` of zero leaves the aim as it is. A vector that is not finite counts as zero.
 PortentResult portent_set_movement(struct PortentClient *client, struct PortentVec3 direction, struct PortentVec3 aim);
 
 // Holds an input. Like every command, it runs in the next predicted tick, where it gives `PORTENT_EVENT_ISSUED`.
@@ -1130,7 +1130,7 @@ PortentResult portent_game(struct PortentClient *client, struct PortentGame *out
 PortentResult portent_game_name(struct PortentClient *client, const char **out);
 
 // The boxes of the default level.
-PortentResult portent_obstacle_at(struct PortentClient *client, uint32_t index, struct PortentObstacle *out);
+PortentResult portent_box_at(struct PortentClient *client, uint32_t index, struct PortentLevelBox *out);
 
 // The id that has this name in a `PortentTable`.
 PortentResult portent_find(struct PortentClient *client, uint32_t table, const char *name, uint32_t *out);

@@ -14,7 +14,7 @@ use crate::{Bool, Client, Result, handle, memory, result::Fallible, session::Ses
 pub struct Options {
     /// The size of this struct.
     pub size: u32,
-    /// Datagrams in a second, from 5 to the tick rate. 0 is the server's send rate.
+    /// Datagrams in a second, clamped to between 5 and the tick rate. 0 is the server's send rate.
     pub send_rate: u32,
     /// The server's `host:port`. It must be set.
     pub address: *const c_char,

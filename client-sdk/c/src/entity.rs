@@ -204,7 +204,7 @@ impl EntityInfo {
     fn of(session: &Session, entity: sdk::Entity<'_>, is_shown: bool) -> Self {
         let vector = |vector: Option<[f32; 3]>| Vec3::from(vector.unwrap_or_default());
         let pose = session.client().pose(entity.id()).filter(|_| is_shown);
-        let [radius, height] = entity.size().unwrap_or_default();
+        let [radius, height] = [entity.radius(), entity.height()].map(Option::unwrap_or_default);
         let timeline = entity.timeline();
         Self {
             id: entity.id().number(),

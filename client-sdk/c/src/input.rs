@@ -5,7 +5,7 @@ use portent_client::{self as sdk, Command, Target};
 use crate::{client::change, handle::act, result::Fallible, session::Session, *};
 
 /// Sets movement and aim until they are set again. The length of `direction`, up to 1, is the share of full speed. An
-/// `aim` of zero leaves the aim as it is.
+/// `aim` of zero leaves the aim as it is. A vector that is not finite counts as zero.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn portent_set_movement(client: *mut Client, direction: Vec3, aim: Vec3) -> Result {
     // SAFETY: the caller keeps the contract.

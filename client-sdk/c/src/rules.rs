@@ -59,7 +59,7 @@ pub struct Game {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Obstacle {
+pub struct LevelBox {
     /// The size of this struct.
     pub size: u32,
     /// Its least corner.
@@ -84,10 +84,10 @@ pub unsafe extern "C" fn portent_game_name(client: *mut Client, out: *mut *const
 
 /// The boxes of the default level.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn portent_obstacle_at(client: *mut Client, index: u32, out: *mut Obstacle) -> Result {
-    let obstacle = |&[min, max]: &[[f32; 3]; 2]| Obstacle { min: min.into(), max: max.into(), ..Obstacle::default() };
+pub unsafe extern "C" fn portent_box_at(client: *mut Client, index: u32, out: *mut LevelBox) -> Result {
+    let level_box = |&[min, max]: &[[f32; 3]; 2]| LevelBox { min: min.into(), max: max.into(), ..LevelBox::default() };
     // SAFETY: the caller keeps the contract.
-    unsafe { read_rules(client, out, |_, rules| Ok(rules.boxes().get(index as usize).map(obstacle))) }
+    unsafe { read_rules(client, out, |_, rules| Ok(rules.boxes().get(index as usize).map(level_box))) }
 }
 
 /// The id that has this name in a `PortentTable`.
@@ -134,7 +134,7 @@ pub unsafe extern "C" fn portent_tag_matches(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn portent_curve_value(client: *mut Client, curve: CurveId, x: f32, out: *mut f32) -> Result {
     // SAFETY: the caller keeps the contract.
-    unsafe { read_rules(client, out, |session, rules| Ok(rules.curve_at(session.id(curve)?, x))) }
+    unsafe { read_rules(client, out, |session, rules| Ok(rules.curve_value(session.id(curve)?, x))) }
 }
 
 /// The input that starts an ability.

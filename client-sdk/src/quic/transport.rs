@@ -19,7 +19,7 @@ use crate::transport::{Incoming, Transport};
 const PACKETS_PER_UPDATE: usize = 2048;
 
 /// Carries packets between one client and its server: a UDP socket, a share of one, or a test's own network.
-pub trait Wire: Send {
+pub trait Wire: Send + Sync {
     /// Whether packets can be sent yet. An error ends this attempt to connect.
     fn poll_open(&mut self) -> io::Result<bool> {
         Ok(true)

@@ -3,7 +3,7 @@
 use portent_protocol::internal::{Record, limits};
 use portent_sim::{
     AbilityChange, AbilityId, Cause, CuePhase, EffectChange, EntityId, EventKind, Key, Rules, Tick,
-    internal::{AttributeState, EntityState, EventKindInternal},
+    internal::{AbilityChangeInternal, AttributeState, EntityState, EventKindInternal},
 };
 
 use smallvec::SmallVec;
@@ -191,7 +191,7 @@ fn replace(shown: &mut EntityState, state: &EntityState) {
 }
 
 fn cancel(entity: EntityId, (ability, cause): (AbilityId, Cause), tick: Tick, report: &mut Report) {
-    let ended = EventKind::Ability { ability, change: AbilityChange::Ended { cancelled: true } };
+    let ended = EventKind::Ability { ability, change: AbilityChange::ended(true) };
     report.push_world(entity, tick, cause, ended);
 }
 

@@ -356,7 +356,7 @@ namespace Portent
     {
         internal uint Size;
         internal static unsafe Options Sized => new Options { Size = (uint)sizeof(Options) };
-        /// <summary>Datagrams in a second, from 5 to the tick rate. 0 is the server's send rate.</summary>
+        /// <summary>Datagrams in a second, clamped to between 5 and the tick rate. 0 is the server's send rate.</summary>
         public uint SendRate;
         /// <summary>The server's <c>host:port</c>. It must be set.</summary>
         public unsafe byte* Address;
@@ -1031,10 +1031,10 @@ namespace Portent
 
     /// <summary>A box of the default level.</summary>
     [StructLayout(LayoutKind.Sequential)]
-    public partial struct Obstacle
+    public partial struct LevelBox
     {
         internal uint Size;
-        internal static unsafe Obstacle Sized => new Obstacle { Size = (uint)sizeof(Obstacle) };
+        internal static unsafe LevelBox Sized => new LevelBox { Size = (uint)sizeof(LevelBox) };
         /// <summary>Its least corner.</summary>
         public readonly Vec3 Min;
         /// <summary>Its greatest corner.</summary>
@@ -1217,7 +1217,7 @@ namespace Portent
         internal static extern Result portent_game_name(ClientHandle client, ref byte* output);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Result portent_obstacle_at(ClientHandle client, uint index, ref Obstacle output);
+        internal static extern Result portent_box_at(ClientHandle client, uint index, ref LevelBox output);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Result portent_find(ClientHandle client, uint table, byte* name, ref uint output);

@@ -36,8 +36,8 @@ namespace Portent
         }
 
         /// <summary>The boxes of the default level.</summary>
-        public Items<Obstacle> Obstacles => new Items<Obstacle>(client, default(EntityId), Obstacle.Sized,
-            (ClientHandle c, EntityId _, uint i, ref Obstacle it) => Native.portent_obstacle_at(c, i, ref it));
+        public Items<LevelBox> Boxes => new Items<LevelBox>(client, default(EntityId), LevelBox.Sized,
+            (ClientHandle c, EntityId _, uint i, ref LevelBox it) => Native.portent_box_at(c, i, ref it));
 
         /// <summary>The tag with this name.</summary>
         public TagId Tag(string name) => new TagId(Require(Table.Tag, name));

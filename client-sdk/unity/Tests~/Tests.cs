@@ -74,7 +74,7 @@ internal static class Tests
         using (var client = Join())
         {
             var rules = client.Rules;
-            Equal("vault 30 (7, 3, 8)", $"{rules.GameName} {rules.Game?.TickRate} {rules.Obstacles.Single().Max}");
+            Equal("vault 30 (7, 3, 8)", $"{rules.GameName} {rules.Game?.TickRate} {rules.Boxes.Single().Max}");
             Equal("Égide", rules.EffectUi(rules.Effect("shielded"), "name"));
             Equal(rules.Tag("State"), rules.Parent(rules.Tag("State.Stunned")));
             Equal(20, rules.CurveValue(rules.Curve("power"), 5));

@@ -127,7 +127,7 @@ fn a_curve_table_gives_the_same_curves_however_it_is_saved() {
 
 #[test]
 fn a_table_is_linear_unless_the_game_says_otherwise() {
-    let might_at_2 = |folder: &Folder| folder.rules().curve_at(folder.rules().curve("Stats.Might").unwrap(), 2.0);
+    let might_at_2 = |folder: &Folder| folder.rules().curve_value(folder.rules().curve("Stats.Might").unwrap(), 2.0);
     assert_eq!(might_at_2(&with_curves(CSV)), Some(6.5));
     let stepped = "game = { format = 1, curve_files = [{ file = 'import', between = 'step' }] }";
     assert_eq!(might_at_2(&with_curves(CSV).with("game.toml", stepped)), Some(5.0));

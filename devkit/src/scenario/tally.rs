@@ -32,7 +32,7 @@ impl Tally {
             EventKind::Ability { ability, change: AbilityChange::Activated } => {
                 add(Counted::Activated, Subject::Ability(ability));
             }
-            EventKind::Ability { ability, change: AbilityChange::Ended { cancelled } } => {
+            EventKind::Ability { ability, change: AbilityChange::Ended { cancelled, .. } } => {
                 add(Counted::Ended, Subject::Ability(ability));
                 if cancelled {
                     add(Counted::Cancelled, Subject::Ability(ability));

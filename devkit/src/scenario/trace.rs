@@ -133,7 +133,7 @@ fn effect_change(rules: &Rules, change: &EffectChange) -> String {
 fn ability_change(rules: &Rules, change: AbilityChange) -> String {
     match change {
         AbilityChange::Refused(reason) => format!("refused: {}", reason.describe(rules)),
-        AbilityChange::Ended { cancelled } => if cancelled { "cancelled" } else { "ended" }.to_owned(),
+        AbilityChange::Ended { cancelled, .. } => if cancelled { "cancelled" } else { "ended" }.to_owned(),
         other => format!("{other:?}").to_lowercase(),
     }
 }

@@ -32,7 +32,7 @@ fn plant_in(victim: usize) {
     rig.run(8 * SECOND);
     let reported = |event| if let Event::Diverged { entity, .. } = event { Some(entity) } else { None };
     assert_eq!(rig.client_mut(ana).events().filter_map(reported).collect::<Vec<_>>(), [victim]);
-    assert_eq!((rig.client(ana).stats().diverged, rig.room().stats().divergences), (1, 1));
+    assert_eq!((rig.client(ana).stats().diverged, rig.room().stats().diverged), (1, 1));
     assert_eq!(confirmed(&rig), 100.0);
     assert_eq!(rig.client(ana).entity(victim).unwrap().attribute(max_health), Some(100.0));
 }

@@ -1,8 +1,8 @@
 //! What each player is shown: relevance, spawns, low send rates and prediction turned off.
 
-use portent_client::{CuePhase, Event, Status};
+use portent_client::{CuePhase, Event, Reason, Status};
 use portent_devkit::{Network, Rig, Seat};
-use portent_server::{RoomConfig, RoomLogic};
+use portent_server::{RoomConfig, RoomContext, RoomLogic};
 use portent_sim::{EntityId, EventKind, World};
 
 use crate::fight::{MS, SECOND};
@@ -45,6 +45,13 @@ spawn_points = [[0, 0, 0], [5, 0, 0]]
 struct Stealth;
 
 impl RoomLogic for Stealth {
+    fn message(&mut self, room: &mut RoomContext<'_>, from: EntityId, bytes: &[u8]) {
+        match bytes {
+            b"cheat" => room.kick(from),
+            _ => room.set_always_relevant(from, bytes == b"take the flag"),
+        }
+    }
+
     fn sees(&self, world: &World, _: EntityId, subject: EntityId) -> bool {
         !world.entity(subject).is_some_and(|entity| entity.has_tag(world.rules().tag("State.Hidden").unwrap()))
     }
@@ -146,4 +153,35 @@ fn after_the_grace_period_a_player_comes_back_as_a_new_entity() {
     assert_eq!(rig.client(ana).status(), Status::Playing);
     assert_ne!(rig.client(ana).id(), first);
     assert_eq!(heard(&mut rig, ana), ["stop", "left", "stop", "present", "entered", "present"]);
+}
+
+#[test]
+fn an_entity_that_is_always_relevant_is_seen_from_afar_until_it_no_longer_is() {
+    let (mut rig, [ana, bo]) = two_players(|config| config.view_distance = 2.0);
+    for (message, seen) in [("take the flag", 2), ("drop it", 1)] {
+        rig.client_mut(bo).send_message(message.as_bytes()).unwrap();
+        rig.run(SECOND);
+        assert_eq!(rig.client(ana).entities().count(), seen, "after {message}");
+    }
+}
+
+#[test]
+fn a_kicked_player_leaves_at_once() {
+    let (mut rig, [ana, bo]) = two_players(|_| {});
+    rig.client_mut(bo).send_message(b"cheat").unwrap();
+    rig.run(SECOND);
+    assert_eq!((rig.client(bo).status(), rig.entity(bo)), (Status::Closed(Reason::Kicked), None));
+    assert!(heard(&mut rig, ana).contains(&"left"));
+}
+
+#[test]
+fn a_drain_is_announced_with_its_time() {
+    let (mut rig, [ana, _]) = two_players(|_| {});
+    rig.room_mut().announce_drain(9 * SECOND);
+    rig.run(SECOND);
+    assert!(
+        rig.client_mut(ana)
+            .events()
+            .any(|event| matches!(event, Event::Draining { within, .. } if within == 9 * SECOND))
+    );
 }

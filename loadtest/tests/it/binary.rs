@@ -100,9 +100,9 @@ fn an_outside_server_is_reached_with_its_fingerprint_and_a_token_key() {
     let flags = format!("--server {} --players 2 --duration 2s --fingerprint", server.local_addr());
     let (right, wrong) = (format!("{flags} {}", server.fingerprint()), format!("{flags} {}", "00".repeat(32)));
 
-    assert_eq!(report(command(&right).arg("--token-key").arg(&key), 0)["connected"], 2);
+    assert_eq!(report(command(&right).arg("--signing-key").arg(&key), 0)["connected"], 2);
     assert_eq!(report(&mut command(&right), 1)["failed_joins"]["unauthorized"], 2);
-    assert_eq!(report(command(&wrong).arg("--token-key").arg(&key), 1)["failed_joins"]["untrusted"], 2);
+    assert_eq!(report(command(&wrong).arg("--signing-key").arg(&key), 1)["failed_joins"]["untrusted"], 2);
 }
 
 #[test]
@@ -128,8 +128,8 @@ fn a_bad_flag_is_named_and_nothing_runs() {
         ("--server 127.0.0.1 --fingerprint abc", "64 hexadecimal digits"),
         ("--server 127.0.0.1 --game arena", "cannot be used with"),
         ("--server 127.0.0.1 --roots Cargo.toml", "no PEM certificate"),
-        ("--token-key Cargo.toml", "--token-key: Cargo.toml"),
-        ("--token-key=-----BEGIN-secret", "--token-key: a key or certificate was given"),
+        ("--signing-key Cargo.toml", "--signing-key: Cargo.toml"),
+        ("--signing-key=-----BEGIN-secret", "--signing-key: a key or certificate was given"),
         ("--game no-such-game", "no-such-game"),
         ("--players 2 --misbehaving 0.1", "no misbehaving bot"),
         ("--misbehaving 1", "no honest bot"),

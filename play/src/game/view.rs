@@ -32,7 +32,7 @@ impl Game {
 
     fn figure(&self, entity: Entity<'_>) -> Option<Figure> {
         // `pose` is smooth between ticks; `entity.position()` would move in steps.
-        let (pose, [radius, _]) = self.client.pose(entity.id()).zip(entity.size())?;
+        let (pose, radius) = self.client.pose(entity.id()).zip(entity.radius())?;
         let plays = |tag: Option<TagId>| entity.cues().any(|cue| Some(cue.tag) == tag);
         let (health, max_health) = self.names.health.read(entity);
         Some(Figure {

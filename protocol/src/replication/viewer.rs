@@ -51,7 +51,7 @@ pub struct ViewerStats {
     /// Times that it fell so far behind as to lose its baselines.
     pub stalls: u64,
     pub checksums: u64,
-    pub divergences: u64,
+    pub diverged: u64,
 }
 
 /// One entity or spawn, as one viewer knows it.
@@ -194,14 +194,14 @@ impl Viewer {
                 self.go_back(index);
             }
         }
-        self.stats.divergences += u64::from(self.owner.set_resync(ack.resync.contains(&self.entity)));
+        self.stats.diverged += u64::from(self.owner.set_resync(ack.resync.contains(&self.entity)));
         for &id in &ack.resync {
             // Without an acknowledged baseline, the whole of it is already on its way.
             if let Some(index) = self.find(id).filter(|&index| self.watches[index].acked.is_some()) {
                 self.watches[index].acked = None;
                 self.go_back(index);
                 self.void_stream(id);
-                self.stats.divergences += 1;
+                self.stats.diverged += 1;
             }
         }
         Ok(())

@@ -6,7 +6,7 @@
 use portent_sim::{
     AbilityChange, Cause, Command, CuePhase, EffectChange, EffectHandle, EventKind, Refusal, Removal, Spawn, Target,
     Totals,
-    internal::{EventKindInternal, Num, Point, SpawnInternal, limits},
+    internal::{AbilityChangeInternal, EventKindInternal, Num, Point, SpawnInternal, limits},
 };
 use smallvec::SmallVec;
 
@@ -109,7 +109,7 @@ variants! {
     AbilityChange in 2 bits else 1 {
         0 => Activated,
         1 => Committed,
-        2 => Ended { cancelled },
+        2 => Ended { cancelled } by ended,
     }
     CuePhase in 0 bits else 0 {
         0 => Burst,

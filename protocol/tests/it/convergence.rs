@@ -133,7 +133,7 @@ fn a_wrong_value_is_reported_once_and_mended() {
         pair.run(150);
         assert!(pair.has_converged());
         assert_eq!(pair.heard.checks.iter().filter(|check| !check.1).collect::<Vec<_>>(), [&(id, false)]);
-        assert_eq!(pair.viewer.stats.divergences, 1);
+        assert_eq!(pair.viewer.stats.diverged, 1);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use portent_protocol::internal::*;
 use portent_sim::{
-    internal::{EventKindInternal, Flight, SpawnInternal},
+    internal::{AbilityChangeInternal, EventKindInternal, Flight, SpawnInternal},
     *,
 };
 
@@ -55,7 +55,7 @@ fn every_kind_of_record_and_refusal_comes_back() {
     let effects = [EffectChange::Applied, EffectChange::Executed([(attribute, -2.5)].into_iter().collect())];
     let effects =
         effects.into_iter().chain(refusals.map(EffectChange::Refused)).chain(removals.map(EffectChange::Removed));
-    let runs = [AbilityChange::Activated, AbilityChange::Committed, AbilityChange::Ended { cancelled: true }];
+    let runs = [AbilityChange::Activated, AbilityChange::Committed, AbilityChange::ended(true)];
     let spawn = Spawn::of(Flight { identity: Identity::new(5), maker: OWN, ..Flight::default() });
     let others = [
         EventKind::cue(tag, CuePhase::Burst, 0.1, Some([1.0, -2.0, 3.5])),

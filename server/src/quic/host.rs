@@ -3,14 +3,14 @@
 use std::{
     collections::HashMap,
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use portent_protocol::{Hello, Reason, SharedRules, internal::ServerMessage};
-use portent_sim::{Extensions, Level, SetupError};
 
 use super::{
+    RoomFactory,
     link::Link,
     packet::Inbound,
     peer::{Peer, Peers},
@@ -18,54 +18,12 @@ use super::{
 };
 #[cfg(feature = "admin")]
 use crate::inspector::{Journal, Question, Sight};
-use crate::{
-    DefaultLogic, Metrics, Outlet, PeerId, Player, Room, RoomConfig, RoomLogic, ServeError, admission::Seat,
-    room::RoomInternal,
-};
+use crate::{Metrics, Outlet, PeerId, Player, Room, admission::Seat, room::RoomInternal};
 
 /// What may wait for a client that does not read, besides the rules.
 const BACKLOG_MAX: usize = 1 << 20;
 /// How long the seats of a room that has restarted wait for their players.
 const REJOIN_TIME: Duration = Duration::from_secs(15);
-
-pub(crate) type LogicFactory = Box<dyn Fn(&str) -> Box<dyn RoomLogic> + Send + Sync>;
-
-pub(crate) struct RoomFactory {
-    /// Those for new rooms. No tick takes the lock.
-    pub rules: Mutex<SharedRules>,
-    pub config: RoomConfig,
-    pub extensions: Extensions,
-    pub level: Option<Arc<dyn Level>>,
-    pub logic: LogicFactory,
-}
-
-impl RoomFactory {
-    pub fn rules(&self) -> SharedRules {
-        self.rules.lock().unwrap_or_else(PoisonError::into_inner).clone()
-    }
-
-    /// A missing extension must show now, and not in each room later.
-    pub fn replace_rules(&self, rules: SharedRules) -> Result<(), ServeError> {
-        self.build(&rules, Box::new(DefaultLogic), 0, Duration::ZERO)?;
-        *self.rules.lock().unwrap_or_else(PoisonError::into_inner) = rules;
-        Ok(())
-    }
-
-    fn build(
-        &self,
-        rules: &SharedRules,
-        logic: Box<dyn RoomLogic>,
-        seed: u64,
-        start: Duration,
-    ) -> Result<Room, SetupError> {
-        let config = RoomConfig { seed, ..self.config.clone() };
-        let mut room = Room::builder(rules).config(config).extensions(&self.extensions).logic(logic);
-        if let Some(level) = &self.level {
-            room = room.level(Arc::clone(level));
-        }
-        room.build(start)
-    }
-}
 
 pub(super) struct Host {
     pub phase: Phase,
@@ -104,7 +62,7 @@ impl Host {
     /// None if the game's code panics.
     pub fn open(factory: &RoomFactory, name: &Arc<str>, seed: u64, phase: Phase, start: Duration) -> Option<Self> {
         let rules = factory.rules();
-        let room = contain(name, || factory.build(&rules, (factory.logic)(name), seed, start))?;
+        let room = contain(name, || factory.open(name, &rules, seed, start))?;
         let room = room.inspect_err(|error| tracing::error!(room = &**name, %error, "a room cannot open")).ok()?;
         tracing::info!(room = &**name, "a room opened");
         Some(Self {
@@ -314,10 +272,16 @@ impl Outlet for Links<'_> {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Mutex;
+
     use portent_protocol::{FrameReader, internal::HelloData};
 
     use super::*;
-    use crate::{admission::Directory, quic::schedule::Schedule};
+    use crate::{
+        DefaultLogic,
+        admission::Directory,
+        quic::{LogicFactory, schedule::Schedule},
+    };
 
     #[test]
     fn a_restarted_room_keeps_its_seats_for_a_while_and_ends_if_nobody_comes_back() {

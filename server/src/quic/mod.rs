@@ -15,6 +15,7 @@ mod congestion;
 mod control;
 mod door;
 mod entropy;
+mod factory;
 mod host;
 mod link;
 #[cfg(target_os = "linux")]
@@ -29,12 +30,12 @@ mod socket;
 mod thread;
 mod worker;
 
-pub use self::worker::Worker;
 pub(crate) use self::{
     control::Control,
-    host::{LogicFactory, RoomFactory},
+    factory::{LogicFactory, RoomFactory},
     route::WorkerId,
     shared::Setup,
     socket::Socket,
     thread::{Report, WorkerThread},
 };
+pub use self::{factory::NewRoom, worker::Worker};

@@ -38,7 +38,7 @@ pub struct RoomStats {
     /// Checksums sent.
     pub checksums: u64,
     /// Entities that a client asked for whole, because its state of them was wrong.
-    pub divergences: u64,
+    pub diverged: u64,
     /// Times that the simulation cut something in the rules short.
     pub faults: u64,
     rejected: Vec<(&'static str, u64)>,
@@ -61,13 +61,13 @@ impl RoomStats {
     }
 
     pub(super) fn add_viewer(&mut self, viewer: ViewerStats) {
-        let ViewerStats { datagrams, streams, bytes, lost, stalls, checksums, divergences } = viewer;
+        let ViewerStats { datagrams, streams, bytes, lost, stalls, checksums, diverged } = viewer;
         self.datagrams_out += datagrams;
         self.streams += streams;
         self.bytes_out += bytes;
         self.packets_lost += lost;
         self.full_resyncs += stalls;
         self.checksums += checksums;
-        self.divergences += divergences;
+        self.diverged += diverged;
     }
 }

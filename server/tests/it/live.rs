@@ -76,7 +76,7 @@ async fn tag_and_curve_files_are_watched() {
     site.write("tags.ini", "+GameplayTagList=(Tag=\"State.Newer\")");
     until("the client had the tag", || rules().tag("State.Newer").is_some());
     site.write("game/power.csv", "Name,1,2\npower,5,60");
-    until("the client had the curve", || rules().curve_at(rules().curves().next().unwrap(), 2.0) == Some(60.0));
+    until("the client had the curve", || rules().curve_value(rules().curves().next().unwrap(), 2.0) == Some(60.0));
 }
 
 #[tokio::test]

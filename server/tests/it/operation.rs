@@ -36,8 +36,8 @@ async fn a_missing_extension_stops_the_start_and_a_panicking_one_only_its_room()
 #[tokio::test(start_paused = true)]
 async fn a_panic_in_making_a_room_refuses_only_its_players() {
     let signer = TokenSigner::generate().unwrap();
-    let network = Network::start(server().workers(1).token_key(signer.verifier()).rooms(|name| {
-        assert_ne!(name, "cursed");
+    let network = Network::start(server().workers(1).token_key(signer.verifier()).rooms(|room| {
+        assert_ne!(room.name(), "cursed");
         Obedient::default()
     }));
     let hello = |room| signed(&signer, &Claims::new("ada", room));

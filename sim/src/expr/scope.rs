@@ -163,7 +163,7 @@ impl ScopeMut<'_> {
     }
 
     /// The world. What is done to it carries the key and the identity of this call, so it can be predicted.
-    pub fn world(&mut self) -> &mut World {
+    pub fn world_mut(&mut self) -> &mut World {
         self.sim.world
     }
 

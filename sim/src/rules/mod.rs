@@ -123,7 +123,7 @@ impl Rules {
     }
 
     /// The value of a curve at `x`.
-    pub fn curve_at(&self, curve: CurveId, x: f32) -> Option<f32> {
+    pub fn curve_value(&self, curve: CurveId, x: f32) -> Option<f32> {
         Some(self.0.data.curves.get(curve.index())?.at(x))
     }
 

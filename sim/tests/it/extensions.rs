@@ -86,8 +86,8 @@ fn shared() -> Extensions {
             let (score, pop) = (read.rules().attribute("score").unwrap(), read.rules().tag("Cue.Pop").unwrap());
             scope.store(3, total).unwrap();
             assert_eq!(scope.store(16, 1.0), Err(Refusal::Invalid));
-            scope.world().modify(holder, score, Operation::Override, total, None).unwrap();
-            (0..2).for_each(|_| scope.world().cue(holder, pop, total, Some(holder)).unwrap());
+            scope.world_mut().modify(holder, score, Operation::Override, total, None).unwrap();
+            (0..2).for_each(|_| scope.world_mut().cue(holder, pop, total, Some(holder)).unwrap());
         })
 }
 
@@ -169,4 +169,24 @@ fn a_missing_or_unfit_extension_is_named() {
     );
     let instant = GAME.replace(r#"duration = "1s", period = "1s", "#, "");
     assert_eq!(error(&instant, all(mpsc::channel().0)), "`ext.spy` refuses effect `watched`: it needs a duration");
+}
+
+#[test]
+fn a_spec_made_by_an_extension_inherits_the_level_and_the_caller_values() {
+    const RELAY: &str = r#"
+        extensions = { relay = "server" }
+        attributes.stats = { score = { base = 0 } }
+        archetypes.unit = { attribute_sets = ["stats"] }
+        effects.outer = { on_execute = [{ ext.relay = {} }] }
+        effects.inner = { modifiers = [{ attribute = "score", add = "level * caller.points" }] }
+    "#;
+    let relay = Extensions::new().action("relay", |scope| {
+        let read = scope.read();
+        let (spec, holder) = (read.new_spec(read.rules().effect("inner").unwrap()), read.holder());
+        scope.world_mut().apply(&spec, holder).unwrap();
+    });
+    let mut game = Game::extended(RELAY, &relay);
+    let (a, points) = (game.spawn(), game.rules.caller("points").unwrap());
+    game.world.apply(&game.spec("outer").level(3.0).caller(points, 5.0), a).unwrap();
+    assert_eq!(game.value(a, "score"), 15.0);
 }

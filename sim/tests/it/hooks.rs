@@ -83,7 +83,7 @@ fn the_after_hooks_see_clamped_values_and_may_change_the_world() {
 
         fn after_change(&self, scope: &mut ScopeMut<'_>, _: AttributeId, old: f32, new: f32) {
             let (holder, mana) = (scope.read().holder(), scope.read().rules().attribute("mana").unwrap());
-            scope.world().modify(holder, mana, Operation::Add, old - new, None).unwrap();
+            scope.world_mut().modify(holder, mana, Operation::Add, old - new, None).unwrap();
         }
     }
     let (sender, heard) = mpsc::channel();

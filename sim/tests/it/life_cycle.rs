@@ -1,6 +1,6 @@
 //! What is reported, in which order, and with which cause.
 
-use portent_sim::*;
+use portent_sim::{internal::AbilityChangeInternal, *};
 
 use crate::fixture::Game;
 
@@ -122,7 +122,7 @@ fn a_run_reports_its_start_its_commit_and_its_end_and_a_refusal_names_its_cause(
         EventKind::Ability { change, .. } => Some(change),
         _ => None,
     });
-    let ended = AbilityChange::Ended { cancelled: false };
+    let ended = AbilityChange::ended(false);
     assert_eq!(
         changes.collect::<Vec<_>>(),
         [AbilityChange::Activated, AbilityChange::Committed, ended, AbilityChange::Refused(refusal)]

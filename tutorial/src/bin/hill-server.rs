@@ -8,12 +8,12 @@ use portent_tutorial::{GAME, Match, extensions};
 fn main() -> Result<(), Box<dyn Error>> {
     let address = env::args().nth(1).unwrap_or("127.0.0.1:4433".into());
     let rules = portent_content::load(GAME)?;
-    let new_match = Match::new(&rules)?;
+    Match::new(&rules)?;
     Server::builder(rules)
         .listen(address.parse()?)
         .extensions(&extensions())
         .room_size(Match::PLAYERS)
-        .rooms(move |_name| new_match.clone())
+        .rooms(|room| Match::new(room.rules()).expect("the rules were checked at the start"))
         .run()?;
     Ok(())
 }

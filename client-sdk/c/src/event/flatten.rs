@@ -132,7 +132,7 @@ impl Event {
             Activated => Self { kind: Kind::AbilityActivated, ..self },
             Refused(reason) => Self { kind: Kind::AbilityRefused, ..self }.refusal(reason),
             Committed => Self { kind: Kind::AbilityCommitted, ..self },
-            Ended { cancelled } => Self { kind: Kind::AbilityEnded, cancelled: cancelled.into(), ..self },
+            Ended { cancelled, .. } => Self { kind: Kind::AbilityEnded, cancelled: cancelled.into(), ..self },
             _ => return None,
         })
     }

@@ -17,7 +17,7 @@ fn the_rules_can_be_read_once_the_player_has_joined() {
 
     let game = get!(portent_game(player)).unwrap();
     assert_eq!((game.tick_rate, game.floor_min, game.floor_max.z), (30, [-20.0, 0.0, -30.0].into(), 30.0));
-    assert_eq!(get!(portent_obstacle_at(player, 0)).unwrap().max, [7.0, 3.0, 8.0].into());
+    assert_eq!(get!(portent_box_at(player, 0)).unwrap().max, [7.0, 3.0, 8.0].into());
     assert_eq!(get!(portent_count(player, Table::Ability as u32)), Some(4));
     assert_eq!(get!(portent_find(player, Table::Ability as u32, c"nothing".as_ptr())), None);
     assert_eq!(get!(portent_curve_value(player, player.id(Table::Curve, c"power"), 5.0)), Some(20.0));

@@ -1,0 +1,74 @@
+//! What a server makes its rooms from.
+
+use std::{
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
+
+use portent_protocol::SharedRules;
+use portent_sim::{Extensions, Level, Rules, SetupError};
+
+use crate::{DefaultLogic, Room, RoomConfig, RoomLogic, ServeError};
+
+pub(crate) type LogicFactory = Box<dyn Fn(&NewRoom<'_>) -> Box<dyn RoomLogic> + Send + Sync>;
+
+pub(crate) struct RoomFactory {
+    /// Those for new rooms. No tick takes the lock.
+    pub rules: Mutex<SharedRules>,
+    pub config: RoomConfig,
+    pub extensions: Extensions,
+    pub level: Option<Arc<dyn Level>>,
+    pub logic: LogicFactory,
+}
+
+/// A room that is about to open, or to start again.
+#[derive(Debug)]
+pub struct NewRoom<'a> {
+    name: &'a str,
+    rules: &'a Rules,
+}
+
+impl NewRoom<'_> {
+    /// The name in its players' tokens, or `#1`, `#2` and so on for anonymous players.
+    pub fn name(&self) -> &str {
+        self.name
+    }
+
+    /// The rules that it runs. Look names up in these: after a reload, ids of the earlier rules mean something else.
+    pub fn rules(&self) -> &Rules {
+        self.rules
+    }
+}
+
+impl RoomFactory {
+    pub fn rules(&self) -> SharedRules {
+        self.rules.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// A missing extension must show now, and not in each room later.
+    pub fn replace_rules(&self, rules: SharedRules) -> Result<(), ServeError> {
+        self.build(&rules, Box::new(DefaultLogic), 0, Duration::ZERO)?;
+        *self.rules.lock().unwrap_or_else(PoisonError::into_inner) = rules;
+        Ok(())
+    }
+
+    /// Runs the game's code.
+    pub(super) fn open(&self, name: &str, rules: &SharedRules, seed: u64, start: Duration) -> Result<Room, SetupError> {
+        self.build(rules, (self.logic)(&NewRoom { name, rules: rules.rules() }), seed, start)
+    }
+
+    fn build(
+        &self,
+        rules: &SharedRules,
+        logic: Box<dyn RoomLogic>,
+        seed: u64,
+        start: Duration,
+    ) -> Result<Room, SetupError> {
+        let config = RoomConfig { seed, ..self.config.clone() };
+        let mut room = Room::builder(rules).config(config).extensions(&self.extensions).logic(logic);
+        if let Some(level) = &self.level {
+            room = room.level(Arc::clone(level));
+        }
+        room.build(start)
+    }
+}
