@@ -27,8 +27,11 @@ pub(super) struct Door {
     endpoint: Endpoint,
     /// A handshake costs as much as several ticks, so first packets wait here until no tick is due.
     knocks: VecDeque<(ConnectionId, Inbound)>,
-    /// The handshakes in progress, by the id that their client made up.
-    openings: HashMap<ConnectionId, Slot>,
+    /// The handshakes in progress, by the id that their client made up. Those of `admitted` have no slot.
+    openings: HashMap<ConnectionId, Option<Slot>>,
+    /// The latest, oldest first. A client repeats its first packet while it waits, and on a busy server each late
+    /// copy would cost a handshake of its own.
+    admitted: VecDeque<ConnectionId>,
 }
 
 pub(super) enum Answer {
@@ -44,13 +47,13 @@ pub(super) enum Answer {
 impl Door {
     pub fn new(worker: WorkerId, shared: Arc<Shared>, mut entropy: Entropy) -> Self {
         let endpoint = shared.settings.endpoint(&shared.routes, Slot::NONE, &mut entropy);
-        Self { worker, shared, entropy, endpoint, knocks: VecDeque::new(), openings: HashMap::new() }
+        let (knocks, openings, admitted) = Default::default();
+        Self { worker, shared, entropy, endpoint, knocks, openings, admitted }
     }
 
     /// Queues a packet that may begin a handshake, and says whether there was room. Its client will repeat it if not.
     pub fn knock(&mut self, id: ConnectionId, packet: Inbound) -> bool {
-        // Each handshake may knock twice, for a retry or a long TLS hello.
-        let taken = self.knocks.len() < 2 * self.shared.limits.max_handshakes.max(16);
+        let taken = self.knocks.len() < self.knocks_max();
         if taken {
             self.knocks.push_back((id, packet));
         }
@@ -65,7 +68,7 @@ impl Door {
     pub fn answer(&mut self, now: Instant, closing: bool, outbox: &mut Outbox) -> Answer {
         let Some((id, packet)) = self.knocks.pop_front() else { return Answer::Nothing };
         if let Some(&slot) = self.openings.get(&id) {
-            return Answer::Known(slot, packet);
+            return slot.map_or(Answer::Nothing, |slot| Answer::Known(slot, packet));
         }
         let Some(incoming) = offer(&mut self.endpoint, now, packet.clone(), outbox) else { return Answer::Nothing };
         if closing {
@@ -85,7 +88,7 @@ impl Door {
             self.shared.routes.release(slot);
             return Answer::Refused("handshake_failed");
         };
-        self.openings.insert(id, slot);
+        self.openings.insert(id, Some(slot));
         let deadline = now + self.shared.limits.hello_timeout;
         let stage = Stage::Greeting { opening: id, deadline, _permit: handshake };
         Answer::Opened(Peer::new(slot, self.entropy.number() as u32, link, stage, address))
@@ -95,11 +98,26 @@ impl Door {
         self.openings.remove(opening);
     }
 
+    pub fn admit(&mut self, opening: ConnectionId) {
+        if self.admitted.len() == self.knocks_max()
+            && let Some(oldest) = self.admitted.pop_front()
+        {
+            self.forget(&oldest);
+        }
+        self.openings.insert(opening, None);
+        self.admitted.push_back(opening);
+    }
+
     /// Tells the sender, at a rate that quinn limits, that its connection is gone.
     pub fn reset(&mut self, now: Instant, packet: Inbound, outbox: &mut Outbox) {
         if let Some(incoming) = offer(&mut self.endpoint, now, packet, outbox) {
             self.endpoint.ignore(incoming);
         }
+    }
+
+    /// Each handshake may knock twice, for a retry or a long TLS hello.
+    fn knocks_max(&self) -> usize {
+        2 * self.shared.limits.max_handshakes.max(16)
     }
 
     fn accept(&mut self, now: Instant, slot: Slot, packet: Inbound, outbox: &mut Outbox) -> Option<Link> {

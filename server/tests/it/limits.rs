@@ -201,3 +201,13 @@ async fn a_client_gets_one_stream_and_no_early_data() {
     tokio_test::assert_err!(timeout(ms(1_000), player.connection.open_uni()).await);
     assert!(dialer.dial().into_0rtt().is_err());
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_late_copy_of_a_player_s_first_packet_opens_no_connection() {
+    let network = Network::start(server());
+    let mut player = network.guest().await;
+    network.repeat_first_packet();
+    tokio::time::sleep(ms(100)).await;
+    assert_eq!(network.sum(|metrics| metrics.connections), 1);
+    player.assert_plays().await;
+}

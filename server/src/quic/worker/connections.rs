@@ -124,7 +124,7 @@ impl Worker {
         let post = self.shared.mailboxes[seat.worker.index()].try_reserve().map_err(|_| Reason::Overloaded)?;
         let mut peer = self.peers.remove(slot).ok_or(Reason::Lost)?;
         if let Stage::Greeting { opening, .. } = std::mem::replace(&mut peer.stage, Stage::Admitted) {
-            self.door.forget(&opening);
+            self.door.admit(opening);
         }
         self.shared.routes.transfer(slot, seat.worker);
         post.send(Mail::Arrival(Box::new(Arrival { peer, seat, hello })));

@@ -44,13 +44,14 @@ pub struct State {
     pub sent: Vec<(Instant, SocketAddr)>,
     /// When the queue before the bottleneck will be empty.
     pub busy_until: Instant,
+    first: Option<Packet>,
     rng: fastrand::Rng,
     serial: u64,
     flying: BTreeMap<(Instant, u64), Packet>,
     inboxes: BTreeMap<SocketAddr, (VecDeque<Vec<u8>>, Option<Waker>)>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Packet {
     from: SocketAddr,
     to: SocketAddr,
@@ -65,6 +66,7 @@ impl Network {
             conditions: Conditions { delay: ms(10), ..Conditions::default() },
             sent: Vec::new(),
             busy_until: Instant::now(),
+            first: None,
             rng: fastrand::Rng::with_seed(1),
             serial: 0,
             flying: BTreeMap::new(),
@@ -120,6 +122,12 @@ impl Network {
         self.sum(|metrics| metrics.disconnects.get(reason).copied().unwrap_or(0))
     }
 
+    pub fn repeat_first_packet(&self) {
+        let mut state = self.state();
+        let packet = state.first.clone().unwrap();
+        state.launch(Instant::now(), packet);
+    }
+
     pub fn drain(&self) {
         self.state().workers.iter_mut().for_each(|worker| worker.drain(Instant::now().into_std()));
     }
@@ -156,6 +164,7 @@ impl State {
     }
 
     fn launch(&mut self, at: Instant, packet: Packet) {
+        self.first.get_or_insert_with(|| packet.clone());
         self.serial += 1;
         if self.rng.f64() >= self.conditions.loss {
             self.flying.insert((at + self.conditions.delay, self.serial), packet);
