@@ -27,11 +27,11 @@ pub(super) struct Door {
     endpoint: Endpoint,
     /// A handshake costs as much as several ticks, so first packets wait here until no tick is due.
     knocks: VecDeque<(ConnectionId, Inbound)>,
-    /// The handshakes in progress, by the id that their client made up. Those of `admitted` have no slot.
+    /// The handshakes in progress, by the id that their client made up. Those of `completed` have no slot.
     openings: HashMap<ConnectionId, Option<Slot>>,
     /// The latest, oldest first. A client repeats its first packet while it waits, and on a busy server each late
     /// copy would cost a handshake of its own.
-    admitted: VecDeque<ConnectionId>,
+    completed: VecDeque<ConnectionId>,
 }
 
 pub(super) enum Answer {
@@ -47,8 +47,8 @@ pub(super) enum Answer {
 impl Door {
     pub fn new(worker: WorkerId, shared: Arc<Shared>, mut entropy: Entropy) -> Self {
         let endpoint = shared.settings.endpoint(&shared.routes, Slot::NONE, &mut entropy);
-        let (knocks, openings, admitted) = Default::default();
-        Self { worker, shared, entropy, endpoint, knocks, openings, admitted }
+        let (knocks, openings, completed) = Default::default();
+        Self { worker, shared, entropy, endpoint, knocks, openings, completed }
     }
 
     /// Queues a packet that may begin a handshake, and says whether there was room. Its client will repeat it if not.
@@ -94,18 +94,22 @@ impl Door {
         Answer::Opened(Peer::new(slot, self.entropy.number() as u32, link, stage, address))
     }
 
+    /// The handshake came to nothing. If its client is still waiting, it may have another.
     pub fn forget(&mut self, opening: &ConnectionId) {
-        self.openings.remove(opening);
+        if self.openings.get(opening).is_some_and(Option::is_some) {
+            self.openings.remove(opening);
+        }
     }
 
-    pub fn admit(&mut self, opening: ConnectionId) {
-        if self.admitted.len() == self.knocks_max()
-            && let Some(oldest) = self.admitted.pop_front()
+    /// The handshake has led to a hello.
+    pub fn complete(&mut self, opening: ConnectionId) {
+        if self.completed.len() == self.knocks_max()
+            && let Some(oldest) = self.completed.pop_front()
         {
-            self.forget(&oldest);
+            self.openings.remove(&oldest);
         }
         self.openings.insert(opening, None);
-        self.admitted.push_back(opening);
+        self.completed.push_back(opening);
     }
 
     /// Tells the sender, at a rate that quinn limits, that its connection is gone.

@@ -83,8 +83,8 @@ impl RoomInternal for Room {
 }
 
 impl Room {
-    /// How many ticks run next. No client can tell when a tick ran that sent nothing, so it waits for the one that
-    /// does: its commands get longer to arrive, and the room passes through the cache once.
+    /// How many ticks run next. A tick that sends no state waits for the one that does, and so do its game messages:
+    /// its commands get longer to arrive, and the room passes through the cache once.
     pub(super) fn batch(&self) -> u32 {
         let tick = self.game.world.tick();
         (self.send_rate.next_after(tick).saturating_since(tick).get() as u32).min(BATCH_MAX)

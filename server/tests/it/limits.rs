@@ -211,3 +211,13 @@ async fn a_late_copy_of_a_player_s_first_packet_opens_no_connection() {
     assert_eq!(network.sum(|metrics| metrics.connections), 1);
     player.assert_plays().await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_late_copy_of_a_refused_client_s_first_packet_opens_no_connection() {
+    let network = Network::start(server());
+    assert_eq!(network.dialer().refused(&[5, 0, 0, 0, 1, 0, 255, 255, 255]).await, Reason::Malformed);
+    tokio::time::sleep(ms(2_000)).await;
+    network.repeat_first_packet();
+    tokio::time::sleep(ms(100)).await;
+    assert_eq!(network.sum(|metrics| metrics.connections), 0);
+}

@@ -103,6 +103,9 @@ impl Worker {
     fn greet(&mut self, now: Now, slot: Slot) {
         let Some(peer) = self.peers.at(slot) else { return };
         let Some(hello) = peer.link.next_frame().map(Hello::decode) else { return self.attend(now, slot) };
+        if let Stage::Greeting { opening, .. } = peer.stage {
+            self.door.complete(opening);
+        }
         let hello = hello.and_then(|hello| match peer.link.take_end() {
             Some(reason) => Err(reason),
             None if peer.link.datagram_size() < DATAGRAM_MIN => Err(Reason::Malformed),
@@ -123,9 +126,7 @@ impl Worker {
     fn send_to_room(&mut self, slot: Slot, seat: Arc<Seat>, hello: Hello) -> Result<(), Reason> {
         let post = self.shared.mailboxes[seat.worker.index()].try_reserve().map_err(|_| Reason::Overloaded)?;
         let mut peer = self.peers.remove(slot).ok_or(Reason::Lost)?;
-        if let Stage::Greeting { opening, .. } = std::mem::replace(&mut peer.stage, Stage::Admitted) {
-            self.door.admit(opening);
-        }
+        peer.stage = Stage::Admitted;
         self.shared.routes.transfer(slot, seat.worker);
         post.send(Mail::Arrival(Box::new(Arrival { peer, seat, hello })));
         Ok(())

@@ -100,8 +100,8 @@ impl Worker {
     /// Runs a room's due ticks, sends what it has to say, and then schedules or closes it.
     fn run(&mut self, now: Now, room: RoomId) {
         let Some(host) = self.hosts.get_mut(&room) else { return };
-        host.catch_up(&mut self.peers);
         let stopwatch = Instant::now();
+        host.catch_up(&mut self.peers);
         let ticks = host.advance(now, &mut self.peers, &mut self.metrics);
         self.flush_players(now, room);
         let each = stopwatch.elapsed().checked_div(ticks).unwrap_or(Duration::ZERO);
