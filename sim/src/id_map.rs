@@ -3,6 +3,7 @@
 use crate::EntityId;
 
 /// A map in order of id. Ids are given out in order and the short-lived are the newest, so it changes near its end.
+/// To remove an old one shifts all that came after it.
 #[derive(Clone, Debug)]
 pub struct IdMap<V> {
     /// Apart from the values, so that a search stays in the cache.

@@ -63,9 +63,9 @@ impl Match {
     }
 }
 
-/// A list still grows whenever the fight sets a new record, so it takes some minutes until one does not.
+/// A list still grows whenever the fight sets a new record, which is why the first minutes are left out.
 #[test]
-fn a_whole_minute_of_steady_ticks_allocates_nothing() {
+fn five_minutes_of_steady_ticks_allocate_nothing() {
     let mut game = Match::new();
     let mut minute = || {
         (game.hits, game.deaths) = (0, 0);
@@ -73,6 +73,7 @@ fn a_whole_minute_of_steady_ticks_allocates_nothing() {
         assert!(game.deaths > 5 && game.hits > 50, "it was hardly a fight: {} deaths, {} hits", game.deaths, game.hits);
         allocations
     };
-    assert!(minute() > 0, "allocations are not being counted");
-    assert!((0..20).any(|_| minute() == 0), "a minute still takes {} allocations", minute());
+    let warming_up = [(); 3].map(|()| minute());
+    assert!(warming_up[0] > 0, "allocations are not being counted");
+    assert_eq!([(); 5].map(|()| minute()), [0; 5]);
 }
