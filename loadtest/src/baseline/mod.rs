@@ -4,7 +4,7 @@ mod chart;
 mod empty;
 mod pinger;
 
-use std::{path::PathBuf, time::Duration};
+use std::{fs::OpenOptions, path::PathBuf, time::Duration};
 
 use clap::{Args, Parser, value_parser};
 use serde::Serialize;
@@ -28,7 +28,7 @@ const LOSS: f64 = 0.01;
 #[derive(Clone, Debug, Args)]
 pub struct Options {
     /// The crowds to measure
-    #[arg(long, value_name = "N,...", default_value = "1000", value_delimiter = ',')]
+    #[arg(long, value_name = "N,...", default_value = "500", value_delimiter = ',')]
     #[arg(value_parser = value_parser!(u32).range(1..=100_000))]
     players: Vec<u32>,
 
@@ -59,6 +59,8 @@ struct Point {
 struct Cost {
     cpu_us_per_player_tick: f64,
     memory_kb_per_player: f64,
+    /// Well under the tick rate, the bots fell behind, and that server had less to do.
+    up_packets_per_player_s: f64,
     down_packets_per_player_s: f64,
     down_bytes_per_player_s: f64,
     /// Everybody joined and stayed.
@@ -67,6 +69,11 @@ struct Cost {
 
 /// Prints a line for each crowd, and says whether both servers held them all.
 pub fn run(options: &Options) -> Result<bool, Error> {
+    if let Some(path) = &options.chart {
+        // Before the minutes of measuring, and without emptying an earlier chart.
+        let opened = OpenOptions::new().append(true).create(true).open(path);
+        opened.map_err(|error| Error::file("--chart", path, error.to_string()))?;
+    }
     let mut points = Vec::new();
     for &players in &options.players {
         let point = compare(players, options)?;
@@ -90,6 +97,7 @@ fn compare(players: u32, &Options { duration, rounds, .. }: &Options) -> Result<
         Cost {
             cpu_us_per_player_tick: of(|cost| cost.cpu_us_per_player_tick),
             memory_kb_per_player: of(|cost| cost.memory_kb_per_player),
+            up_packets_per_player_s: of(|cost| cost.up_packets_per_player_s),
             down_packets_per_player_s: of(|cost| cost.down_packets_per_player_s),
             down_bytes_per_player_s: of(|cost| cost.down_bytes_per_player_s),
             held: rounds.iter().all(|round| round[side].held),
@@ -108,6 +116,7 @@ fn measure(test: &options::Options, empty: bool) -> Result<Cost, Error> {
     Ok(Cost {
         cpu_us_per_player_tick: server.cpu_us_per_player_tick.ok_or(Error::NoProcessorTime)?,
         memory_kb_per_player: server.memory_kb_per_player.ok_or(Error::NoProcessorTime)?,
+        up_packets_per_player_s: per_player_s(tally.traffic.packets_up),
         down_packets_per_player_s: per_player_s(tally.traffic.packets_down),
         down_bytes_per_player_s: per_player_s(tally.traffic.bytes_down),
         held: tally.connected == u64::from(test.players) && tally.disconnects.total() == 0,

@@ -118,6 +118,8 @@ impl Reading {
             tick_p50: ticks.quantile(0.5),
             tick_p99: ticks.quantile(0.99),
             tick_max: ticks.max(),
+            ticks: self.metrics.ticks - begun.metrics.ticks,
+            slipped_ticks: self.metrics.slipped_ticks - begun.metrics.slipped_ticks,
             room_panics: self.metrics.room_panics,
             verdicts: owned(&self.metrics.verdicts),
             refusals: owned(&self.metrics.refusals),

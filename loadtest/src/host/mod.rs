@@ -65,6 +65,8 @@ pub struct Sample {
     pub tick_p50: Duration,
     pub tick_p99: Duration,
     pub tick_max: Duration,
+    pub ticks: u64,
+    pub slipped_ticks: u64,
     pub room_panics: u64,
     pub verdicts: BTreeMap<String, u64>,
     pub refusals: BTreeMap<String, u64>,

@@ -4,16 +4,19 @@ use super::{OwnReport, Report};
 
 /// The share of a thread's time, or of the machine's, from which it counts as full.
 const FULL: f64 = 0.9;
+/// The share of slipped ticks from which the server counts as slow.
+const SLOW: f64 = 0.01;
 
 impl Report {
     pub(super) fn judge(&mut self, join_failure: Option<&str>, server_ended: bool) {
         let bottleneck = self.bottleneck();
         self.load_test.bottleneck = bottleneck.is_some();
         self.failures = self.failures(join_failure.unwrap_or("it never finished joining"), server_ended);
-        self.warnings = [bottleneck, self.full_machine(), self.unused_abilities(), self.idle_rogues()]
-            .into_iter()
-            .flatten()
-            .collect();
+        self.warnings =
+            [self.slow_server(), bottleneck, self.full_machine(), self.unused_abilities(), self.idle_rogues()]
+                .into_iter()
+                .flatten()
+                .collect();
         self.passed = self.failures.is_empty();
     }
 
@@ -53,6 +56,11 @@ impl Report {
             _ => return None,
         };
         Some(format!("the load test was itself the bottleneck: {sign}"))
+    }
+
+    fn slow_server(&self) -> Option<String> {
+        let slipped = self.server.as_ref()?.slipped_tick_rate;
+        (slipped >= SLOW).then(|| format!("the server did not hold its tick rate: {:.1}% slipped", slipped * 100.0))
     }
 
     fn full_machine(&self) -> Option<String> {
@@ -103,6 +111,16 @@ mod tests {
             let Report { passed, failures, .. } = judged(fault);
             assert!(!passed && failures.len() == 1 && failures[0].contains(words), "{words}: {failures:?}");
         }
+    }
+
+    #[test]
+    fn a_server_that_slips_is_named() {
+        let warnings = |slipped_tick_rate| {
+            judged(|report| report.server = Some(ServerReport { slipped_tick_rate, ..ServerReport::default() }))
+                .warnings
+        };
+        assert!(warnings(0.009).is_empty());
+        assert_eq!(warnings(0.25), ["the server did not hold its tick rate: 25.0% slipped"]);
     }
 
     #[test]

@@ -12,6 +12,8 @@ pub struct ServerReport {
     pub tick_ms_p50: f64,
     pub tick_ms_p99: f64,
     pub tick_ms_max: f64,
+    /// A room that slips makes no command late, so nothing else shows that the game ran slowly.
+    pub slipped_tick_rate: f64,
     pub rooms: u64,
     pub room_panics: u64,
     pub memory_mb: Option<f64>,
@@ -46,6 +48,7 @@ impl ServerReport {
             tick_ms_p50: millis(last.tick_p50),
             tick_ms_p99: millis(last.tick_p99),
             tick_ms_max: millis(last.tick_max),
+            slipped_tick_rate: ratio(last.slipped_ticks as f64, (last.ticks + last.slipped_ticks) as f64),
             rooms: last.rooms,
             room_panics: last.room_panics,
             memory_mb: last.memory.map(megabytes),

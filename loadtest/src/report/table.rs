@@ -79,6 +79,7 @@ impl Display for ServerReport {
             "a room's tick",
             format_args!("{tick_ms_p50:.2} ms median, {tick_ms_p99:.2} ms p99, {tick_ms_max:.2} ms at most"),
         )?;
+        row(f, "slipped ticks", format_args!("{:.2}%", self.slipped_tick_rate * 100.0))?;
         if let Some((total, each)) = self.memory_mb.zip(self.memory_kb_per_player) {
             row(f, "memory", format_args!("{total:.1} MB, {each:.0} KB for each player"))?;
         }
