@@ -162,9 +162,9 @@ impl Session {
         let missed_records = std::mem::take(&mut self.news.missed_records);
         let settled = Settled { tick, pending, rejected: &rejected, missed_records };
         self.own.settle(&settled, self.predictor.state(), report);
+        let shown_stands = matches!(outcome, Outcome::Same) && settings.prediction && !self.unshown;
         // Each replay runs a late key one tick later, so what it starts may end on the very next tick, again and
         // again. Showing that tick alone keeps it from flickering.
-        let shown_stands = matches!(outcome, Outcome::Same) && settings.prediction && !self.unshown;
         self.unshown = (overdue || ran_late) && rejected.is_empty() && settings.prediction && !self.is_stalled();
         match self.unshown {
             true => {}

@@ -5,7 +5,6 @@ use portent_sim::{
     AbilityChange, AbilityId, Cause, CuePhase, EffectChange, EntityId, EventKind, Key, Rules, Tick,
     internal::{AbilityChangeInternal, AttributeState, EntityState, EventKindInternal},
 };
-
 use smallvec::SmallVec;
 
 use super::{Changes, Spawns};
