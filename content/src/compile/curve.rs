@@ -5,31 +5,51 @@ use portent_sim::{
     internal::{Between, Curve},
 };
 
-use super::Compiler;
+use super::{Compiler, names};
 use crate::{
     limits,
     source::{At, Text},
-    syntax::{self, CurveFile, Entry},
-    unreal,
+    syntax::{self, CurveFile, CurveImport, Entry},
+    unreal::{self, CurveRow},
 };
 
 impl Compiler<'_> {
     pub(super) fn declare_curves(&mut self, files: &[CurveFile], written: Vec<Entry<syntax::Curve>>) {
         for file in files {
-            let (name, between) = match file {
-                CurveFile::Path(name) => (name, None),
-                CurveFile::Import(import) => (&import.file, import.between),
-            };
-            let Some(file) = self.sources.open_named(name, self.problems) else { continue };
-            for row in unreal::read_curve_table(file, self.sources.text(file), self.problems) {
-                if let Some(id) = self.curve(&row.name, row.keys, between) {
-                    self.mark_used(id); // An engine's table has many curves that are not for us.
+            match file {
+                CurveFile::Path(path) => self.import_curves(path, None, None),
+                CurveFile::Import(CurveImport { file, prefix, between }) => {
+                    self.import_curves(file, prefix.as_ref(), *between);
                 }
             }
         }
-        for Entry { name, value, .. } in written {
-            let (keys, between) = value.map_or((None, None), |curve| (Some(curve.keys.value), curve.between));
-            self.curve(&name, keys, between);
+        for Entry { name, value, weight: _ } in written {
+            let between = value.as_ref().and_then(|curve| curve.between);
+            self.curve(&name, value.map(|curve| curve.keys.value), between);
+        }
+    }
+
+    fn import_curves(&mut self, path: &Text, prefix: Option<&Text>, between: Option<Between>) {
+        if let Some(prefix) = prefix.filter(|prefix| !prefix.is_empty())
+            && let Some(flaw) = names::flaw(prefix)
+        {
+            self.problems.error(prefix.span, format!("this prefix {flaw}"));
+            return;
+        }
+        let Some(file) = self.sources.open_named(path, self.problems) else { return };
+        let from_earlier_files = self.data.curves.len();
+        for CurveRow { mut name, keys } in unreal::read_curve_table(file, self.sources.text(file), self.problems) {
+            // A prefix must not make up for a missing name.
+            if let Some(prefix) = prefix.filter(|_| !name.is_empty()) {
+                name.value.insert_str(0, prefix);
+            }
+            if let Some(first) = self.names.curves.index(&name).filter(|&index| index < from_earlier_files) {
+                let first = self.sources.describe(self.names.curves.declared[first].name.span);
+                let help = format!("the first is at {first}; a `prefix` in `curve_files` keeps two tables apart");
+                self.problems.error(name.span, format!("curve `{}` is defined twice", name.value)).help(help);
+            } else if let Some(id) = self.curve(&name, keys, between) {
+                self.mark_used(id); // An engine's table has many curves that are not for us.
+            }
         }
     }
 

@@ -1,4 +1,4 @@
-//! Builds the tree of tags from `[tags]` and from Unreal's tag lists, and follows their redirects.
+//! Builds the tree of tags from `[tags]` and from Unreal's tag lists and tag tables, and follows their redirects.
 
 use std::collections::HashMap;
 
@@ -85,11 +85,13 @@ impl Compiler<'_> {
 
     /// The tags that the lists come to, and their redirects.
     fn read_tag_files(&mut self, files: &[Text]) -> (Vec<Text>, Vec<[Text; 2]>) {
-        let (mut tags, mut redirects) = (EditedList::default(), EditedList::default());
+        let mut tags = EditedList::default();
+        let mut redirects = EditedList::default();
         for name in files {
             let Some(file) = self.sources.open_named(name, self.problems) else { continue };
-            let (first_tag, first_redirect) = (tags.items.len(), redirects.items.len());
-            for line in unreal::read_tag_list(file, self.sources.text(file), self.problems) {
+            let first_tag = tags.items.len();
+            let first_redirect = redirects.items.len();
+            for line in unreal::read_tag_file(file, self.sources.text(file), self.problems) {
                 match line {
                     TagLine::Add(tag) => tags.items.push(Some([tag])),
                     TagLine::Remove(tag) => tags.remove(&tag),

@@ -42,16 +42,18 @@ table! {
         name: Option<Text>,
         /// Simulation steps in a second. The default is 30.
         tick_rate: Option<TickRate>,
-        /// Unreal's tag lists (INI), by paths from this file's folder.
+        /// Unreal's tag lists (INI) and tag tables (CSV or JSON), by paths from this file's folder.
         tag_files: Option<Vec<Text>>,
-        /// Unreal's curve tables (CSV or JSON), by paths from this file's folder.
+        /// Unreal's curve tables and tables of constants (CSV or JSON), by paths from this file's folder.
         curve_files: Option<Vec<CurveFile>>,
     }
 
-    /// A curve table, and how to read between its keys.
+    /// A curve table, and how to read it.
     pub struct CurveImport {
         /// The table's path.
         file: Text,
+        /// Put before the name of each row, so that tables with the same row names can be loaded together.
+        prefix: Option<Text>,
         /// The value between two keys. The default is "linear".
         between: Option<Between>,
     }
@@ -110,7 +112,7 @@ table! {
 }
 
 either! {
-    /// A path, or a table of `file` and `between`.
+    /// A path, or a table of `file`, `prefix` and `between`.
     pub enum CurveFile {
         Path(Text),
         Import(CurveImport),

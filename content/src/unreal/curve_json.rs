@@ -1,87 +1,45 @@
-//! A curve table as JSON: a list of objects, each with a `Name` and a value for each level.
+//! A curve table as JSON: a list of objects, each with a `Name` and either a value for each level or one constant.
 
-use std::fmt;
-
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
-
-use super::{CurveRow, number::Notation};
+use super::{
+    CONSTANT_LEVEL, CurveRow,
+    json_rows::{self, Field},
+    number::{Notation, is_number, is_word},
+};
 use crate::{
     problems::Problems,
-    source::{At, FileId, Text},
+    source::{At, FileId},
 };
 
 pub fn read(file: FileId, text: &str, problems: &mut Problems) -> Vec<CurveRow> {
-    let parsed = match text.trim_start().starts_with('{') {
-        true => serde_json::from_str(text).map(|object| vec![object]),
-        false => serde_json::from_str::<Vec<Object>>(text),
-    };
-    let objects = match parsed {
-        Ok(objects) => objects,
-        Err(error) => {
-            let line: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-            let at = text.floor_char_boundary(line + error.column().saturating_sub(1));
-            let cause = error.to_string();
-            let cause = cause.rsplit_once(" at line ").map_or(&cause[..], |parts| parts.0);
-            problems.error(file.span(at..at), format!("invalid JSON: {cause}"));
-            return Vec::new();
-        }
-    };
-    let cell = |raw: &RawValue| {
-        let span = file.locate(text, raw.get());
-        serde_json::from_str::<String>(raw.get()).map_or_else(|_| span.text(raw.get()), |quoted| span.text(&quoted))
-    };
-    for [key, value] in objects.iter().flat_map(|object| &object.0) {
-        if is_name(&cell(key)) && !value.get().starts_with('"') {
-            problems.error(cell(value).span, "a name is a string");
-        }
-    }
-    let rows: Vec<Vec<_>> = objects.iter().map(|object| object.0.iter().map(|pair| pair.map(cell)).collect()).collect();
-    if rows.iter().all(Vec::is_empty) {
+    let Some(rows) = json_rows::read(file, text, problems) else { return Vec::new() };
+    if rows.is_empty() {
         problems.warning(file.span(0..0), "this table has no curves");
     }
-    let numbers = rows.iter().flatten().filter(|[key, _]| !is_name(key)).flatten();
-    let notation = Notation::of(numbers.map(|cell| cell.as_str()), true);
+    let numbers = rows.iter().flatten().filter(|field| !is_name(field));
+    let notation = Notation::of(numbers.flat_map(|field| [field.key.as_str(), field.value.as_str()]), true);
     rows.iter().filter_map(|row| curve(row, &notation, problems)).collect()
 }
 
-fn curve(row: &[[Text; 2]], notation: &Notation, problems: &mut Problems) -> Option<CurveRow> {
-    let (names, keys): (Vec<_>, Vec<_>) = row.iter().partition(|[key, _]| is_name(key));
-    let [[_, name]] = names[..] else {
-        problems.error(row.first()?[0].span, "a curve needs exactly one `Name`");
+fn curve(row: &[Field], notation: &Notation, problems: &mut Problems) -> Option<CurveRow> {
+    let (names, values): (Vec<&Field>, Vec<&Field>) = row.iter().partition(|field| is_name(field));
+    let [name] = names[..] else {
+        problems.error(row[0].key.span, "a curve needs exactly one `Name`");
         return None;
     };
-    let key = |[level, value]: &[Text; 2]| {
-        Some(At { value: [notation.number(level, problems)?, notation.number(value, problems)?], span: level.span })
-    };
-    let keys: Vec<_> = keys.into_iter().map(key).collect();
-    Some(CurveRow { name: name.clone(), keys: keys.into_iter().collect() })
+    if !name.is_string {
+        problems.error(name.value.span, "a name is a string");
+    }
+    // Rows named 1, 2, 3 are the levels of one curve, and not constants.
+    let is_constant = matches!(values[..], [only] if is_word(&only.key)) && !is_number(&name.value);
+    let mut keys = Vec::new();
+    for field in values {
+        let level = if is_constant { Some(CONSTANT_LEVEL) } else { notation.number(&field.key, problems) };
+        let key = level.and_then(|level| Some([level, notation.number(&field.value, problems)?]));
+        keys.push(key.map(|key| At { value: key, span: field.key.span }));
+    }
+    Some(CurveRow { name: name.value.clone(), keys: keys.into_iter().collect() })
 }
 
-fn is_name(key: &str) -> bool {
-    key.eq_ignore_ascii_case("name")
-}
-
-/// Keys and values as they are written. A map would hide a level that is given twice.
-struct Object<'a>(Vec<[&'a RawValue; 2]>);
-
-impl<'de> Deserialize<'de> for Object<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self(Vec::new()))
-    }
-}
-
-impl<'de> Visitor<'de> for Object<'de> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a curve, such as {\"Name\": \"damage\", \"1\": 10}")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((key, value)) = map.next_entry()? {
-            self.0.push([key, value]);
-        }
-        Ok(self)
-    }
+fn is_name(field: &Field) -> bool {
+    field.key.eq_ignore_ascii_case("name")
 }

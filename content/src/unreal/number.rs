@@ -22,8 +22,8 @@ impl Notation {
     }
 
     pub fn number(&self, cell: &Text, problems: &mut Problems) -> Option<f32> {
-        let (with_point, with_comma, text) = (read(cell, '.'), read(cell, ','), &cell.value);
-        let (message, help) = match (self.decimal, with_point, with_comma) {
+        let text = &cell.value;
+        let (message, help) = match (self.decimal, read(text, '.'), read(text, ',')) {
             (Some('.'), Some(number), _) | (Some(','), _, Some(number)) => return Some(number),
             (None, Some(a), Some(b)) if a == b => return Some(a),
             (None, Some(a), Some(b)) => (
@@ -44,6 +44,11 @@ impl Notation {
 
 pub fn is_number(cell: &str) -> bool {
     read(cell, '.').or(read(cell, ',')).is_some()
+}
+
+/// Whether a heading names a column, and is not a level however written, such as `Lv1` or `1st`.
+pub fn is_word(heading: &str) -> bool {
+    heading.starts_with(char::is_alphabetic) && !heading.contains(|c: char| c.is_ascii_digit())
 }
 
 fn read(cell: &str, decimal: char) -> Option<f32> {

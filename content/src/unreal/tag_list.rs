@@ -5,6 +5,9 @@ use crate::{
     source::{FileId, Text},
 };
 
+/// What may stand before a key, to say how it edits a list.
+const SIGNS: [char; 4] = ['+', '-', '.', '!'];
+
 /// What one line does to the list of tags.
 pub enum TagLine {
     Add(Text),
@@ -17,12 +20,34 @@ pub enum TagLine {
     ClearRedirects,
 }
 
+/// Whether the text starts with a section, or has a line that sets something about tags.
+pub fn is_ini(text: &str) -> bool {
+    let is_section = |line: &str| {
+        let name = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+        name.is_some_and(|name| name.starts_with(|c: char| c == '/' || c.is_alphabetic()))
+    };
+    let is_setting = |line: &str| {
+        let Some((key, _)) = line.trim_start_matches(SIGNS).split_once('=') else { return false };
+        let key = key.trim().to_ascii_lowercase();
+        key.contains("gameplaytag") && key.chars().all(char::is_alphabetic)
+    };
+    lines(text).next().is_some_and(is_section) || lines(text).any(is_setting)
+}
+
+/// The lines that are neither blank nor comments.
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with([';', '#', '/']))
+}
+
 /// Sections do not matter, and neither do the engine's other settings.
-pub fn read_tag_list(file: FileId, text: &str, problems: &mut Problems) -> Vec<TagLine> {
+pub fn read(file: FileId, text: &str, problems: &mut Problems) -> Vec<TagLine> {
     let mut reader = Reader { file, text, problems, lines: Vec::new(), understood: false };
-    text.lines().map(str::trim).filter(|line| !line.starts_with([';', '#', '/'])).for_each(|line| reader.line(line));
+    for line in lines(text) {
+        reader.line(line);
+    }
     if !reader.understood {
-        let help = "a tag is a line such as `+GameplayTagList=(Tag=\"State.Dead\")`";
+        let help = "a tag is a line such as `+GameplayTagList=(Tag=\"State.Dead\")`, \
+                    or a row of a table whose header has `Tag` in it, such as `Name,Tag,DevComment`";
         reader.problems.warning(file.span(0..0), "this file lists no tags").help(help);
     }
     reader.lines
@@ -33,14 +58,16 @@ struct Reader<'a> {
     text: &'a str,
     problems: &'a mut Problems,
     lines: Vec<TagLine>,
+    /// Some line was about tags, rightly written or not.
     understood: bool,
 }
 
 impl Reader<'_> {
     fn line(&mut self, line: &str) {
         let (key, value) = line.split_once('=').unwrap_or((line, &line[line.len()..]));
-        let (sign, key) = key.split_at(usize::from(key.starts_with(['+', '-', '.', '!'])));
-        let (span, key) = (self.file.locate(self.text, line), key.trim().to_ascii_lowercase());
+        let (sign, key) = key.split_at(usize::from(key.starts_with(SIGNS)));
+        let key = key.trim().to_ascii_lowercase();
+        let span = self.file.locate(self.text, line);
         let is_list = matches!(&key[..], "gameplaytaglist" | "restrictedgameplaytaglist");
         let read = match (sign, &key[..]) {
             ("!", _) if is_list => Some(TagLine::Clear),
@@ -52,7 +79,7 @@ impl Reader<'_> {
             }
             (_, "gameplaytagredirects") => self.fields(value, ["OldTagName", "NewTagName"]).map(TagLine::Redirect),
             ("" | "+" | ".", "gameplaytagtablelist") => {
-                let help = "export its tags to a tag list, or declare them in `[tags]`";
+                let help = "export the table as CSV or JSON, and add that file to `tag_files`";
                 self.problems.warning(span, "the tags in this engine asset cannot be read").help(help);
                 None
             }
@@ -62,10 +89,22 @@ impl Reader<'_> {
                 self.problems.error(span, "this looks like a tag, but does not start with `+GameplayTagList=`");
                 None
             }
+            _ if key == "gameplaytags" || has_field(line, "tag") || resembles(&key, "gameplaytaglist") => {
+                let help = "a tag is a line such as `+GameplayTagList=(Tag=\"State.Dead\")`";
+                self.problems.warning(span, "this looks like a tag, but is not read as one").help(help);
+                None
+            }
+            _ if has_field(line, "oldtagname") => {
+                let help = "start it with `+GameplayTagRedirects=`";
+                self.problems.warning(span, "this looks like a redirect, but is not read as one").help(help);
+                None
+            }
             _ => return,
         };
         self.understood = true;
-        self.lines.extend(read);
+        if let Some(read) = read {
+            self.lines.push(read);
+        }
     }
 
     /// The wanted fields of `(Name="value",...)`.
@@ -82,6 +121,12 @@ impl Reader<'_> {
         });
         found.into_iter().collect::<Option<Vec<_>>>()?.try_into().ok()
     }
+}
+
+/// Whether the line has `(name=` or `,name=` in it, however spaced. `name` is in lower case.
+fn has_field(line: &str, name: &str) -> bool {
+    let line = line.to_ascii_lowercase().replace(char::is_whitespace, "");
+    line.contains(&format!("({name}=")) || line.contains(&format!(",{name}="))
 }
 
 /// Each name, with its value less any quotes. Escapes stay as they are: only comments have any.

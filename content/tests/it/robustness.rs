@@ -5,7 +5,7 @@ use portent_content::{Report, internal::load_scenarios_str};
 
 use crate::{
     folder::BASE,
-    unreal::{CSV, JSON, TAG_LIST, with_curves, with_tags},
+    unreal::{CONSTANTS, CSV, JSON, TAG_CSV, TAG_JSON, TAG_LIST, with_curves, with_tags},
 };
 
 const SEEDS: u64 = 600;
@@ -99,7 +99,9 @@ fn no_expression_makes_the_loader_panic() {
 
 #[test]
 fn no_tag_list_or_curve_table_makes_the_loader_panic() {
-    for (folder, sample) in [(with_tags(""), TAG_LIST), (with_curves(""), CSV), (with_curves(""), JSON)] {
+    let tags = [TAG_LIST, TAG_CSV, TAG_JSON].map(|sample| (with_tags(""), sample));
+    let curves = [CSV, JSON, CONSTANTS].map(|sample| (with_curves(""), sample));
+    for (folder, sample) in tags.into_iter().chain(curves) {
         let mut tally = Tally::default();
         for mut rng in (0..SEEDS).map(Rng::with_seed) {
             let text = mutated(sample, &mut rng);

@@ -26,6 +26,13 @@ pub const JSON: &str = r#"[
 	{ "Name": "Stats.Might", "1": 5, "2.5": 7.25, "10": 1200 },
 	{ "10": 0.125, "1": "-1", "2.5": 0, "name": "Stats.Wit" }
 ]"#;
+pub const CONSTANTS: &str = "Stat,Value\nLevel,3\nSpeed,600.5\nTime,-2\n";
+pub const TAG_CSV: &str =
+    "---,Tag,DevComment\nRow1,\"State.Frozen\",\"Says \"\"brr\"\", twice\nRow9,Not.One,\"\nRow2,\"Slot.Head\",\"\"\n";
+pub const TAG_JSON: &str = r#"[
+	{ "Name": "Row1", "Tag": "State.Frozen", "DevComment": "Cannot move" },
+	{ "tag": "Slot.Head", "Name": "Row1" }
+]"#;
 
 pub fn with_tags(list: impl AsRef<[u8]>) -> Folder {
     Folder::new().with("game.toml", "game = { format = 1, tag_files = ['import'] }").with("import", list)
@@ -172,6 +179,156 @@ fn a_doubtful_curve_table_says_why() {
     assert_warns(&with_curves("---,1\na,1\nTotal,1"), "`Total` is read as a curve");
     assert_warns(&with_curves("a,1,2\n---,1,2\nb,1,2"), "above the header");
     assert_warns(&with_curves("[]"), "has no curves");
+}
+
+fn curves(folder: &Folder) -> Vec<(String, Vec<[f32; 2]>)> {
+    folder.data().curves.into_iter().map(|curve| (curve.name, curve.keys)).collect()
+}
+
+#[test]
+fn a_tag_table_gives_the_same_tags_however_it_is_saved() {
+    let typed = [
+        ",Tag,DevComment,CategoryText\n0,State.Frozen,,A\n0,Slot.Head\n1,state.frozen",
+        "sep=;\nDevComment;Name;TAG\nCold, and still;a; State.Frozen \n;;\n;b;Slot.Head\n",
+        "Tag\n\n,Name,Tag,DevComment\n,a,State.Frozen\n# b,Not.This\n,Name,Tag,DevComment\n,c,Slot.Head",
+        "Name\tTag\tDevComment\na\tState.Frozen\tAs (Tag=A), GameplayTagList=B\nb\tSlot.Head\t5\" wide\n",
+        "Tag\nState.Frozen\nSlot.Head",
+    ];
+    let saved = savings(TAG_CSV).into_iter().chain(savings(TAG_JSON)).map(|saving| saving.1);
+    for table in saved.chain(typed.map(Vec::from)) {
+        let folder = with_tags(&table);
+        let shown = String::from_utf8_lossy(&table);
+        assert_eq!(folder.check().to_string(), "0 errors, 0 warnings", "{shown}");
+        assert_eq!(tags(&folder), ["State", "State.Frozen", "Slot", "Slot.Head"], "{shown}");
+    }
+}
+
+#[test]
+fn a_list_may_remove_and_redirect_to_the_tags_of_a_table() {
+    let game = "game = { format = 1, tag_files = ['a.csv', 'b.ini'] }";
+    let list =
+        "; Name,Tag\n-GameplayTagList=(Tag=Slot.Head)\n+GameplayTagRedirects=(OldTagName=Ice,NewTagName=State.Frozen)";
+    let folder = Folder::new().with("game.toml", game).with("a.csv", TAG_CSV).with("b.ini", list);
+    assert_eq!(tags(&folder), ["State", "State.Frozen"]);
+    assert_eq!(folder.rules().tag("Ice"), folder.rules().tag("State.Frozen"));
+}
+
+#[test]
+fn no_tag_is_dropped_in_silence() {
+    for (table, cause) in [
+        ("---,Tag,DevComment\na,A,\"open\nb,B,\"\"\n", "quote is not closed"),
+        ("---,Tag,DevComment\na,A,\"open\nb,B,\"shut\"\n", "quote is not closed"),
+        ("---,Tag,Tag\na,A,B", "two `Tag` columns"),
+        ("---,Tag\na,A..B", "has an empty part"),
+        (r#"[{"Name":"A.B"}]"#, "exactly one `Tag`"),
+        (r#"[{"Tag":"A","Tag":"B"}]"#, "exactly one `Tag`"),
+        (r#"[{"Tag":null}]"#, "a tag is a string"),
+        (r#"[{"Tag":"A"}][{"Tag":"B"}]"#, "invalid JSON"),
+        (r#"["A"]"#, "invalid JSON"),
+        ("// Exported\n[\n{\"Tag\":\"A\"}]", "invalid JSON"),
+    ] {
+        assert_refused(&with_tags(table).check(), cause);
+    }
+    for (file, cause) in [
+        ("---,Tag,DevComment\na,A\nB", "this row has no tag"),
+        ("---,Tag,DevComment\na,,Cold", "this row has no tag"),
+        ("---,Tag,DevComment\nNewRow,\"None\",\"\"", "this row has no tag"),
+        ("---,Tag,DevComment\nA.B,Cannot move", "has a space in it"),
+        ("---,Tag,DevComment\na,A,,b,B", "more cells than the header"),
+        ("a,A.B\n---,Tag\nb,B", "above the header"),
+        ("---,Tag\n#1,A\nb,B", "is a note"),
+        ("---,Tag,DevComment\n", "lists no tags"),
+        ("a,A.B,Cold\nb,B.C,Hot", "whose header has `Tag`"),
+        (r#"[{"Tag":""}]"#, "this row has no tag"),
+        (r#"[{"Tag":"A"},{}]"#, "row 2 of this table is empty"),
+        ("[]", "lists no tags"),
+        ("+GameplayTagList=(Tag=A)\n+GameplayTags=B", "looks like a tag"),
+        ("+GameplayTagList=(Tag=A)\n+Tags=(DevComment=\"\", tag = B)", "looks like a tag"),
+        ("+GameplayTagList=(Tag=A)\n+Redirects=(OldTagName=B,NewTagName=A)", "looks like a redirect"),
+    ] {
+        assert_warns(&with_tags(file), cause);
+    }
+}
+
+#[test]
+fn a_table_of_constants_gives_the_same_curves_however_it_is_saved() {
+    let typed = [
+        "---,Damage\nLevel,\"3.000000\"\nSpeed,\"600.500000\"\nTime,\"-2.000000\"",
+        "Value,Stat\n3,Level\n600.5,Speed\n-2,Time",
+        "Stat,Value,Notes\nLevel,3,checked\nSpeed,600.5\nTime,-2,",
+        "Unit,Stat,Value\n,Level,3\ncm/s,Speed,600.5\ns,Time,-2",
+        ",Value\nLevel,3\nSpeed,600.5\nTime,-2",
+        "Balance;Draft\n\nWhat;Base value\nLevel;3\nSpeed;600,5\nWhat;Base value\nTime;-2",
+        "Name,Balance\n,,\n,Stat,Value\n,Level,3\n# fast\n,Speed,600.5\n,Time,-2",
+        r#"[{"Name":"Level","Value":3},{"Name":"Speed","Value":600.5},{"Name":"Time","Value":"-2"}]"#,
+    ];
+    let expected = [("Level", 3.0), ("Speed", 600.5), ("Time", -2.0)];
+    let expected = expected.map(|(name, value)| (name.to_owned(), vec![[1.0, value]]));
+    for table in savings(CONSTANTS).into_iter().map(|saving| saving.1).chain(typed.map(Vec::from)) {
+        let folder = with_curves(&table);
+        let shown = String::from_utf8_lossy(&table);
+        assert_eq!(folder.check().to_string(), "0 errors, 0 warnings", "{shown}");
+        assert_eq!(curves(&folder), expected, "{shown}");
+    }
+}
+
+#[test]
+fn words_above_a_header_of_levels_are_a_title() {
+    for table in ["Stat,Value\n---,5\na,7", "Name,Balance\nName,5\na,7", "Balance,Draft\n\nTable\n,5\na,7"] {
+        assert_eq!(with_curves(table).check().to_string(), "0 errors, 0 warnings", "{table}");
+        assert_eq!(curves(&with_curves(table)), [("a".to_owned(), vec![[5.0, 7.0]])], "{table}");
+    }
+    assert_eq!(curves(&with_curves("Base,Draft\nLevel,5\na,7")), [("a".to_owned(), vec![[5.0, 7.0]])]);
+    let spanning = with_curves("Stat,Value\nLevel,1,5\na,7,8");
+    assert_eq!(curves(&spanning), [("a".to_owned(), vec![[1.0, 7.0], [5.0, 8.0]])]);
+}
+
+#[test]
+fn no_curve_is_dropped_in_silence() {
+    for (table, cause) in [
+        ("Reach,150\nSpeed,600", "add `Name,Value` above"),
+        ("Mode,Fast\nSpeed,600", "add `Name,Value` above"),
+        ("Stat,Value\nMode,Fast\nSpeed,600", "`Fast` is not a number"),
+        ("Stat,Value\nKey,Space\nSpeed,600", "`Space` is not a number"),
+        ("Stat,Value\na,1\n,2\nb,3", "the name of this curve is empty"),
+        ("Stat,Value\na,1\nb", "`b` has 0 values, but a constant has one"),
+        ("Stat,Value\na,1,5", "a decimal comma needs quotes"),
+        ("Stat,Value,Notes\na,1,5", "2 columns of values"),
+        ("Value,Stat\n1,a\n2", "the name of this curve is empty"),
+        ("Stat,Value\na,1\na,2", "curve `a` is defined twice"),
+        ("Level,Experience\n1,100\n2,250", "run down its first column"),
+        ("---,BaseValue,MinValue\nSet.Health,100,0", "2 columns of values, and no levels"),
+        ("---,1\na,1\n# note,\"open\nb,2\nc,3", "quote is not closed"),
+        (r#"[{"Name":"1","Experience":100}]"#, "`Experience` is not a number"),
+        (r#"[{"Name":"a","Value":1,"2":1}]"#, "`Value` is not a number"),
+    ] {
+        assert_refused(&with_curves(table).check(), cause);
+    }
+    for (table, cause) in [
+        ("Level,3\nSpeed,600", "read as the header of levels"),
+        ("Stat,Value\n,3\nSpeed,600", "read as the header of levels"),
+        ("Stat,Least,Most\nLevel,1,60\nSpeed,300,600", "read as the header of levels"),
+        ("Level,1,2\nLevel,1,2\na,1,2", "repeats the header"),
+        ("a,1,2\n---,1,2,3\nb,1,2,3", "above the header"),
+        (",a,1\n,---,1\n,b,1", "above the header"),
+        ("a,1\nStat,Value\nb,1", "above the header"),
+        ("---,1\n#REF!,1\nb,1\n# old,1\n#Total,2", "`#REF!` starts with `#`"),
+        (r#"[{},{"Name":"a","1":1}]"#, "row 1 of this table is empty"),
+    ] {
+        assert_warns(&with_curves(table), cause);
+    }
+}
+
+#[test]
+fn a_prefix_keeps_tables_with_the_same_rows_apart() {
+    let game = |files: &str| with_curves("---,1\na,1").with("game.toml", format!("game.curve_files = [{files}]"));
+    let apart = game("'import', { file = 'import', prefix = 'B.' }, { file = 'import', prefix = 'C_' }");
+    assert_eq!(curves(&apart).into_iter().map(|curve| curve.0).collect::<Vec<_>>(), ["a", "B.a", "C_a"]);
+
+    assert_refused(&game("'import', { file = 'import', prefix = '' }").check(), "import:2; a `prefix`");
+    assert_refused(&game("{ file = 'import', prefix = '\"' }").check(), "this prefix may not have");
+    let nameless = game("{ file = 'import', prefix = 'B.' }").with("import", "---,1\n,1");
+    assert_refused(&nameless.check(), "the name of this curve is empty");
 }
 
 #[test]

@@ -65,6 +65,18 @@ games! {
 }
 
 #[test]
+fn the_games_that_import_unreals_files() {
+    let games = fs::read_dir(Path::new(ROOT).join("tests/imports")).unwrap();
+    let games: Vec<_> = games.map(|game| game.unwrap().path()).collect();
+    assert!(!games.is_empty());
+    for game in games {
+        let report = portent_content::check(&game);
+        assert!(report.diagnostics().is_empty(), "{report}");
+        pass_both_ways(Scenarios::load(game).unwrap());
+    }
+}
+
+#[test]
 fn the_arena() {
     pass_both_ways(load("../content/arena"));
 }
