@@ -85,7 +85,7 @@ pub struct Cue {
     pub phase: CuePhase,
     /// The entity that it is on.
     pub entity: EntityId,
-    /// The entity behind it.
+    /// The entity behind it, unless that is hidden.
     pub source: Option<EntityId>,
     /// How strong it is.
     pub magnitude: f32,
@@ -153,7 +153,8 @@ impl Report {
         }
     }
 
-    pub fn push_world(&mut self, entity: EntityId, tick: Tick, cause: Cause, kind: EventKind) {
+    pub fn push_world(&mut self, entity: EntityId, tick: Tick, mut cause: Cause, kind: EventKind) {
+        cause.source.take_if(|source| *source == internal::HIDDEN);
         self.push(match kind {
             EventKind::Cue { tag, phase, magnitude, place, .. } => Event::Cue(Cue {
                 tag,

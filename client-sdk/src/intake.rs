@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use portent_protocol::{
     WireError,
-    internal::{Burst, Header, KeyVerdict, OwnerUpdate, Record, Sink, limits},
+    internal::{Brief, Burst, EndedSpawn, Header, KeyVerdict, Lasting, OwnerUpdate, Record, Sink, limits},
 };
 use portent_sim::{
-    CuePhase, EntityId, EventKind, Identity, Key, Rules, Spawn, Tick,
+    CuePhase, EffectChange, EffectHandle, EntityId, EventKind, Identity, Key, Removal, Rules, Spawn, Tick,
     internal::{EntityState, EventKindInternal, Flight, Point, SpawnInternal},
 };
 
@@ -16,7 +16,7 @@ use crate::{
     clock::Clock,
     event::{Report, cause},
     uplink::Uplink,
-    view::{Changes, Spawns},
+    view::{Changes, Spawns, holds},
 };
 
 /// What the server has said of the player's own entity since the last reconciling. Several updates that arrive
@@ -102,9 +102,33 @@ impl Sink for Intake<'_> {
     }
 
     fn burst(&mut self, tick: Tick, index: u32, Burst { entity, tag, source, magnitude, place }: Burst) {
-        let identity = Identity::new((tick.get() as u32).wrapping_mul(limits::BURSTS as u32).wrapping_add(index));
+        let identity = transient_identity(tick, index);
         let kind = EventKind::cue(tag, CuePhase::Burst, magnitude.get(), place.map(Point::get));
         self.report.push_world(entity, tick, cause(source, identity), kind);
+    }
+
+    fn brief(&mut self, tick: Tick, index: u32, Brief { entity, what, source, magnitude }: Brief, state: &EntityState) {
+        let identity = transient_identity(tick, index);
+        let mut cause = cause(source, identity);
+        let kind = match what {
+            Lasting::Effect(effect, _) => {
+                cause.effect = Some(effect);
+                let handle = Some(EffectHandle::new(entity, identity));
+                EventKind::Effect { effect, handle, change: EffectChange::Applied }
+            }
+            Lasting::Cue(tag, _) => {
+                let place = state.avatar.map(|avatar| avatar.position.get());
+                EventKind::cue(tag, CuePhase::Start, magnitude.get(), place)
+            }
+            // The entity has it again, and the game has been told so.
+            Lasting::Tag(_) if holds(self.rules, state, what) => return,
+            Lasting::Tag(tag) => EventKind::TagChanged { tag, old: 0, new: 1 },
+        };
+        self.changes(tick).came_and_went(entity, &[(cause, kind)], Removal::Unknown);
+    }
+
+    fn ended_spawn(&mut self, tick: Tick, EndedSpawn { id, flight, place }: EndedSpawn) {
+        self.spawns.enter_ended(id, Spawn::of(flight), tick, place.get(), self.report);
     }
 
     fn checked(&mut self, tick: Tick, entity: EntityId, matches: bool) {
@@ -120,4 +144,9 @@ impl Intake<'_> {
     fn changes(&mut self, tick: Tick) -> Changes<'_> {
         Changes { rules: self.rules, tick, hints: &[], report: self.report }
     }
+}
+
+/// Observers are sent no identities. A tick and an index in it tell one transient from all others.
+fn transient_identity(tick: Tick, index: u32) -> Identity {
+    Identity::new((tick.get() as u32).wrapping_mul(limits::BURSTS as u32).wrapping_add(index))
 }

@@ -133,14 +133,20 @@ impl Session {
             return;
         }
         let ran_late = self.news.verdicts.iter().any(|verdict| verdict.late);
+        let oldest_key = self.predictor.pending.front().map(|pending| pending.tick);
         let (rejected, mispredicted) = self.give_verdicts(report);
         let Some(confirmed) = self.receiver.own() else { return };
         let tick = confirmed.tick();
-        self.news.records.drain(..).for_each(|record| self.own.recorded(record, tick, report));
+        let overdue = self.predictor.pending.front().is_some_and(|pending| pending.tick <= tick);
+        if let Some(due) = oldest_key.filter(|_| overdue || ran_late) {
+            self.own.delay(self.predictor.tick(), tick.next().saturating_since(due));
+        }
+        let (old, _) = self.predictor.shown(false);
+        self.news.records.drain(..).for_each(|record| self.own.recorded(record, tick, old, report));
+        self.own.confirmed(old, confirmed.state());
 
         let before = (self.predictor.tick(), position(self.predictor.state()));
         let outcome = self.predictor.confirm(confirmed.state(), tick, self.news.last_key);
-        let overdue = self.predictor.pending.front().is_some_and(|pending| pending.tick <= tick);
 
         let mut difference = None;
         if let Outcome::Differs(found) = outcome {

@@ -16,6 +16,8 @@ pub const SERVER_FRAME: usize = RULES + 16;
 pub const STREAM_UPDATE: usize = 8 << 20;
 /// Such streams in flight to one viewer.
 pub const STREAMS: usize = 8;
+/// Pieces of owner updates that are on their way to one viewer. An update of more goes on a stream.
+pub const PIECES: usize = 32;
 /// Keys of one player that have no verdict yet, or whose verdict is not acknowledged.
 pub const PENDING_KEYS: usize = 256;
 /// Keys that one player may run in a tick. Releases and cancels do not count.
@@ -40,7 +42,7 @@ pub const SKIPS: usize = 48;
 pub const RESYNCS: usize = 8;
 /// Records of events in one owner update. The oldest give way.
 pub const RECORDS: usize = 1024;
-/// Bursts that a room keeps for its viewers. The newest is dropped.
+/// Bursts and other transients that a room keeps for its viewers. The newest is dropped.
 pub const BURSTS: usize = 8192;
 /// Entities and spawns that one viewer sees.
 pub const VIEW: usize = 1 << 17;

@@ -228,7 +228,7 @@ impl Spawn {
         self.0.identity
     }
 
-    /// The entity that made it.
+    /// The entity that made it. A client from which that is hidden gets the id 0, which no entity has.
     pub fn maker(&self) -> EntityId {
         self.0.maker
     }

@@ -156,7 +156,12 @@ impl<'a> Entity<'a> {
     /// The cues that are playing on it.
     pub fn cues(&self) -> impl ExactSizeIterator<Item = ActiveCue> + use<'a> {
         let cues = self.state.cues.iter();
-        cues.map(|cue| ActiveCue { identity: cue.id, tag: cue.tag, source: cue.source, magnitude: cue.magnitude.get() })
+        cues.map(|cue| ActiveCue {
+            identity: cue.id,
+            tag: cue.tag,
+            source: cue.source.filter(|&id| id != crate::state::HIDDEN),
+            magnitude: cue.magnitude.get(),
+        })
     }
 
     /// Its granted abilities.

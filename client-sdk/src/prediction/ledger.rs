@@ -82,6 +82,12 @@ impl Ledger {
         room
     }
 
+    /// Whether the game was told of the same event at a tick before this one.
+    pub fn has_earlier(&self, tick: Tick, cause: Cause, kind: &EventKind) -> bool {
+        let name = Name::of(cause, kind);
+        self.entries.iter().any(|entry| Some(entry.name) == name && entry.tick < tick)
+    }
+
     /// Notes an event that the server recorded. Returns whether it is news to the game.
     pub fn recorded(&mut self, cause: Cause, kind: &EventKind) -> bool {
         let name = Name::of(cause, kind);

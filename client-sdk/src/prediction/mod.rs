@@ -34,6 +34,8 @@ pub(crate) struct Predictor {
     next_local_key: Key,
     /// The last key that the world has run.
     last_run: Key,
+    /// The tick in which the last replay ran late keys, until its events are taken.
+    late_tick: Option<Tick>,
 }
 
 pub(crate) struct PendingKey {
@@ -50,10 +52,18 @@ pub(crate) struct PendingKey {
 struct Frame {
     tick: Tick,
     steering: Steering,
-    local: Vec<(Key, Command)>,
+    local: Vec<LocalCommand>,
     /// At the end of the tick.
     state: EntityState,
     last_key: Key,
+}
+
+/// A command to a `local_only` ability.
+struct LocalCommand {
+    key: Key,
+    command: Command,
+    /// The first real key that was issued after it.
+    before: Key,
 }
 
 /// How the server's state compares with what was predicted for its tick.
@@ -67,7 +77,18 @@ pub(crate) enum Outcome {
 impl Predictor {
     pub fn new(world: World, entity: EntityId, next_key: Key) -> Self {
         let (base, frames, spare, pending, last_run) = Default::default();
-        Self { entity, world, base, frames, spare, pending, next_key, next_local_key: FIRST_LOCAL_KEY, last_run }
+        Self {
+            entity,
+            world,
+            base,
+            frames,
+            spare,
+            pending,
+            next_key,
+            next_local_key: FIRST_LOCAL_KEY,
+            last_run,
+            late_tick: None,
+        }
     }
 
     /// The last tick predicted.
@@ -101,7 +122,12 @@ impl Predictor {
     /// What the ticks predicted or replayed since the last call did to the entity.
     pub fn events(&mut self) -> impl Iterator<Item = WorldEvent> {
         let entity = self.entity;
-        self.world.drain_events().filter(move |event| event.entity == entity)
+        let late = self.late_tick.take().map(|tick| (tick, self.world.rules().clone()));
+        let is_undone = move |event: &WorldEvent| {
+            let local = |rules| event.cause.ability.is_some_and(|ability| is_local(rules, ability));
+            late.as_ref().is_some_and(|(tick, rules)| event.tick == *tick && local(rules))
+        };
+        self.world.drain_events().filter(move |event| event.entity == entity && !is_undone(event))
     }
 
     /// Predicts the next tick, and issues in it the first of `commands`. Unless it `judges`, each is sent whatever
@@ -143,11 +169,30 @@ impl Predictor {
     pub fn replay(&mut self) {
         self.world.restore(&self.base.state, self.base.tick);
         self.last_run = self.base.last_key;
-        for _ in 0..self.frames.len() {
+        let has_late_key = self.pending.iter().any(|it| it.key > self.base.last_key && it.tick <= self.base.tick);
+        for index in 0..self.frames.len() {
             let Some(frame) = self.frames.pop_front() else { break };
-            self.begin(&frame);
-            self.end(frame);
+            if index == 0 && has_late_key {
+                self.replay_late_keys(frame);
+            } else {
+                self.begin(&frame);
+                self.end(frame);
+            }
         }
+    }
+
+    /// Replays the tick in which late keys run. They are late only for the server: `local_only` abilities have heard
+    /// them on time, and must not hear them again. So the local runs stay as they were predicted for this tick.
+    fn replay_late_keys(&mut self, frame: Frame) {
+        let rules = self.world.rules().clone();
+        let local: Vec<_> = frame.state.runs.iter().filter(|run| is_local(&rules, run.ability)).cloned().collect();
+        self.begin(&frame);
+        self.end(frame);
+        let Some(frame) = self.frames.back_mut() else { return };
+        frame.state.runs.retain(|run| !is_local(&rules, run.ability));
+        frame.state.runs.extend(local);
+        self.world.restore(&frame.state, frame.tick);
+        self.late_tick = Some(frame.tick);
     }
 
     fn latest(&self) -> &Frame {
@@ -159,12 +204,16 @@ impl Predictor {
         self.world.begin_tick();
         self.world.set_steering(self.entity, frame.steering);
         let unrun = self.pending.partition_point(|pending| pending.key <= self.last_run);
+        let mut local = frame.local.iter().peekable();
         for pending in self.pending.range_mut(unrun..).take_while(|pending| pending.tick <= frame.tick) {
+            while let Some(earlier) = local.next_if(|local| local.before <= pending.key) {
+                self.world.command(self.entity, earlier.key, earlier.command);
+            }
             let verdict = self.world.command(self.entity, pending.key, pending.command);
             (pending.unknown, self.last_run) = (verdict.result == Err(Refusal::Unknown), pending.key);
         }
-        for &(key, command) in &frame.local {
-            self.world.command(self.entity, key, command);
+        for later in local {
+            self.world.command(self.entity, later.key, later.command);
         }
     }
 
@@ -195,7 +244,7 @@ impl Predictor {
             report.push(Event::Refused { ability, reason });
         } else if local {
             self.next_local_key = key.next();
-            frame.local.push((key, command));
+            frame.local.push(LocalCommand { key, command, before: self.next_key });
         } else {
             let predicted = judges && result.is_ok();
             self.pending.push_back(PendingKey { key, tick: frame.tick, command, predicted, unknown });

@@ -1,7 +1,8 @@
 //! The events that lead from one shown state to the next.
 
 use portent_sim::{
-    AbilityChange, Cause, CuePhase, EffectChange, EffectHandle, EventKind, Removal, Rules, TagId, Tick,
+    AbilityChange, Cause, CuePhase, EffectChange, EffectHandle, EntityId, EventKind, Identity, Removal, Rules, TagId,
+    Tick,
     internal::{ActiveEffect, EntityState, EventKindInternal, LastingCue, Moment},
 };
 use smallvec::SmallVec;
@@ -64,6 +65,26 @@ impl Changes<'_> {
         }
     }
 
+    /// Tells of things that began and ended between two shown states: each of `beginnings`, and then each one's end.
+    /// An effect goes for this `removal`, unless a hint says why.
+    pub fn came_and_went(&mut self, entity: EntityId, beginnings: &[(Cause, EventKind)], removal: Removal) {
+        for (cause, kind) in beginnings {
+            self.report.push_world(entity, self.tick, *cause, kind.clone());
+        }
+        for (cause, kind) in beginnings {
+            let end = match *kind {
+                EventKind::Effect { effect, handle, change: _ } => {
+                    let told = handle.and_then(|handle| self.told_removal(handle.identity()));
+                    EventKind::Effect { effect, handle, change: EffectChange::Removed(told.unwrap_or(removal)) }
+                }
+                EventKind::Cue { tag, magnitude, place, .. } => EventKind::cue(tag, CuePhase::Stop, magnitude, place),
+                EventKind::TagChanged { tag, old, new } => EventKind::TagChanged { tag, old: new, new: old },
+                _ => continue,
+            };
+            self.report.push_world(entity, self.tick, *cause, end);
+        }
+    }
+
     fn attributes(&mut self, old: &EntityState, new: &EntityState) {
         for (index, after) in new.attributes.iter().enumerate() {
             let before =
@@ -92,10 +113,7 @@ impl Changes<'_> {
         tags.sort_unstable_by(|a, b| b.cmp(a));
         tags.dedup();
         for tag in tags {
-            let [before, after] = [old, new].map(|state| {
-                let matching = state.tags.iter().filter(|held| rules.tag_matches(held.tag, tag));
-                matching.fold(0u32, |sum, held| sum.saturating_add(held.count))
-            });
+            let [before, after] = [old, new].map(|state| tag_count(rules, state, tag));
             if before != after {
                 let cause = self.cause_of(|kind| matches!(kind, EventKind::TagChanged { tag: id, .. } if *id == tag));
                 self.push(new, cause, EventKind::TagChanged { tag, old: before, new: after });
@@ -136,28 +154,27 @@ impl Changes<'_> {
     }
 
     fn removal(&self, effect: &ActiveEffect) -> Removal {
-        let told = self.hints.iter().find_map(|(_, kind)| match kind {
+        let expired = effect.timer.is_some_and(|timer| timer.ends.due_tick() <= self.tick);
+        self.told_removal(effect.id).unwrap_or(if expired { Removal::Expired } else { Removal::Unknown })
+    }
+
+    fn told_removal(&self, effect: Identity) -> Option<Removal> {
+        self.hints.iter().find_map(|(_, kind)| match kind {
             EventKind::Effect { handle: Some(handle), change: EffectChange::Removed(removal), .. } => {
-                (handle.identity() == effect.id).then_some(*removal)
+                (handle.identity() == effect).then_some(*removal)
             }
             _ => None,
-        });
-        let expired = effect.timer.is_some_and(|timer| timer.ends.due_tick() <= self.tick);
-        told.unwrap_or(if expired { Removal::Expired } else { Removal::Unknown })
+        })
     }
 
     fn effect(&mut self, holder: &EntityState, effect: &ActiveEffect, change: EffectChange) {
-        let context = &effect.spec.context;
-        let mut cause = cause(context.source, effect.id);
-        (cause.ability, cause.effect, cause.key) = (context.ability, Some(effect.def), context.key);
-        let handle = Some(EffectHandle::new(holder.id, effect.id));
-        self.push(holder, cause, EventKind::Effect { effect: effect.def, handle, change });
+        let (cause, kind) = effect_event(holder, effect, change);
+        self.push(holder, cause, kind);
     }
 
     fn cue(&mut self, holder: &EntityState, cue: &LastingCue, phase: CuePhase) {
-        let place = holder.avatar.map(|avatar| avatar.position.get());
-        let kind = EventKind::cue(cue.tag, phase, cue.magnitude.get(), place);
-        self.push(holder, cause(cue.source, cue.id), kind);
+        let (cause, kind) = cue_event(holder, cue, phase);
+        self.push(holder, cause, kind);
     }
 
     fn cause_of(&self, matches: impl Fn(&EventKind) -> bool) -> Cause {
@@ -167,4 +184,23 @@ impl Changes<'_> {
     fn push(&mut self, holder: &EntityState, cause: Cause, kind: EventKind) {
         self.report.push_world(holder.id, self.tick, cause, kind);
     }
+}
+
+pub(super) fn effect_event(holder: &EntityState, effect: &ActiveEffect, change: EffectChange) -> (Cause, EventKind) {
+    let context = &effect.spec.context;
+    let mut cause = cause(context.source, effect.id);
+    (cause.ability, cause.effect, cause.key) = (context.ability, Some(effect.def), context.key);
+    let handle = Some(EffectHandle::new(holder.id, effect.id));
+    (cause, EventKind::Effect { effect: effect.def, handle, change })
+}
+
+pub(super) fn cue_event(holder: &EntityState, cue: &LastingCue, phase: CuePhase) -> (Cause, EventKind) {
+    let place = holder.avatar.map(|avatar| avatar.position.get());
+    (cause(cue.source, cue.id), EventKind::cue(cue.tag, phase, cue.magnitude.get(), place))
+}
+
+/// It includes the counts of the tag's descendants.
+pub(super) fn tag_count(rules: &Rules, state: &EntityState, tag: TagId) -> u32 {
+    let matching = state.tags.iter().filter(|held| rules.tag_matches(held.tag, tag));
+    matching.fold(0, |sum, held| sum.saturating_add(held.count))
 }

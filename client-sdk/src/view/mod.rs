@@ -1,6 +1,7 @@
 //! What the game is shown, and the events by which it follows that.
 
 mod changes;
+mod missed;
 mod own;
 mod pose;
 mod spawns;
@@ -8,6 +9,7 @@ mod spawns;
 pub use self::pose::Pose;
 pub(crate) use self::{
     changes::Changes,
+    missed::holds,
     own::{OwnView, Settled},
     pose::{Smoothing, interpolate},
     spawns::Spawns,

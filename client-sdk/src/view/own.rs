@@ -1,18 +1,23 @@
 //! The player's own entity as the game has been told it.
 
-use portent_protocol::internal::{Record, limits};
+use std::time::Duration;
+
+use portent_protocol::internal::{Lasting, Record, limits};
 use portent_sim::{
-    AbilityChange, AbilityId, Cause, CuePhase, EffectChange, EntityId, EventKind, Key, Rules, Tick,
+    AbilityChange, AbilityId, Cause, CuePhase, EffectChange, EntityId, EventKind, Key, Removal, Rules, Tick, Ticks,
     internal::{AbilityChangeInternal, AttributeState, EntityState, EventKindInternal},
 };
 use smallvec::SmallVec;
 
-use super::{Changes, Spawns};
+use super::{Changes, Spawns, missed::Missed};
 use crate::{
     WorldEvent,
     event::Report,
     prediction::{Ledger, is_local},
 };
+
+/// How long the past is remembered while keys stay late. By default, a room drops a client that it cannot hear for so long.
+const DELAY_MAX: Duration = Duration::from_secs(10);
 
 /// What leaves a trace in the state is told by comparing states; the rest passes through the ledger.
 pub(crate) struct OwnView {
@@ -20,6 +25,10 @@ pub(crate) struct OwnView {
     entity: EntityId,
     shown: Option<EntityState>,
     ledger: Ledger,
+    missed: Missed,
+    /// A late key puts off all that follows from it. Until the server has reached this tick, what the game has been
+    /// told may therefore come about once more, and nothing that would recognise it is forgotten.
+    delayed_until: Tick,
     hints: Vec<(Cause, EventKind)>,
     /// The runs that the game has seen start and not end.
     open_runs: Vec<(AbilityId, Cause)>,
@@ -39,9 +48,17 @@ pub(crate) struct Settled<'a> {
 
 impl OwnView {
     pub fn new(rules: &Rules, entity: EntityId) -> Self {
-        let (ledger, hints, open_runs) = Default::default();
-        let spawns = Spawns::new(rules, entity);
-        Self { rules: rules.clone(), entity, shown: None, ledger, hints, open_runs, spawns }
+        Self {
+            rules: rules.clone(),
+            entity,
+            shown: None,
+            ledger: Ledger::default(),
+            missed: Missed::default(),
+            delayed_until: Tick::default(),
+            hints: Vec::new(),
+            open_runs: Vec::new(),
+            spawns: Spawns::new(rules, entity),
+        }
     }
 
     pub fn shown(&self) -> Option<&EntityState> {
@@ -49,7 +66,7 @@ impl OwnView {
     }
 
     pub fn len(&self) -> usize {
-        self.ledger.len() + self.open_runs.len() + self.spawns.len()
+        self.ledger.len() + self.missed.len() + self.open_runs.len() + self.spawns.len()
     }
 
     /// Hears the events of a tick that is predicted for the first time. Unless prediction is `shown`, only
@@ -61,6 +78,9 @@ impl OwnView {
             }
             if !Ledger::keeps(&kind) {
                 self.hints.push((cause, kind));
+            } else if tick <= self.delayed_until && self.is_local(cause) && self.ledger.has_earlier(tick, cause, &kind)
+            {
+                // No record will ever settle a local event, so its first time stands.
             } else if self.ledger.predicted(tick, cause, &kind) {
                 self.tell(tick, cause, kind, report);
             }
@@ -73,9 +93,30 @@ impl OwnView {
         self.predicted(events.filter(|event| Ledger::keeps(&event.kind) || is_removal(&event.kind)), shown, report);
     }
 
-    pub fn recorded(&mut self, Record { tick, cause, kind }: Record, confirmed: Tick, report: &mut Report) {
-        let news = self.ledger.recorded(cause, &kind);
+    /// A key is this `late`, while the prediction has reached `tick`. What was shown by then comes about that much
+    /// later. A local run that it triggers again is no longer than that either, or the first would still be running.
+    pub fn delay(&mut self, tick: Tick, late: Ticks) {
+        self.delayed_until = self.delayed_until.max(tick + late + late);
+    }
+
+    /// Hears that the server's state has gone from `old` to `new`.
+    pub fn confirmed(&mut self, old: &EntityState, new: &EntityState) {
+        if let Some(shown) = &self.shown {
+            self.missed.confirm(&self.rules, old, new, shown);
+        }
+    }
+
+    /// Hears a record of the update of the tick `confirmed`. The server's state before that update was `old`.
+    pub fn recorded(&mut self, record: Record, confirmed: Tick, old: &EntityState, report: &mut Report) {
+        let Record { tick, cause, kind } = record;
         let stale = confirmed.saturating_since(tick) > self.rules.tick_rate().ticks(limits::BURST_LIFE);
+        if Lasting::begun_by(cause, &kind).is_some() {
+            if let Some(shown) = self.shown.as_ref().filter(|_| !stale) {
+                self.missed.begun(&self.rules, (cause, kind), old, shown);
+            }
+            return;
+        }
+        let news = self.ledger.recorded(cause, &kind);
         match kind {
             EventKind::Cue { .. } if stale => {}
             // Even one that was predicted brings its id.
@@ -92,14 +133,21 @@ impl OwnView {
         let own_key = |cause: Cause| cause.key.filter(|_| cause.source == Some(entity));
         let local = |cause: Cause| cause.ability.is_some_and(|ability| is_local(rules, ability));
         let patience = settled.tick - rules.tick_rate().ticks(limits::PREDICTION);
+        let remembered = settled.tick - rules.tick_rate().ticks(DELAY_MAX);
         if settled.missed_records {
             self.ledger.miss_records();
         }
+        let is_delayed = settled.tick < self.delayed_until;
+        self.missed.forget_through(if is_delayed { remembered } else { settled.tick });
         let unrecorded = self.ledger.unrecorded(settled.tick, |entry| {
             let unanswered = own_key(entry.cause).zip(settled.pending).is_some_and(|(key, pending)| key >= pending);
             // The server may yet do what a suspended run was predicted to.
             let suspended = predicted.runs.iter().any(|run| run.suspended && Some(run.ability) == entry.cause.ability);
-            !local(entry.cause) && (unanswered || (suspended && entry.tick >= patience))
+            if local(entry.cause) {
+                is_delayed && entry.tick >= remembered
+            } else {
+                unanswered || (suspended && entry.tick >= patience)
+            }
         });
         for entry in unrecorded {
             let rejected = own_key(entry.cause).is_some_and(|key| settled.rejected.contains(&key));
@@ -123,6 +171,9 @@ impl OwnView {
         let mut changes = Changes { rules: &self.rules, tick, hints: &self.hints, report };
         match &mut self.shown {
             Some(shown) => {
+                // The server keeps no record of an expiry.
+                changes.came_and_went(self.entity, &self.missed.take(&self.rules, state), Removal::Expired);
+                self.missed.show(&self.rules, shown, state, tick);
                 changes.between(shown, state, corrected);
                 replace(shown, state);
             }
@@ -136,6 +187,10 @@ impl OwnView {
 
     /// What is shown stands. A run that the game has seen start, and that is not in it, is over.
     pub fn keep(&mut self, tick: Tick, report: &mut Report) {
+        if let Some(shown) = &self.shown {
+            let mut changes = Changes { rules: &self.rules, tick, hints: &self.hints, report };
+            changes.came_and_went(self.entity, &self.missed.take(&self.rules, shown), Removal::Expired);
+        }
         self.hints.clear();
         let (rules, Some(shown)) = (&self.rules, &self.shown) else { return };
         // No correction takes a local run away, and the confirmed state may not have it yet.

@@ -96,6 +96,16 @@ impl Spawns {
         }
     }
 
+    /// Another's ended at `tick` and `place`, before it could come into view. The view is behind, so it may yet be drawn.
+    pub fn enter_ended(&mut self, id: EntityId, spawn: Spawn, tick: Tick, place: [f32; 3], report: &mut Report) {
+        // The player's own are told by records.
+        if spawn.maker() != self.entity {
+            self.others.insert(id, (spawn, Some(tick)));
+            tell(spawn, spawn.flight().started.due_tick().min(tick), EventKind::launched(Some(id), spawn), report);
+            tell(spawn, tick, EventKind::landed(id, spawn, place, None), report);
+        }
+    }
+
     pub fn leave(&mut self, id: EntityId, tick: Tick, report: &mut Report) {
         if let Some((spawn, left)) = self.others.get_mut(id) {
             *left = Some(tick);

@@ -35,6 +35,8 @@ macro_rules! games {
         fn no_game_in_the_folder_is_left_out() {
             let files = fs::read_dir(Path::new(ROOT).join("tests/games")).unwrap();
             let mut names: Vec<_> = files.map(|file| file.unwrap().file_name().into_string().unwrap()).collect();
+            // Those whose names are no identifiers are run beside the tests of their subject.
+            names.retain(|name| !["local-cue-repeats.toml", "short-stun-is-never-shown.toml"].contains(&name.as_str()));
             names.sort();
             assert_eq!(names, [$(concat!(stringify!($game), ".toml")),*]);
         }

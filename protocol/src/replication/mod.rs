@@ -5,17 +5,20 @@
 mod motion;
 mod owner;
 mod packet;
+mod pieces;
 mod receiver;
 mod replicas;
 mod sending;
+mod transient;
 mod viewer;
 
 pub use self::{
     motion::Motion,
     owner::{KeyVerdict, OwnerFeed, OwnerUpdate, Record},
-    packet::{Burst, Header, Timing},
+    packet::{Header, Timing},
     receiver::{Receiver, Seen, Sink},
     replicas::Replicas,
     sending::{Budget, Link},
+    transient::{Brief, Burst, EndedSpawn, Lasting},
     viewer::{Viewer, ViewerStats},
 };

@@ -7,6 +7,7 @@ use portent_sim::{
     internal::{Avatar, EntityState},
 };
 
+use super::pieces::Outgoing;
 use crate::{
     WireError,
     delta::Shadow,
@@ -34,7 +35,7 @@ pub struct Record {
     pub tick: Tick,
     pub cause: Cause,
     /// A burst; an effect applied, refused, executed or removed; a run activated, committed or ended; a spawn
-    /// launched or landed.
+    /// launched or landed. Or how something [`Lasting`](super::Lasting) began, which ended at `tick`.
     pub kind: EventKind,
 }
 
@@ -74,11 +75,13 @@ impl OwnerUpdate {
 }
 
 /// The sender's side. Each update holds all since the last one acknowledged, so it stands alone.
+#[derive(Default)]
 pub struct OwnerFeed {
     shadow: Shadow,
     acked: Option<Tick>,
     /// The tick of the update that is on a stream.
     pub(super) streaming: Option<Tick>,
+    pub(super) pieces: Outgoing,
     resync: bool,
     last_key: Key,
     verdicts: VecDeque<(Tick, KeyVerdict)>,
@@ -89,9 +92,7 @@ pub struct OwnerFeed {
 
 impl OwnerFeed {
     pub(super) fn new(now: Tick, last_key: Key) -> Self {
-        let (shadow, verdicts, records, late_samples) = Default::default();
-        let (acked, streaming, resync) = (None, None, false);
-        Self { shadow, acked, streaming, resync, last_key, verdicts, records, recorded_since: now, late_samples }
+        Self { last_key, recorded_since: now, ..Self::default() }
     }
 
     /// Takes on the owner's projection.
@@ -126,13 +127,19 @@ impl OwnerFeed {
     }
 
     pub(super) fn footprint(&self) -> usize {
-        self.verdicts.len() + self.records.len()
+        self.verdicts.len() + self.records.len() + self.pieces.len()
+    }
+
+    /// Whether the client has confirmed any state over this connection.
+    pub(super) fn has_begun(&self) -> bool {
+        self.acked.is_some()
     }
 
     pub(super) fn acknowledge(&mut self, confirmed: Tick) {
         self.acked = self.acked.max(Some(confirmed));
         while self.verdicts.pop_front_if(|verdict| verdict.0 <= confirmed).is_some() {}
         self.forget_records(confirmed);
+        self.pieces.confirm(confirmed);
     }
 
     /// Returns whether the wish is new.
@@ -143,8 +150,8 @@ impl OwnerFeed {
     pub(super) fn write(&mut self, checksum: Option<u32>, to: &mut Writer<'_>) {
         let oldest = to.scope.tick - to.scope.schema.ticks(limits::BASELINE);
         self.forget_records(oldest);
-        // A stream is sure to arrive, and the client passes over what builds on it until it has.
-        let baseline = self.streaming.max(self.acked).filter(|_| !self.resync);
+        // A stream and pieces are sent until they arrive, and the client passes over what builds on them until then.
+        let baseline = self.streaming.max(self.pieces.newest()).max(self.acked).filter(|_| !self.resync);
         let baseline = self.shadow.usable(baseline).filter(|&baseline| baseline >= oldest);
         let is_news = |tick: Tick| Some(tick) > baseline.or(self.acked);
 

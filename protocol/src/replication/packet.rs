@@ -1,11 +1,8 @@
 //! The small parts of a server's datagram.
 
-use portent_sim::{
-    EntityId, TagId, Tick,
-    internal::{Num, Point},
-};
+use portent_sim::Tick;
 
-use crate::wire::{Bits, Read, Reader, Wire, Writer, fields};
+use crate::wire::{Bits, Read, Reader, Wire, Writer};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Header {
@@ -30,20 +27,6 @@ impl Timing {
     pub const SEQUENCES: u64 = 1 << 10;
 }
 
-/// A cue that is shown once.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Burst {
-    pub entity: EntityId,
-    pub tag: TagId,
-    pub source: Option<EntityId>,
-    pub magnitude: Num,
-    pub place: Option<Point>,
-}
-
-fields! {
-    Burst { fixed: entity, tag; common: source, magnitude, place; rare: ; }
-}
-
 /// What an entry holds, in unary. Those before `Burst` are in order of entity, and name theirs by the step to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Entry {
@@ -54,6 +37,9 @@ pub(super) enum Entry {
     Flight,
     Burst,
     Checksum,
+    EndedSpawn,
+    Brief,
+    Piece,
 }
 
 impl Entry {
@@ -64,7 +50,8 @@ impl Entry {
 
     pub fn read(from: &mut Reader<'_>) -> Read<Self> {
         use Entry::*;
-        Ok([Motion, DeltaAndMotion, Delta, Leave, Flight, Burst, Checksum][from.bits.unary(Checksum as u32)? as usize])
+        let entries = [Motion, DeltaAndMotion, Delta, Leave, Flight, Burst, Checksum, EndedSpawn, Brief, Piece];
+        Ok(entries[from.bits.unary(Piece as u32)? as usize])
     }
 }
 

@@ -10,7 +10,7 @@ use portent_sim::{
     internal::{Audience, EntityState, Flight, IdMap},
 };
 
-use super::{Burst, Header, Motion, OwnerUpdate, packet::Entry};
+use super::{Brief, Burst, EndedSpawn, Header, Motion, OwnerUpdate, packet::Entry, pieces::Incoming};
 use crate::{
     WireError,
     command::Ack,
@@ -45,6 +45,12 @@ pub trait Sink {
     /// Called at most once for each burst. `index` tells it from the others of its tick.
     fn burst(&mut self, tick: Tick, index: u32, burst: Burst) {}
 
+    /// As [`Self::burst`], for an entity that is in view as `state`.
+    fn brief(&mut self, tick: Tick, index: u32, brief: Brief, state: &EntityState) {}
+
+    /// A spawn that never came into view ended at `tick`.
+    fn ended_spawn(&mut self, tick: Tick, spawn: EndedSpawn) {}
+
     fn checked(&mut self, tick: Tick, id: EntityId, matches: bool) {}
 }
 
@@ -59,7 +65,11 @@ pub struct Receiver {
     others: IdMap<Box<Seen>>,
     /// When each left, so that an overtaken packet cannot bring it back.
     departed: IdMap<Tick>,
-    bursts: BTreeSet<(Tick, u32)>,
+    /// Those of them that are spawns and of which the sink has heard.
+    seen_spawns: BTreeSet<EntityId>,
+    /// The tick and the index of each transient that has come lately.
+    transients: BTreeSet<(Tick, u32)>,
+    pieces: Incoming,
     ack: Ack,
     /// For each of `ack.skipped`, the first command packet that named it.
     skips_sent: Vec<Option<u64>>,
@@ -120,22 +130,22 @@ impl Seen {
 impl Receiver {
     /// The receiver of the player who owns `entity`.
     pub fn new(rules: &Rules, entity: EntityId) -> Self {
-        let (others, departed, bursts, ack, skips_sent, newest_tick, spare, own_spare, update) = Default::default();
-        let (schema, own, complete) = (Arc::new(Schema::new(rules)), None, true);
         Self {
-            schema,
+            schema: Arc::new(Schema::new(rules)),
             entity,
-            own,
-            others,
-            departed,
-            bursts,
-            ack,
-            skips_sent,
-            newest_tick,
-            complete,
-            spare,
-            own_spare,
-            update,
+            own: None,
+            others: IdMap::default(),
+            departed: IdMap::default(),
+            seen_spawns: BTreeSet::new(),
+            transients: BTreeSet::new(),
+            pieces: Incoming::default(),
+            ack: Ack::default(),
+            skips_sent: Vec::new(),
+            newest_tick: Tick::default(),
+            complete: true,
+            spare: Mirror::default(),
+            own_spare: Mirror::default(),
+            update: OwnerUpdate::default(),
         }
     }
 
@@ -144,6 +154,7 @@ impl Receiver {
         self.own.iter_mut().chain(self.others.values_mut().map(Box::as_mut)).for_each(|seen| seen.stale = true);
         (self.ack, self.complete) = (Ack::default(), false);
         self.skips_sent.clear();
+        self.pieces = Incoming::default();
     }
 
     /// The connection is over, so no cue on another entity would ever be told to stop. If there is a further one, its
@@ -210,6 +221,9 @@ impl Receiver {
             from.restart(false);
             match Entry::read(from)? {
                 Entry::Burst => self.read_burst(from, sink)?,
+                Entry::Brief => self.read_brief(from, sink)?,
+                Entry::EndedSpawn => self.read_ended_spawn(from, sink)?,
+                Entry::Piece => self.pieces.read(from)?,
                 Entry::Checksum => self.read_checksum(from, sink)?,
                 entry => {
                     previous = previous.wrapping_add(from.bits.narrow(0)?).wrapping_add(1);
@@ -218,6 +232,7 @@ impl Receiver {
                 }
             }
         }
+        self.apply_pieces(&schema, sink)?;
         self.note_arrival(header, nameable, sink);
         Ok(())
     }
@@ -244,7 +259,23 @@ impl Receiver {
 
     /// Items held, for tests of bounded memory.
     pub fn footprint(&self) -> usize {
-        self.others.len() + self.departed.len() + self.bursts.len() + self.ack.skipped.len()
+        self.others.len() + self.departed.len() + self.transients.len() + self.ack.skipped.len() + self.pieces.len()
+    }
+
+    /// Applies the owner updates whose pieces are all in. One that builds on a missing update is kept for later.
+    fn apply_pieces(&mut self, schema: &Schema, sink: &mut impl Sink) -> Read<()> {
+        let mut tried = self.own.as_ref().map(Seen::tick);
+        while let Some((tick, bytes)) = self.pieces.whole_after(tried) {
+            let from = &mut Reader::new(schema, &bytes);
+            from.scope.tick = tick;
+            self.read_owner(from, sink)?;
+            from.bits.finish()?;
+            tried = Some(tick);
+        }
+        if let Some(own) = &self.own {
+            self.pieces.forget_through(own.tick);
+        }
+        Ok(())
     }
 
     /// Returns whether the state held is now at least as new as the update.
@@ -286,14 +317,7 @@ impl Receiver {
             Entry::Delta | Entry::DeltaAndMotion => self.read_observed(id, motion, from, sink)?,
             Entry::Flight => {
                 from.restart(true);
-                let flight = from.get()?;
-                if !self.left_since(id, tick) {
-                    let seen = self.others.get_or_insert_with(id, || {
-                        sink.launched(tick, id, flight);
-                        Box::new(Seen { is_spawn: true, ..Seen::default() })
-                    });
-                    (seen.tick, seen.stale) = (seen.tick.max(tick), false);
-                }
+                self.take_flight(tick, id, from.get()?, sink);
                 true
             }
             Entry::Leave => {
@@ -306,6 +330,23 @@ impl Receiver {
             seen.moved(tick, motion, &self.schema);
         }
         Ok(applied)
+    }
+
+    fn take_flight(&mut self, tick: Tick, id: EntityId, flight: Flight, sink: &mut impl Sink) {
+        let Some(&left) = self.departed.get(id).filter(|&&left| left >= tick) else {
+            let seen = self.others.get_or_insert_with(id, || {
+                sink.launched(tick, id, flight);
+                Box::new(Seen { is_spawn: true, ..Seen::default() })
+            });
+            seen.tick = seen.tick.max(tick);
+            seen.stale = false;
+            return;
+        };
+        // The news of its end has overtaken it.
+        if self.others.get(id).is_none() && self.seen_spawns.insert(id) {
+            sink.launched(tick, id, flight);
+            sink.left(left, id, None);
+        }
     }
 
     fn read_observed(
@@ -338,11 +379,40 @@ impl Receiver {
 
     fn read_burst(&mut self, from: &mut Reader<'_>, sink: &mut impl Sink) -> Read<()> {
         let (tick, (index, burst)) = (from.past()?, from.get()?);
-        let remembered = tick >= self.forgotten_before() && self.bursts.len() < 8 * limits::BURSTS;
-        if remembered && self.bursts.insert((tick, index)) {
+        if self.note_transient(tick, index) {
             sink.burst(tick, index, burst);
         }
         Ok(())
+    }
+
+    fn read_brief(&mut self, from: &mut Reader<'_>, sink: &mut impl Sink) -> Read<()> {
+        let (tick, (index, brief)): (_, (_, Brief)) = (from.past()?, from.get()?);
+        if self.note_transient(tick, index)
+            && let Some(seen) = self.get(brief.entity)
+        {
+            sink.brief(tick, index, brief, seen.state());
+        }
+        Ok(())
+    }
+
+    fn read_ended_spawn(&mut self, from: &mut Reader<'_>, sink: &mut impl Sink) -> Read<()> {
+        let (tick, index) = (from.past()?, from.get()?);
+        from.scope.identities = true;
+        let spawn: EndedSpawn = from.get()?;
+        // The packet with its flight may have been late, and not lost.
+        let was_seen = self.others.get(spawn.id).is_some() || self.seen_spawns.contains(&spawn.id);
+        if self.note_transient(tick, index) && !was_seen {
+            self.leave(spawn.id, from.scope.tick, sink);
+            self.seen_spawns.insert(spawn.id);
+            sink.ended_spawn(tick, spawn);
+        }
+        Ok(())
+    }
+
+    /// Returns whether it is sure to be new.
+    fn note_transient(&mut self, tick: Tick, index: u32) -> bool {
+        let remembered = tick >= self.forgotten_before() && self.transients.len() < 8 * limits::BURSTS;
+        remembered && self.transients.insert((tick, index))
     }
 
     fn read_checksum(&mut self, from: &mut Reader<'_>, sink: &mut impl Sink) -> Read<()> {
@@ -376,6 +446,9 @@ impl Receiver {
     fn forget(&mut self, id: EntityId, tick: Tick, sink: &mut impl Sink) {
         self.ack.resync.retain(|&wanted| wanted != id);
         if let Some(seen) = self.others.remove(id) {
+            if seen.is_spawn {
+                self.seen_spawns.insert(id);
+            }
             sink.left(tick, id, (!seen.is_spawn).then(|| seen.state()));
         }
     }
@@ -419,7 +492,8 @@ impl Receiver {
             if sweeps {
                 let oldest = self.forgotten_before();
                 self.departed.retain(|_, left| *left >= oldest);
-                self.bursts.retain(|burst| burst.0 >= oldest);
+                self.seen_spawns.retain(|&id| self.departed.get(id).is_some());
+                self.transients.retain(|transient| transient.0 >= oldest);
             }
         }
         if complete && !std::mem::replace(&mut self.complete, true) {

@@ -1,6 +1,6 @@
 //! What observers may see of a room, encoded once for all of them.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use portent_sim::{
     EntityId, Rules, Tick,
@@ -8,7 +8,11 @@ use portent_sim::{
 };
 use smallvec::SmallVec;
 
-use super::{Burst, Motion, sending::Scratch};
+use super::{
+    Brief, Burst, EndedSpawn, Motion,
+    sending::Scratch,
+    transient::{Transient, without_maker},
+};
 use crate::{
     delta::Shadow,
     limits,
@@ -26,9 +30,11 @@ pub struct Replicas {
     pub(super) changed: Vec<EntityId>,
     /// The slots whose last motion is not one of rest.
     moving: Vec<u32>,
-    bursts: VecDeque<KeptBurst>,
-    /// The serial number of the first of `bursts`.
-    first_burst: u64,
+    transients: VecDeque<Kept>,
+    /// The serial number of the first of `transients`.
+    first_transient: u64,
+    /// The serial numbers of those that are spawns.
+    ended_spawns: BTreeMap<EntityId, u64>,
     /// All that has been encoded for this send.
     pub(super) encoded: Bits,
     pub(super) scratch: Scratch,
@@ -55,19 +61,31 @@ enum Content {
     Spawn(Flight),
 }
 
-struct KeptBurst {
+struct Kept {
     tick: Tick,
-    /// Its place among those of its tick. The two tell a copy from a new burst.
+    /// Its place among those of its tick. The two tell a copy from a new one.
     index: u32,
-    burst: Burst,
-    encoded: Option<(Tick, Run)>,
+    transient: Transient,
+    /// With its source and without, each as of a send.
+    encoded: [Option<(Tick, Run)>; 2],
 }
 
 impl Replicas {
     pub fn new(rules: &Rules) -> Self {
-        let (slots, free, index, changed, moving, bursts, encoded, scratch) = Default::default();
-        let (schema, tick) = (Schema::new(rules), Tick::default());
-        Self { schema, tick, slots, free, index, changed, moving, bursts, first_burst: 0, encoded, scratch }
+        Self {
+            schema: Schema::new(rules),
+            tick: Tick::default(),
+            slots: Vec::new(),
+            free: Vec::new(),
+            index: IdMap::default(),
+            changed: Vec::new(),
+            moving: Vec::new(),
+            transients: VecDeque::new(),
+            first_transient: 0,
+            ended_spawns: BTreeMap::new(),
+            encoded: Bits::default(),
+            scratch: Scratch::default(),
+        }
     }
 
     pub fn schema(&self) -> &Schema {
@@ -80,8 +98,11 @@ impl Replicas {
         self.changed.clear();
         self.encoded.clear();
         let oldest = tick - self.schema.ticks(limits::BURST_LIFE);
-        while self.bursts.pop_front_if(|kept| kept.tick < oldest).is_some() {
-            self.first_burst += 1;
+        while let Some(kept) = self.transients.pop_front_if(|kept| kept.tick < oldest) {
+            self.first_transient += 1;
+            if let Transient::Spawn { ended, was_published: _ } = kept.transient {
+                self.ended_spawns.remove(&ended.id);
+            }
         }
     }
 
@@ -124,9 +145,20 @@ impl Replicas {
 
     /// Keeps a burst for those who see its entity. It may be called between sends, in order of tick.
     pub fn push_burst(&mut self, tick: Tick, burst: Burst) {
-        if self.bursts.len() < limits::BURSTS {
-            let index = self.bursts.back().filter(|last| last.tick == tick).map_or(0, |last| last.index + 1);
-            self.bursts.push_back(KeptBurst { tick, index, burst, encoded: None });
+        self.push_transient(tick, Transient::Burst(burst));
+    }
+
+    /// As [`Self::push_burst`].
+    pub fn push_brief(&mut self, tick: Tick, brief: Brief) {
+        self.push_transient(tick, Transient::Brief(brief));
+    }
+
+    /// Keeps a spawn that has just ended, for those who should see it and were never sent it. It is called as
+    /// [`Self::push_burst`] is, and before [`Self::remove`].
+    pub fn push_ended_spawn(&mut self, tick: Tick, ended: EndedSpawn) {
+        let was_published = self.slot_of(ended.id).is_some();
+        if let Some(serial) = self.push_transient(tick, Transient::Spawn { ended, was_published }) {
+            self.ended_spawns.insert(ended.id, serial);
         }
     }
 
@@ -146,7 +178,7 @@ impl Replicas {
 
     /// Items held, for tests of bounded memory.
     pub fn footprint(&self) -> usize {
-        self.slots.len() + self.bursts.len() + self.moving.len()
+        self.slots.len() + self.transients.len() + self.moving.len()
     }
 
     pub(super) fn slot_of(&self, id: EntityId) -> Option<u32> {
@@ -176,27 +208,50 @@ impl Replicas {
         replica.encoded_motion
     }
 
-    /// The serial numbers of the bursts that are still worth sending.
-    pub(super) fn burst_serials(&self) -> std::ops::Range<u64> {
-        self.first_burst..self.first_burst + self.bursts.len() as u64
+    /// For a viewer from whom the spawn's maker is hidden.
+    #[cold]
+    pub(super) fn encode_without_maker(&mut self, id: EntityId, flight: Flight) -> Run {
+        let scope = Scope::new(&self.schema, self.tick, true);
+        self.encoded.run(|bits| Writer { bits, scope }.put(&without_maker(id, flight)))
     }
 
-    pub(super) fn burst_entity(&self, serial: u64) -> EntityId {
-        self.bursts[(serial - self.first_burst) as usize].burst.entity
+    /// The serial numbers of the transients that are still worth sending.
+    pub(super) fn transient_serials(&self) -> std::ops::Range<u64> {
+        self.first_transient..self.first_transient + self.transients.len() as u64
     }
 
-    pub(super) fn encode_burst(&mut self, serial: u64) -> Run {
-        let kept = &mut self.bursts[(serial - self.first_burst) as usize];
-        if let Some((_, run)) = kept.encoded.filter(|encoded| encoded.0 == self.tick) {
+    pub(super) fn transient(&self, serial: u64) -> &Transient {
+        &self.transients[(serial - self.first_transient) as usize].transient
+    }
+
+    /// The serial number of the transient that tells of this spawn, if it has ended lately.
+    pub(super) fn ended_spawn(&self, id: EntityId) -> Option<u64> {
+        self.ended_spawns.get(&id).copied()
+    }
+
+    pub(super) fn encode_transient(&mut self, serial: u64, anonymous: bool) -> Run {
+        let kept = &mut self.transients[(serial - self.first_transient) as usize];
+        if let Some((_, run)) = kept.encoded[usize::from(anonymous)].filter(|encoded| encoded.0 == self.tick) {
             return run;
         }
         let run = self.encoded.run(|bits| {
             let mut to = Writer { bits, scope: Scope::new(&self.schema, self.tick, false) };
             to.past(kept.tick);
-            to.put(&(kept.index, kept.burst));
+            to.put(&kept.index);
+            kept.transient.write(anonymous, &mut to);
         });
-        kept.encoded = Some((self.tick, run));
+        kept.encoded[usize::from(anonymous)] = Some((self.tick, run));
         run
+    }
+
+    /// Returns its serial number, unless there is no room for it.
+    fn push_transient(&mut self, tick: Tick, transient: Transient) -> Option<u64> {
+        if self.transients.len() >= limits::BURSTS {
+            return None;
+        }
+        let index = self.transients.back().filter(|last| last.tick == tick).map_or(0, |last| last.index + 1);
+        self.transients.push_back(Kept { tick, index, transient, encoded: [None; 2] });
+        Some(self.transient_serials().end - 1)
     }
 
     /// Only the first viewer with this baseline pays for it.
@@ -246,6 +301,13 @@ impl Replicas {
 impl Replica {
     pub fn is_spawn(&self) -> bool {
         matches!(self.content.as_deref(), Some(Content::Spawn(_)))
+    }
+
+    pub fn flight(&self) -> Option<&Flight> {
+        match self.content.as_deref()? {
+            Content::Spawn(flight) => Some(flight),
+            Content::Entity(_) => None,
+        }
     }
 
     #[inline]

@@ -5,8 +5,10 @@ use std::cmp::Reverse;
 use portent_sim::{EntityId, Tick, Ticks, internal::Audience};
 
 use super::{
-    Header, Replicas, Timing, Viewer,
+    Brief, Burst, EndedSpawn, Header, Replicas, Timing, Viewer,
     packet::Entry,
+    pieces::PIECE_BITS,
+    transient::Transient,
     viewer::{Carried, SentPacket},
 };
 use crate::{
@@ -21,6 +23,9 @@ const ENTRY_BITS: usize = 72;
 const USUAL_ENTRY_BITS: usize = 12;
 /// The first in line goes over the budget once its priority is this high, so that nothing waits for ever.
 const STARVING: u16 = 32;
+/// Pieces of owner updates in one send. One keeps up with a state that changes by a datagram in each send, and two
+/// more repeat it.
+const PIECES_PER_SEND: usize = 3;
 
 /// What one send may use.
 #[derive(Clone, Copy, Debug)]
@@ -51,12 +56,24 @@ pub trait Link {
     fn may_see(&mut self, _id: EntityId) -> bool {
         true
     }
+
+    /// Asked before `id` is sent as the source of a burst or the maker of a spawn. If not, that goes without it.
+    fn may_name(&mut self, _id: EntityId) -> bool {
+        true
+    }
+
+    /// Whether a spawn that ended before the viewer was sent it passed near enough, and may be seen.
+    fn may_see_ended(&mut self, _spawn: &EndedSpawn) -> bool {
+        true
+    }
 }
 
 /// Memory that all of a room's viewers use in turn.
 #[derive(Default)]
 pub(super) struct Scratch {
     due: Vec<Due>,
+    /// The encodings of the first of the viewer's transients, as many as go in this send.
+    transients: Vec<Run>,
     packet: Bits,
     stream: Bits,
     bytes: Vec<u8>,
@@ -96,7 +113,7 @@ impl Viewer {
     /// Sends what is due as of the sealed `replicas`. It must be called for each of their sends, even with no budget.
     pub fn send(&mut self, replicas: &mut Replicas, budget: Budget, timing: Option<Timing>, link: &mut impl Link) {
         self.expire(replicas);
-        self.gather_bursts(replicas, link);
+        self.gather_transients(replicas, link);
         if self.stalled || !budget.allows_any() {
             // What comes and goes meanwhile must not pile up.
             self.watches.retain(|watch| watch.told || (!watch.leaving && replicas.get(watch.slot, watch.id).is_some()));
@@ -117,11 +134,12 @@ impl Viewer {
         let mut sending = Sending { viewer: self, replicas, link, scratch, capacity, left, previous: 0, carried: 0 };
         sending.open_with_owner(timing, checks);
         if !sending.viewer.stalled {
-            let bursts = sending.choose_bursts();
+            sending.write_pieces();
+            sending.choose_transients();
             sending.collect();
             sending.choose();
             sending.write_entries();
-            sending.write_bursts(bursts);
+            sending.write_transients();
             if checks {
                 sending.write_checksum();
             }
@@ -130,23 +148,38 @@ impl Viewer {
         replicas.scratch = sending.scratch;
     }
 
-    fn gather_bursts(&mut self, replicas: &Replicas, link: &mut impl Link) {
-        let serials = replicas.burst_serials();
-        self.bursts.retain(|serial| serials.contains(serial));
-        for serial in self.next_burst.max(serials.start)..serials.end {
-            let id = replicas.burst_entity(serial);
-            let watch = self.find(id).map(|index| &self.watches[index]).filter(|watch| !watch.leaving);
-            if watch.is_some_and(|watch| replicas.get(watch.slot, id).is_none() || link.may_see(id)) {
-                self.bursts.push(serial);
+    fn gather_transients(&mut self, replicas: &Replicas, link: &mut impl Link) {
+        let serials = replicas.transient_serials();
+        self.transients.retain(|serial| serials.contains(serial));
+        // One that still flies is sent again as any content is.
+        while let Some(id) = self.lost_flights.pop() {
+            let serial = replicas.ended_spawn(id).filter(|serial| !self.transients.contains(serial));
+            self.transients.extend(serial);
+        }
+        for serial in self.next_transient.max(serials.start)..serials.end {
+            let watch = |id| self.find(id).map(|index| &self.watches[index]).filter(|watch| !watch.leaving);
+            let wanted = match *replicas.transient(serial) {
+                Transient::Burst(Burst { entity, .. }) | Transient::Brief(Brief { entity, .. }) => watch(entity)
+                    .is_some_and(|watch| replicas.get(watch.slot, entity).is_none() || link.may_see(entity)),
+                Transient::Spawn { ended, was_published } => {
+                    let is_owed = !was_published || watch(ended.id).is_some_and(|watch| watch.sent.is_none());
+                    // Its maker has records of it.
+                    is_owed && ended.flight.maker != self.entity && link.may_see_ended(&ended)
+                }
+            };
+            if wanted {
+                self.transients.push(serial);
             }
         }
-        self.next_burst = serials.end;
+        self.next_transient = serials.end;
     }
 }
 
 impl<L: Link> Sending<'_, L> {
     fn open_with_owner(&mut self, timing: Option<Timing>, checks: bool) {
+        let piece_size = self.piece_size();
         let (viewer, replicas) = (&mut *self.viewer, &mut *self.replicas);
+        viewer.owner.pieces.expire(replicas.tick - replicas.schema.ticks(limits::BASELINE), piece_size);
         let checksum = checks.then(|| self.link.checksum(viewer.entity, Audience::Owner)).flatten();
         viewer.stats.checksums += u64::from(checksum.is_some());
         let scope = Scope::new(&replicas.schema, replicas.tick, true);
@@ -155,23 +188,78 @@ impl<L: Link> Sending<'_, L> {
         self.open(timing, fits);
         if fits {
             self.scratch.packet.copy(&self.replicas.encoded, update);
-        } else if self.viewer.owner.streaming.is_none()
-            && !self.viewer.stalled // It may not have its welcome yet, and could not read the stream.
-            && self.stream(self.viewer.entity, Entry::Delta, Run::default(), update)
-        {
-            self.viewer.owner.streaming = Some(self.replicas.tick);
+        } else if !self.viewer.stalled {
+            // One that is stalled may not have its welcome yet, and could not read the update.
+            self.begin_oversized_owner(update);
         }
         self.left = self.left.saturating_sub(self.scratch.packet.len());
     }
 
-    /// Sets aside up to half of the budget for the first of the bursts. Returns for how many.
-    fn choose_bursts(&mut self) -> usize {
+    /// If the update cannot begin now, a later one takes in its changes.
+    #[cold]
+    fn begin_oversized_owner(&mut self, update: Run) {
+        let size = self.piece_size();
+        let count = update.len().div_ceil(8 * size);
+        // A connection's first state waits its turn with the rest of the join, since nobody is playing yet.
+        if count <= limits::PIECES && self.viewer.owner.has_begun() {
+            if self.viewer.owner.pieces.takes(count, self.is_lossy()) {
+                let Scratch { stream, bytes, .. } = &mut self.scratch;
+                stream.clear();
+                stream.copy(&self.replicas.encoded, update);
+                stream.to_bytes(bytes);
+                self.viewer.owner.pieces.push(self.replicas.tick, bytes, size);
+            }
+        } else if self.viewer.owner.streaming.is_none()
+            // A stream is read once, so it must not overtake pieces that it builds on.
+            && self.viewer.owner.pieces.newest().is_none()
+            && self.stream(self.viewer.entity, Entry::Delta, Run::default(), update)
+        {
+            self.viewer.owner.streaming = Some(self.replicas.tick);
+        }
+    }
+
+    /// The bytes of a piece that fills a datagram.
+    fn piece_size(&self) -> usize {
+        (self.capacity - HEADER_BITS - ENTRY_BITS - PIECE_BITS) / 8
+    }
+
+    /// Whether the link has lost a packet lately.
+    fn is_lossy(&self) -> bool {
+        self.viewer.last_loss >= Some(self.replicas.tick - self.replicas.schema.ticks(limits::BASELINE))
+    }
+
+    /// They go whatever the budget, as the owner's update does, and leave half of it to the rest.
+    fn write_pieces(&mut self) {
+        let (now, lossy, floor) = (self.replicas.tick, self.is_lossy(), self.left / 2);
+        for _ in 0..PIECES_PER_SEND {
+            let Some((place, bits)) = self.viewer.owner.pieces.next(now, lossy) else { break };
+            self.begin_entry(Entry::Piece, bits);
+            let scope = Scope::new(&self.replicas.schema, now, false);
+            let piece = self.viewer.owner.pieces.write(place, &mut Writer { bits: &mut self.scratch.packet, scope });
+            self.carry(Carried::Piece(piece));
+            self.left = self.left.saturating_sub(bits).max(floor);
+        }
+    }
+
+    /// Sets aside up to half of the budget for the first of the transients.
+    fn choose_transients(&mut self) {
         let floor = self.left / 2;
-        let fitting = self.viewer.bursts.iter().take_while(|&&serial| {
-            let left = self.left.checked_sub(self.replicas.encode_burst(serial).len() + Entry::Burst as usize + 1);
-            left.filter(|&left| left >= floor).map(|left| self.left = left).is_some()
-        });
-        fitting.count()
+        self.scratch.transients.clear();
+        while let Some(&serial) = self.viewer.transients.get(self.scratch.transients.len()) {
+            let transient = self.replicas.transient(serial);
+            let entry = transient.entry();
+            let anonymous = transient.source().is_some_and(|source| !self.link.may_name(source));
+            let run = self.replicas.encode_transient(serial, anonymous);
+            // An ended spawn may outgrow the very smallest datagrams.
+            if HEADER_BITS + ENTRY_BITS + run.len() > self.capacity {
+                self.viewer.transients.remove(self.scratch.transients.len());
+                continue;
+            }
+            let left = self.left.checked_sub(run.len() + entry as usize + 1);
+            let Some(left) = left.filter(|&left| left >= floor) else { break };
+            self.left = left;
+            self.scratch.transients.push(run);
+        }
     }
 
     /// Finds what is due. While little changes, it looks at nothing else.
@@ -201,7 +289,9 @@ impl<L: Link> Sending<'_, L> {
             if !changed && !moved {
                 return;
             }
-            if self.link.may_see(watch.id) {
+            let anonymous = replica.flight().filter(|flight| !self.link.may_name(flight.maker)).copied();
+            // An area that follows its maker can be placed only from the maker.
+            if self.link.may_see(watch.id) && !anonymous.is_some_and(|flight| flight.follows_maker) {
                 due.change = replica.changed;
                 due.entry = match (changed, moved) {
                     (false, _) => Entry::Motion,
@@ -209,7 +299,9 @@ impl<L: Link> Sending<'_, L> {
                     (true, false) if watch.sent.is_none() && replica.is_spawn() => Entry::Flight,
                     (true, false) => Entry::Delta,
                 };
-                if changed {
+                if let Some(flight) = anonymous {
+                    due.content = self.replicas.encode_without_maker(watch.id, flight);
+                } else if changed {
                     due.content = self.replicas.encode_content(watch.slot, watch.sent);
                 }
                 if moved {
@@ -274,6 +366,9 @@ impl<L: Link> Sending<'_, L> {
                 watch.sent = Some(due.change);
                 self.carry(Carried::Content { id, index: due.watch, change: due.change });
             }
+            if due.entry == Entry::Flight {
+                self.carry(Carried::Flight(id));
+            }
         }
     }
 
@@ -281,7 +376,11 @@ impl<L: Link> Sending<'_, L> {
     #[cold]
     fn write_oversized(&mut self, due: Due) {
         let watch = self.viewer.watches[due.watch as usize];
-        let content = self.replicas.encode_content(watch.slot, watch.acked);
+        let content = if due.entry == Entry::Flight {
+            due.content
+        } else {
+            self.replicas.encode_content(watch.slot, watch.acked)
+        };
         let motion = self.replicas.encode_motion(watch.slot);
         let entry = if motion.is_empty() { due.entry } else { Entry::DeltaAndMotion };
         // One stream is kept for the owner.
@@ -295,15 +394,15 @@ impl<L: Link> Sending<'_, L> {
         self.viewer.watches[due.watch as usize].priority = 0;
     }
 
-    fn write_bursts(&mut self, count: usize) {
+    fn write_transients(&mut self) {
+        let count = self.scratch.transients.len();
         for index in 0..count {
-            let serial = self.viewer.bursts[index];
-            let run = self.replicas.encode_burst(serial);
-            self.begin_entry(Entry::Burst, run.len());
+            let (serial, run) = (self.viewer.transients[index], self.scratch.transients[index]);
+            self.begin_entry(self.replicas.transient(serial).entry(), run.len());
             self.scratch.packet.copy(&self.replicas.encoded, run);
-            self.carry(Carried::Burst(serial));
+            self.carry(Carried::Transient(serial));
         }
-        self.viewer.bursts.drain(..count);
+        self.viewer.transients.drain(..count);
     }
 
     /// Of the next entity in turn that has been sent its latest change.

@@ -4,7 +4,7 @@ use std::{collections::VecDeque, time::Duration};
 
 use portent_sim::{EntityId, Key, Tick, Ticks, internal::find_by_id};
 
-use super::{OwnerFeed, Replicas};
+use super::{OwnerFeed, Replicas, pieces::PieceId};
 use crate::{WireError, command::Ack, limits};
 
 /// Later packets that must be acknowledged before a missing one counts as lost rather than overtaken.
@@ -27,9 +27,13 @@ pub struct Viewer {
     pub(super) carried: VecDeque<Carried>,
     /// Entities with an update on a stream, and the change that it reaches.
     pub(super) streams: Vec<(EntityId, Option<Tick>)>,
-    /// The serial numbers of bursts to send, and of the first that has not been considered.
-    pub(super) bursts: Vec<u64>,
-    pub(super) next_burst: u64,
+    /// The serial numbers of transients to send, and of the first that has not been considered.
+    pub(super) transients: Vec<u64>,
+    pub(super) next_transient: u64,
+    /// Spawns whose flight was in a packet that has been found lost since the last send.
+    pub(super) lost_flights: Vec<EntityId>,
+    /// The tick of the latest packet that was lost.
+    pub(super) last_loss: Option<Tick>,
     pub(super) complete: bool,
     pub(super) next_checksum: Tick,
     pub(super) last_checked: EntityId,
@@ -91,7 +95,10 @@ pub(super) enum Carried {
         change: Tick,
     },
     Leave(EntityId),
-    Burst(u64),
+    /// It goes with the `Content` of a spawn.
+    Flight(EntityId),
+    Transient(u64),
+    Piece(PieceId),
 }
 
 impl Viewer {
@@ -107,8 +114,10 @@ impl Viewer {
             packets: VecDeque::new(),
             carried: VecDeque::new(),
             streams: Vec::new(),
-            bursts: Vec::new(),
-            next_burst: replicas.burst_serials().end,
+            transients: Vec::new(),
+            next_transient: replicas.transient_serials().end,
+            lost_flights: Vec::new(),
+            last_loss: None,
             complete: false,
             // Viewers who connect together are checked apart.
             next_checksum: now + Ticks::new(u64::from(entity.get() % replicas.schema.rules().tick_rate().get())),
@@ -123,6 +132,11 @@ impl Viewer {
 
     pub fn sees(&self, id: EntityId) -> bool {
         self.find(id).is_some_and(|index| !self.watches[index].leaving)
+    }
+
+    /// The entities and spawns that it [sees](Self::sees), in order of id.
+    pub fn in_view(&self) -> impl Iterator<Item = EntityId> {
+        self.watches.iter().filter(|watch| !watch.leaving).map(|watch| watch.id)
     }
 
     /// Brings `id` into view. When the budget is short, its share of the updates is in proportion to `weight`.
@@ -230,7 +244,7 @@ impl Viewer {
 
     /// Items held, for tests of bounded memory.
     pub fn footprint(&self) -> usize {
-        self.watches.len() + self.packets.len() + self.carried.len() + self.bursts.len() + self.owner.footprint()
+        self.watches.len() + self.packets.len() + self.carried.len() + self.transients.len() + self.owner.footprint()
     }
 
     #[inline]
@@ -266,6 +280,7 @@ impl Viewer {
         let Some(SentPacket { sequence, tick, carried }) = self.packets.pop_front() else { return };
         if ack.is_none() {
             self.stats.lost += 1;
+            self.last_loss = Some(tick);
             for watch in self.watches.iter_mut().filter(|watch| watch.motion_sent == Some(tick)) {
                 (watch.motion_sent, self.backlog) = (None, true);
             }
@@ -275,8 +290,16 @@ impl Viewer {
             let found = match item {
                 Carried::Content { id, index, .. } => self.find_from(index as usize, id),
                 Carried::Leave(id) => self.find(id),
-                Carried::Burst(serial) => {
-                    self.bursts.extend(ack.is_none().then_some(serial));
+                Carried::Flight(id) => {
+                    self.lost_flights.extend(ack.is_none().then_some(id));
+                    continue;
+                }
+                Carried::Transient(serial) => {
+                    self.transients.extend(ack.is_none().then_some(serial));
+                    continue;
+                }
+                Carried::Piece(piece) => {
+                    self.owner.pieces.settle(piece, ack.is_some());
                     continue;
                 }
             };

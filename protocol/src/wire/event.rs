@@ -111,8 +111,9 @@ variants! {
         1 => Committed,
         2 => Ended { cancelled } by ended,
     }
-    CuePhase in 0 bits else 0 {
+    CuePhase in 1 bits else 0 {
         0 => Burst,
+        1 => Start,
     }
     EventKind in 3 bits else 5 {
         0 => Cue { tag, phase, magnitude, place } by cue,
@@ -121,6 +122,7 @@ variants! {
         3 => Launched { id, spawn } by launched,
         4 => Landed { id, spawn, place, hit } by landed,
         5 => Spawned,
+        6 => TagChanged { tag, old, new },
     }
 }
 

@@ -24,20 +24,45 @@ fn a_short_budget_is_kept_and_starves_nobody() {
 
 #[test]
 fn an_oversized_update_goes_whole_on_one_stream_at_a_time() {
-    for id in [OWN, EntityId::new(2)] {
-        let (mut pair, mut dice) = settled(&rules(), 1);
-        pair.network.delay = 5..=5;
-        let streams: Vec<_> = (0..20)
-            .filter(|_| {
-                pair.states.get_mut(&id).unwrap().effects.extend((0..40).map(|_| dice.effect()));
-                pair.step();
-                pair.sent.iter().any(|packet| packet.0)
-            })
-            .collect();
-        assert_eq!(streams, [0, 10]);
-        pair.run(10);
+    let (mut pair, mut dice) = settled(&rules(), 1);
+    pair.network.delay = 5..=5;
+    let streams: Vec<_> = (0..20)
+        .filter(|_| {
+            pair.states.get_mut(&EntityId::new(2)).unwrap().effects.extend((0..40).map(|_| dice.effect()));
+            pair.step();
+            pair.sent.iter().any(|packet| packet.0)
+        })
+        .collect();
+    assert_eq!(streams, [0, 10]);
+    pair.run(10);
+    assert!(pair.has_converged());
+}
+
+#[test]
+fn an_oversized_owner_update_goes_in_pieces_unless_they_would_be_too_many() {
+    for (effects, streams) in [(40, 0), (1000, 1)] {
+        let (mut pair, mut dice) = settled(&rules(), 0);
+        (pair.network.delay, pair.network.loss, pair.network.copies) = (1..=5, 0.3, 0.2);
+        pair.states.get_mut(&OWN).unwrap().effects.extend((0..effects).map(|_| dice.effect()));
+        pair.run(40);
         assert!(pair.has_converged());
+        assert_eq!(pair.viewer.stats.streams, streams);
+        assert_eq!(pair.receiver.footprint(), 0);
     }
+}
+
+#[test]
+fn pieces_are_cut_again_when_datagrams_shrink() {
+    let (mut pair, mut dice) = settled(&rules(), 0);
+    pair.network.loss = 1.0;
+    pair.states.get_mut(&OWN).unwrap().effects.extend((0..40).map(|_| dice.effect()));
+    pair.step();
+    (pair.network.loss, pair.budget.datagram) = (0.0, 600);
+    for _ in 0..10 {
+        pair.step();
+        assert!(pair.sent.iter().all(|(stream, bytes)| !stream && bytes.len() <= 600));
+    }
+    assert!(pair.has_converged());
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn a_verdict_comes_with_its_state_and_none_is_missed() {
         assert_eq!(pair.receiver.own().unwrap().state().salt, answered);
     }
     assert_eq!(answered, 200);
-    assert!(pair.viewer.stats.streams > 0);
+    assert!(pair.viewer.stats.datagrams > pair.tick.get(), "no update was too large for a datagram");
 }
 
 #[test]
@@ -59,6 +59,8 @@ fn every_kind_of_record_and_refusal_comes_back() {
     let spawn = Spawn::of(Flight { identity: Identity::new(5), maker: OWN, ..Flight::default() });
     let others = [
         EventKind::cue(tag, CuePhase::Burst, 0.1, Some([1.0, -2.0, 3.5])),
+        EventKind::cue(tag, CuePhase::Start, 2.0, None),
+        EventKind::TagChanged { tag, old: 0, new: 2 },
         EventKind::launched(Some(EntityId::new(900)), spawn),
         EventKind::landed(EntityId::new(900), spawn, [0.5; 3], Some(OWN)),
     ];

@@ -4,7 +4,7 @@ use portent_protocol::{
     Reason,
     internal::{ServerMessage, limits},
 };
-use portent_sim::{EntityId, Event, NewEntity, TeamId, World, internal::RulesInternal};
+use portent_sim::{EntityId, Event, NewEntity, Spawn, TeamId, World, internal::RulesInternal};
 
 use super::{Player, relevance::Relevance, seats::Seats};
 
@@ -39,12 +39,19 @@ pub trait RoomLogic: Send + 'static {
     /// Hears what a player sent with `send_message`, just before [`Self::tick`]. The bytes are the client's word.
     fn message(&mut self, room: &mut RoomContext<'_>, from: EntityId, bytes: &[u8]) {}
 
-    /// Whether the player of `viewer` may see `subject`, an entity or a spawn that is near or always relevant.
+    /// Whether the player of `viewer` may see `subject`, an entity or a spawn that is in the world.
     ///
     /// It is asked before anything about `subject` is sent, so a refusal takes effect at once. Consent takes up to a
-    /// quarter of a second.
+    /// quarter of a second. A hidden entity cannot be chosen as a target, and is not named as the source of anything.
     fn sees(&self, world: &World, viewer: EntityId, subject: EntityId) -> bool {
         true
+    }
+
+    /// Whether the player of `viewer` is shown a spawn that ended before it could be sent, such as a shot at close
+    /// range. It has left the world, so [`Self::sees`] is not asked about it. By default, it is shown unless its maker
+    /// is hidden.
+    fn sees_ended_spawn(&self, world: &World, viewer: EntityId, id: EntityId, spawn: Spawn) -> bool {
+        world.entity(spawn.maker()).is_none() || self.sees(world, viewer, spawn.maker())
     }
 }
 
@@ -83,6 +90,10 @@ impl RoomLogic for Box<dyn RoomLogic> {
 
     fn sees(&self, world: &World, viewer: EntityId, subject: EntityId) -> bool {
         (**self).sees(world, viewer, subject)
+    }
+
+    fn sees_ended_spawn(&self, world: &World, viewer: EntityId, id: EntityId, spawn: Spawn) -> bool {
+        (**self).sees_ended_spawn(world, viewer, id, spawn)
     }
 }
 

@@ -1,23 +1,37 @@
 //! From the world's changes to each viewer's packets.
 
+mod references;
+
 use std::{collections::BTreeSet, time::Duration};
 
-use portent_protocol::internal::{Budget, Link, Replicas, Schema, checksum};
+use portent_protocol::internal::{Budget, EndedSpawn, Link, Replicas, Schema, checksum};
 use portent_sim::{
-    EntityId, Rules, Ticks, World,
-    internal::{Audience, Change, ChangeKind, EntityState, WorldInternal},
+    EntityId, Event, Rules, Spawn, Tick, Ticks, World,
+    internal::{Audience, Change, ChangeKind, Course, EntityState, SpawnInternal, WorldInternal},
 };
 
-use super::{Outlet, PeerId, RoomLogic, RoomStats, connection::Connection, logic::Game, relevance::Relevance};
+use self::references::References;
+use super::{
+    Outlet, PeerId, RoomLogic, RoomStats,
+    connection::Connection,
+    logic::Game,
+    record::{self, Beginnings},
+    relevance::{Relevance, Sight},
+};
 
 /// How often a viewer's whole view is worked out again. What is new in the world does not wait for that.
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 
 pub(super) struct Publisher {
     pub replicas: Replicas,
-    /// Entities that a client holds wrongly. They are projected again, in case the fault is on this side.
+    /// Entities to project again although they have not changed: those that a client holds wrongly, in case the fault
+    /// is on this side, and those that refer to an entity which has been hidden or revealed.
     pub doubted: BTreeSet<EntityId>,
     schema: Schema,
+    owner_references: References,
+    observer_references: References,
+    beginnings: Beginnings,
+    last_send: Tick,
     /// The spawns that move without ever changing.
     in_flight: Vec<EntityId>,
     /// What came into the world since the last send.
@@ -30,9 +44,50 @@ pub(super) struct Publisher {
 
 impl Publisher {
     pub fn new(rules: &Rules) -> Self {
-        let (doubted, in_flight, arrivals, changes, projection, view) = Default::default();
-        let (replicas, schema) = (Replicas::new(rules), Schema::new(rules));
-        Self { replicas, doubted, schema, in_flight, arrivals, changes, projection, view }
+        Self {
+            replicas: Replicas::new(rules),
+            doubted: BTreeSet::new(),
+            schema: Schema::new(rules),
+            owner_references: References::default(),
+            observer_references: References::default(),
+            beginnings: Beginnings::default(),
+            last_send: Tick::default(),
+            in_flight: Vec::new(),
+            arrivals: Vec::new(),
+            changes: Vec::new(),
+            projection: EntityState::default(),
+            view: Vec::new(),
+        }
+    }
+
+    /// The items that it holds.
+    pub fn footprint(&self) -> usize {
+        self.replicas.footprint() + self.owner_references.len() + self.observer_references.len() + self.beginnings.len()
+    }
+
+    /// Keeps what clients must be told of the events of the tick that has just run.
+    pub fn take_events(&mut self, game: &mut Game, logic: &dyn RoomLogic, events: &[Event]) {
+        let (world, now) = (&game.world, game.world.tick());
+        self.beginnings.sweep(world);
+        for event in events {
+            let short_lived = self.beginnings.hear(world, event);
+            if let Some(burst) = record::for_observers(event) {
+                self.replicas.push_burst(now, burst);
+            }
+            if let Some(brief) = short_lived.as_ref().and_then(|it| it.for_observers(world, self.last_send)) {
+                self.replicas.push_brief(now, brief);
+            }
+            if let Some(spawn) = record::ended_spawn(event) {
+                self.replicas.push_ended_spawn(now, spawn);
+            }
+            if let Some(connection) = game.seats.connection(event.entity) {
+                let sight = Sight { world, logic, viewer: event.entity };
+                let beginning = short_lived.and_then(|it| it.for_owner(now, self.last_send));
+                for record in beginning.into_iter().chain(record::for_owner(world, event)) {
+                    connection.viewer.owner.push_record(sight.screen_record(record));
+                }
+            }
+        }
     }
 
     /// Sends each viewer up to `budget` bytes of what has changed.
@@ -45,15 +100,32 @@ impl Publisher {
         stats: &mut RoomStats,
     ) {
         self.take_changes(game);
+        for (entity, seat) in game.seats.iter_mut() {
+            if let (Some(connection), Some(state)) = (&mut seat.connection, game.world.state(entity)) {
+                self.look(connection, state, &game.world, &game.relevance, logic);
+            }
+        }
+        self.review_references(game, logic);
+        self.replicas.seal();
+        self.last_send = game.world.tick();
+
         let world = &game.world;
         for (entity, seat) in game.seats.iter_mut() {
             let (Some(connection), Some(state)) = (&mut seat.connection, world.state(entity)) else { continue };
-            self.look(connection, state, world, &game.relevance, logic);
             let peer = connection.peer;
             let budget = Budget { datagram: outlet.datagram_size(peer), bytes: outlet.allowance(peer).min(budget) };
             let timing = budget.allows_any().then(|| connection.take_timing(world.tick())).flatten();
-            let (schema, projection) = (&self.schema, &mut self.projection);
-            let mut link = PeerLink { outlet, peer, entity, world, logic, schema, projection };
+            let mut link = PeerLink {
+                outlet,
+                peer,
+                sight: Sight { world, logic, viewer: entity },
+                eye: state.avatar.map(|avatar| avatar.position.get()),
+                relevance: &game.relevance,
+                owner_references: &self.owner_references,
+                observer_references: &self.observer_references,
+                schema: &self.schema,
+                projection: &mut self.projection,
+            };
             connection.viewer.send(&mut self.replicas, budget, timing, &mut link);
             stats.add_viewer(std::mem::take(&mut connection.viewer.stats));
         }
@@ -70,6 +142,8 @@ impl Publisher {
                 ChangeKind::State => self.take_state(game, id),
                 ChangeKind::Gone => {
                     self.replicas.remove(id);
+                    self.owner_references.remove(id);
+                    self.observer_references.remove(id);
                     game.relevance.remove(id);
                 }
             }
@@ -80,11 +154,37 @@ impl Publisher {
         }
         self.in_flight
             .retain(|&id| game.world.flight(id).map(|(_, place)| game.relevance.put(id, Some(place))).is_some());
-        self.replicas.seal();
+    }
+
+    /// Projects again each state that names an entity which it must hide, or hides one that it may name. Observers
+    /// share one encoding, so it names only what every one of them may see.
+    fn review_references(&mut self, game: &mut Game, logic: &dyn RoomLogic) {
+        let world = &game.world;
+        let from_owner = |holder, id| game.seats.is_taken(holder) && Sight { world, logic, viewer: holder }.hides(id);
+        self.owner_references.review(from_owner, &mut self.doubted);
+
+        let mut from_observers = BTreeSet::new();
+        for (viewer, seat) in game.seats.iter().filter(|_| self.observer_references.len() > 0) {
+            let sight = Sight { world, logic, viewer };
+            for holder in seat.connection.iter().flat_map(|connection| connection.viewer.in_view()) {
+                let hidden = self.observer_references.of(holder).filter(|&id| sight.hides(id) && !sight.hides(holder));
+                from_observers.extend(hidden.map(|id| (holder, id)));
+            }
+        }
+        self.observer_references.review(|holder, id| from_observers.contains(&(holder, id)), &mut self.doubted);
+
+        while let Some(id) = self.doubted.pop_first() {
+            self.take_state(game, id);
+        }
     }
 
     fn take_motion(&mut self, game: &mut Game, id: EntityId) {
         let Some(avatar) = game.world.state(id).and_then(|state| state.avatar.as_ref()) else { return };
+        // A motion toward an entity refers to it, and only a whole projection is masked.
+        let follows = avatar.forced.is_some_and(|forced| matches!(forced.course, Course::After { .. }));
+        if follows && game.seats.is_taken(id) {
+            return self.take_state(game, id);
+        }
         self.replicas.update_motion(id, avatar);
         game.relevance.put(id, Some(avatar.position.get()));
         if let Some(connection) = game.seats.connection(id) {
@@ -98,6 +198,7 @@ impl Publisher {
                 self.project_for_owner(connection, state, &game.world);
             }
             state.project(game.world.rules(), Audience::Observer, &mut self.projection);
+            self.observer_references.note(&mut self.projection);
             (state.avatar.map(|avatar| avatar.position.get()), self.replicas.update(&self.projection))
         } else if let Some((flight, place)) = game.world.flight(id) {
             let new = self.replicas.launch(id, flight);
@@ -113,6 +214,7 @@ impl Publisher {
 
     fn project_for_owner(&mut self, connection: &mut Connection, state: &EntityState, world: &World) {
         state.project(world.rules(), Audience::Owner, &mut self.projection);
+        self.owner_references.note(&mut self.projection);
         connection.viewer.owner.update(&self.projection, world.tick(), &self.schema);
     }
 
@@ -149,9 +251,11 @@ impl Publisher {
 struct PeerLink<'a, O> {
     outlet: &'a mut O,
     peer: PeerId,
-    entity: EntityId,
-    world: &'a World,
-    logic: &'a dyn RoomLogic,
+    sight: Sight<'a>,
+    eye: Option<[f32; 3]>,
+    relevance: &'a Relevance,
+    owner_references: &'a References,
+    observer_references: &'a References,
     schema: &'a Schema,
     projection: &'a mut EntityState,
 }
@@ -167,11 +271,29 @@ impl<O: Outlet> Link for PeerLink<'_, O> {
 
     /// From the world itself, so that it also catches a change that the replicas missed.
     fn checksum(&mut self, id: EntityId, audience: Audience) -> Option<u32> {
-        self.world.state(id)?.project(self.world.rules(), audience, self.projection);
+        let world = self.sight.world;
+        world.state(id)?.project(world.rules(), audience, self.projection);
+        match audience {
+            Audience::Owner => self.owner_references.mask(self.projection),
+            Audience::Observer => self.observer_references.mask(self.projection),
+        }
         Some(checksum(self.schema, self.projection, audience))
     }
 
     fn may_see(&mut self, id: EntityId) -> bool {
-        self.logic.sees(self.world, self.entity, id)
+        let Sight { world, logic, viewer } = self.sight;
+        logic.sees(world, viewer, id)
+    }
+
+    fn may_name(&mut self, id: EntityId) -> bool {
+        !self.sight.hides(id)
+    }
+
+    fn may_see_ended(&mut self, &EndedSpawn { id, flight, place }: &EndedSpawn) -> bool {
+        let Sight { world, logic, viewer } = self.sight;
+        // The origin of an area that follows its maker is an offset, and no place.
+        let from = if flight.follows_maker { place } else { flight.origin };
+        self.relevance.passes_near(self.eye, from.get(), place.get())
+            && logic.sees_ended_spawn(world, viewer, id, Spawn::of(flight))
     }
 }

@@ -1,15 +1,24 @@
 //! Which events clients are told of. They work out all others from the state.
 
-use portent_protocol::internal::{Burst, Record, limits};
+mod brief;
+
+use portent_protocol::internal::{Burst, EndedSpawn, Record, limits};
 use portent_sim::{
     AbilityChange, CuePhase, EffectChange, EffectHandle, Event, EventKind, Removal, World,
-    internal::{NetPolicy, Num, Point, RulesInternal, Visibility, WorldInternal},
+    internal::{NetPolicy, Num, Point, RulesInternal, SpawnInternal, Visibility, WorldInternal},
 };
+
+pub(super) use self::brief::Beginnings;
 
 pub(super) fn for_observers(event: &Event) -> Option<Burst> {
     let EventKind::Cue { tag, phase: CuePhase::Burst, magnitude, place, .. } = event.kind else { return None };
     let (magnitude, place) = (Num::new(magnitude), place.map(Point::new));
     Some(Burst { entity: event.entity, tag, source: event.cause.source, magnitude, place })
+}
+
+pub(super) fn ended_spawn(event: &Event) -> Option<EndedSpawn> {
+    let EventKind::Landed { id, spawn, place, .. } = event.kind else { return None };
+    Some(EndedSpawn { id, flight: spawn.flight(), place: Point::new(place) })
 }
 
 /// For the player of the event's entity, at the end of its tick.

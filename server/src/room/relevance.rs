@@ -1,11 +1,15 @@
 //! What is near enough to a viewer to be sent to it.
 
+mod sight;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     ops::RangeInclusive,
 };
 
 use portent_sim::{EntityId, internal::IdMap};
+
+pub(super) use self::sight::Sight;
 
 /// How much further than the view distance something must go to leave the view.
 const HYSTERESIS: f32 = 1.1;
@@ -76,6 +80,16 @@ impl Relevance {
     /// The weight of something that is not in view yet, if it is relevant. A viewer without a place is near to all.
     pub fn entering(&self, eye: Option<Place>, id: EntityId, place: Option<Place>) -> Option<u8> {
         self.weight(eye, place, || false).or_else(|| self.always.contains(&id).then_some(1))
+    }
+
+    /// Whether any of the straight way between two places is in view from `eye`.
+    pub fn passes_near(&self, eye: Option<Place>, from: Place, to: Place) -> bool {
+        let Some(eye) = eye else { return true };
+        let along =
+            |place: Place| -> f32 { (0..3).map(|axis| (place[axis] - from[axis]) * (to[axis] - from[axis])).sum() };
+        let share = if along(to) > 0.0 { (along(eye) / along(to)).clamp(0.0, 1.0) } else { 0.0 };
+        let nearest = [0, 1, 2].map(|axis| from[axis] + (to[axis] - from[axis]) * share);
+        self.weight(Some(eye), Some(nearest), || false).is_some()
     }
 
     /// Replaces `out` with all that is relevant from `eye`, in order of id, with weights.

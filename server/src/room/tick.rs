@@ -11,10 +11,10 @@ use portent_sim::{
 };
 
 use super::{
-    Outlet, Room, RoomStats,
+    Outlet, Room, RoomLogic, RoomStats,
     connection::{Arrival, Connection},
     inbox::DueKey,
-    record,
+    relevance::Sight,
 };
 
 /// The most ticks in a row that make up for a stall.
@@ -78,7 +78,7 @@ impl RoomInternal for Room {
     fn footprint(&self) -> usize {
         let connections = self.game.seats.iter().filter_map(|(_, seat)| seat.connection.as_ref());
         let queued: usize = connections.map(|connection| connection.viewer.footprint() + connection.inbox.len()).sum();
-        queued + self.messages.len() + self.publisher.replicas.footprint() + self.game.relevance.len()
+        queued + self.messages.len() + self.publisher.footprint() + self.game.relevance.len()
     }
 }
 
@@ -108,7 +108,7 @@ impl Room {
                 self.game.world.release_all(entity);
             }
             if let Some(connection) = &mut seat.connection {
-                play(&mut self.game.world, entity, connection, &mut self.stats, probe);
+                play(&mut self.game.world, &*self.logic, entity, connection, &mut self.stats, probe);
             }
         }
         self.game.world.end_tick();
@@ -151,27 +151,20 @@ impl Room {
             }
             self.events[heard..].iter().for_each(|event| self.logic.event(&mut self.game.context(), event));
         }
-        let (world, now) = (&self.game.world, self.game.world.tick());
         for event in &self.events {
             if let EventKind::Fault(fault) = event.kind {
                 self.stats.faults += 1;
                 tracing::debug!(%fault, entity = %event.entity, cause = ?event.cause, "the simulation cut a step short");
             }
-            if let Some(burst) = record::for_observers(event) {
-                self.publisher.replicas.push_burst(now, burst);
-            }
-            if let Some(connection) = self.game.seats.connection(event.entity)
-                && let Some(record) = record::for_owner(world, event)
-            {
-                connection.viewer.owner.push_record(record);
-            }
         }
+        self.publisher.take_events(&mut self.game, &*self.logic, &self.events);
     }
 }
 
 /// Step 4 for one player.
 fn play(
     world: &mut World,
+    logic: &dyn RoomLogic,
     entity: EntityId,
     connection: &mut Connection,
     stats: &mut RoomStats,
@@ -191,6 +184,7 @@ fn play(
     while let Some(DueKey { key, command, late, refusal }) = connection.inbox.key(now, &mut spent) {
         let (ability, result) = match (refusal, command) {
             (None, _) => {
+                let command = Sight { world, logic, viewer: entity }.screen_command(command);
                 let verdict = world.command(entity, key, command);
                 (verdict.ability, verdict.result)
             }

@@ -146,7 +146,7 @@ impl<'a> SpecRef<'a> {
 
     /// Who caused it.
     pub fn source(&self) -> Option<EntityId> {
-        self.data.context.source
+        self.data.context.source.filter(|&id| id != crate::state::HIDDEN)
     }
 
     /// The ability that it came from.

@@ -12,7 +12,13 @@ mod number;
 mod validate;
 mod visibility;
 
-pub use self::{ability::*, avatar::*, effect::*, number::*, visibility::Audience};
+pub use self::{
+    ability::*,
+    avatar::*,
+    effect::*,
+    number::*,
+    visibility::{Audience, HIDDEN},
+};
 use crate::id::*;
 
 #[derive(Debug, Default, PartialEq, Eq, Hash)]

@@ -1,12 +1,18 @@
 //! What each audience may see of an entity. Nothing else ever reaches the encoder.
 
 use super::{
-    ActiveEffect, AttributeState, Avatar, Context, EntityState, Num, Playing, Run, SpecData, Steering, TagCount,
+    ActiveEffect, AttributeState, Avatar, Context, Course, EntityState, Memory, Num, Playing, Run, SpecData, Steering,
+    TagCount,
 };
 use crate::{
-    Rules,
+    EntityId, Rules,
     rules::{NetPolicy, Reads, Visibility},
 };
+
+/// Stands for an entity that the viewer may not see. No entity has this id, since a world counts from 1.
+///
+/// A prediction takes it for some other entity, whose values are unknown. With no entity in its place they would read 0.
+pub const HIDDEN: EntityId = EntityId::new(0);
 
 /// Who a projection is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,6 +39,23 @@ impl EntityState {
         for attribute in out.attributes.iter_mut().filter(|attribute| rules.def(attribute.id).visible < least) {
             *attribute =
                 AttributeState { id: attribute.id, base: Num::UNKNOWN, current: Num::UNKNOWN, ..Default::default() };
+        }
+    }
+
+    /// Visits each entity that the state refers to, always in the same order. It may refer to itself.
+    pub fn for_each_reference(&mut self, mut visit: impl FnMut(&mut EntityId)) {
+        self.effects.iter_mut().filter_map(|effect| effect.spec.context.source.as_mut()).for_each(&mut visit);
+        self.cues.iter_mut().filter_map(|cue| cue.source.as_mut()).for_each(&mut visit);
+        for run in &mut self.runs {
+            let Memory { locals: _, targets, event } = &mut run.memory;
+            targets.entities.iter_mut().for_each(&mut visit);
+            event.iter_mut().filter_map(|event| event.instigator.as_mut()).for_each(&mut visit);
+        }
+        if let Some(forced) = self.avatar.as_mut().and_then(|avatar| avatar.forced.as_mut()) {
+            match &mut forced.course {
+                Course::After { entity, within: _ } => visit(entity),
+                Course::Along(_) | Course::To { .. } => {}
+            }
         }
     }
 

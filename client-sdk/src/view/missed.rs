@@ -1,0 +1,91 @@
+//! The effects, cues and tags that the server gave the player's entity, and that are over before they can be shown.
+//!
+//! The shown state is a round trip ahead of the server's news. A stun that is shorter has already run out in the replay
+//! that brings it, so comparing shown states never finds it.
+
+use std::collections::BTreeMap;
+
+use portent_protocol::internal::Lasting;
+use portent_sim::{Cause, CuePhase, EffectChange, EventKind, Rules, Tick, internal::EntityState};
+
+use super::changes::{cue_event, effect_event, tag_count};
+
+/// The event with which something begins.
+type Beginning = (Cause, EventKind);
+
+#[derive(Default)]
+pub(super) struct Missed {
+    /// What has begun on the server since the last showing, and is news to the game.
+    news: Vec<Beginning>,
+    /// What the game has seen end, each with the tick of that. The server's word of it may still be on its way.
+    ended: BTreeMap<Lasting, Tick>,
+}
+
+impl Missed {
+    pub fn len(&self) -> usize {
+        self.news.len() + self.ended.len()
+    }
+
+    /// The server's state goes from `old` to `new`.
+    pub fn confirm(&mut self, rules: &Rules, old: &EntityState, new: &EntityState, shown: &EntityState) {
+        for_each_gained(rules, old, new, |beginning| self.begun(rules, beginning, old, shown));
+    }
+
+    /// Something began on the server. It is no news if the `confirmed` state before had it, or the game has seen it.
+    pub fn begun(&mut self, rules: &Rules, beginning: Beginning, confirmed: &EntityState, shown: &EntityState) {
+        let Some(what) = subject(&beginning) else { return };
+        let is_known = self.ended.contains_key(&what)
+            || holds(rules, shown, what)
+            || holds(rules, confirmed, what)
+            || self.news.iter().any(|news| subject(news) == Some(what));
+        if !is_known {
+            self.news.push(beginning);
+        }
+    }
+
+    /// The shown state goes from `old` to `new`, which is that of `tick`.
+    pub fn show(&mut self, rules: &Rules, old: &EntityState, new: &EntityState, tick: Tick) {
+        for_each_gained(rules, new, old, |lost| self.ended.extend(subject(&lost).map(|what| (what, tick))));
+    }
+
+    /// Takes the news, but for what `shown` holds and so tells by itself.
+    pub fn take(&mut self, rules: &Rules, shown: &EntityState) -> Vec<Beginning> {
+        let is_over = |beginning: &Beginning| subject(beginning).is_some_and(|what| !holds(rules, shown, what));
+        self.news.drain(..).filter(is_over).collect()
+    }
+
+    /// The server has spoken of all that the game saw end by `tick`.
+    pub fn forget_through(&mut self, tick: Tick) {
+        self.ended.retain(|_, ended| *ended > tick);
+    }
+}
+
+pub(crate) fn holds(rules: &Rules, state: &EntityState, what: Lasting) -> bool {
+    match what {
+        Lasting::Effect(def, id) => state.effect(id).is_some_and(|effect| effect.def == def),
+        Lasting::Cue(tag, id) => state.cues.iter().any(|cue| (cue.tag, cue.id) == (tag, id)),
+        Lasting::Tag(tag) => tag_count(rules, state, tag) > 0,
+    }
+}
+
+fn subject((cause, kind): &Beginning) -> Option<Lasting> {
+    Lasting::begun_by(*cause, kind)
+}
+
+/// Visits the beginning of each thing that `new` holds and `old` does not. It may visit a tag more than once.
+fn for_each_gained(rules: &Rules, old: &EntityState, new: &EntityState, mut visit: impl FnMut(Beginning)) {
+    if old.effects != new.effects {
+        let gained = new.effects.iter().filter(|effect| !holds(rules, old, Lasting::Effect(effect.def, effect.id)));
+        gained.for_each(|effect| visit(effect_event(new, effect, EffectChange::Applied)));
+    }
+    if old.cues != new.cues {
+        let gained = new.cues.iter().filter(|cue| !holds(rules, old, Lasting::Cue(cue.tag, cue.id)));
+        gained.for_each(|cue| visit(cue_event(new, cue, CuePhase::Start)));
+    }
+    if old.tags != new.tags {
+        let tags = new.tags.iter().filter(|held| !old.tags.contains(held)).flat_map(|held| rules.tag_lineage(held.tag));
+        for tag in tags.filter(|&tag| !holds(rules, old, Lasting::Tag(tag))) {
+            visit((Cause::default(), EventKind::TagChanged { tag, old: 0, new: tag_count(rules, new, tag) }));
+        }
+    }
+}

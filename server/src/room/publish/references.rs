@@ -1,0 +1,85 @@
+//! The entities that each projected state refers to, and which of them it must not name.
+//!
+//! The room's logic may change its mind about an entity while no state changes, so it is asked again for each send.
+
+use std::collections::BTreeSet;
+
+use portent_sim::{
+    EntityId,
+    internal::{EntityState, HIDDEN, IdMap},
+};
+use smallvec::SmallVec;
+
+/// Those of one audience's projections, by their holder. One that refers to no other entity has no entry.
+#[derive(Default)]
+pub(super) struct References(IdMap<SmallVec<[Reference; 4]>>);
+
+/// Those of one state are in order of id.
+#[derive(Clone, Copy)]
+struct Reference {
+    id: EntityId,
+    hidden: bool,
+}
+
+impl References {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Notes what a fresh projection refers to, and masks it. An entity that it did not refer to before counts as
+    /// visible until the next [`Self::review`], which must come before the projection is sent.
+    pub fn note(&mut self, projection: &mut EntityState) {
+        let holder = projection.id;
+        let known = self.0.get(holder).map_or(&[][..], SmallVec::as_slice);
+        let mut found = SmallVec::<[Reference; 4]>::new();
+        projection.for_each_reference(|&mut id| {
+            if id != holder
+                && let Err(index) = found.binary_search_by_key(&id, |reference| reference.id)
+            {
+                found.insert(index, Reference { id, hidden: is_hidden(known, id) });
+            }
+        });
+        if found.is_empty() {
+            self.0.remove(holder);
+        } else {
+            self.0.insert(holder, found);
+            self.mask(projection);
+        }
+    }
+
+    /// Puts [`HIDDEN`] in place of each id that the audience must not get.
+    pub fn mask(&self, projection: &mut EntityState) {
+        let Some(references) = self.0.get(projection.id) else { return };
+        projection.for_each_reference(|id| {
+            if is_hidden(references, *id) {
+                *id = HIDDEN;
+            }
+        });
+    }
+
+    /// The entities that the state of `holder` refers to.
+    pub fn of(&self, holder: EntityId) -> impl Iterator<Item = EntityId> {
+        self.0.get(holder).into_iter().flatten().map(|reference| reference.id)
+    }
+
+    /// Asks whether the state of each holder must hide each id. The holders for which an answer has changed are added
+    /// to `outdated`.
+    pub fn review(&mut self, hides: impl Fn(EntityId, EntityId) -> bool, outdated: &mut BTreeSet<EntityId>) {
+        for (holder, references) in self.0.iter_mut() {
+            for reference in references {
+                if reference.hidden != hides(holder, reference.id) {
+                    reference.hidden = !reference.hidden;
+                    outdated.insert(holder);
+                }
+            }
+        }
+    }
+
+    pub fn remove(&mut self, holder: EntityId) {
+        self.0.remove(holder);
+    }
+}
+
+fn is_hidden(references: &[Reference], id: EntityId) -> bool {
+    references.binary_search_by_key(&id, |reference| reference.id).is_ok_and(|index| references[index].hidden)
+}
