@@ -1,8 +1,10 @@
 //! Random play under random faults, with every guarantee of the netcode checked throughout.
 
+mod completeness;
 mod convergence;
 mod history;
 mod play;
+mod secrecy;
 mod trial;
 mod weather;
 mod witness;
@@ -148,11 +150,12 @@ pub enum Guarantee {
     Service,
     /// Each key runs at most once and ends exactly once, with the server's verdict and the state that reflects it.
     Keys,
-    /// Each view is one that the server had, and the game's events add up to it.
+    /// Each view is one that the server had, and the game's events add up to it. On a link without loss, no spawn
+    /// is missed.
     Views,
-    /// No cue repeats, is made up, or is left running.
+    /// No cue repeats, is made up or is left running, and on a link without loss none is missed.
     Cues,
-    /// Nothing hidden is sent.
+    /// Nothing hidden is sent, or accepted as a target.
     Secrets,
     /// Memory stays bounded.
     Memory,
@@ -165,8 +168,8 @@ impl fmt::Display for Guarantee {
         f.write_str(match self {
             Self::Service => "the room failed an honest player",
             Self::Keys => "a key did not run at most once and end exactly once",
-            Self::Views => "a client held a state that the server never had",
-            Self::Cues => "a cue was repeated, made up or left running",
+            Self::Views => "a client held a state that the server never had, or missed a spawn",
+            Self::Cues => "a cue was repeated, made up, missed or left running",
             Self::Secrets => "something hidden was sent",
             Self::Memory => "memory was not bounded",
             Self::Convergence => "a client did not catch up on a healed link",
@@ -180,6 +183,10 @@ struct Broken(Guarantee, String);
 type Checked = Result<(), Broken>;
 
 impl Broken {
+    fn of(self, player: &str) -> Self {
+        Self(self.0, format!("{player}: {}", self.1))
+    }
+
     fn at(self, seed: u64, at: Duration) -> Violation {
         Violation { seed, at, guarantee: self.0, detail: self.1 }
     }

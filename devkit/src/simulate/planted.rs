@@ -2,21 +2,25 @@
 
 use portent_client::{Event, internal::ClientInternal};
 use portent_sim::{
-    CuePhase,
+    CuePhase, EventKind,
     internal::{EntityState, Num},
 };
 
 use super::{
-    Guarantee, Simulator,
+    Guarantee, Simulator, Violation,
     trial::{Evidence, Trial},
 };
 use crate::Network;
 
-/// The guarantee that the first run to notice anything names.
 fn caught(plant: impl Fn(Evidence<'_>)) -> Guarantee {
+    violation(plant).guarantee
+}
+
+/// That of the first run to notice anything.
+fn violation(plant: impl Fn(Evidence<'_>)) -> Violation {
     let simulator = Simulator::default();
     let run = |seed| Trial::new(&simulator, seed, 0).unwrap().run(&plant).err();
-    (0..8).find_map(run).expect("no run noticed the fault").guarantee
+    (0..16).find_map(run).expect("no run noticed the fault")
 }
 
 fn repeat(events: &mut Vec<Event>, chosen: impl Fn(&Event) -> bool) {
@@ -66,6 +70,24 @@ fn a_hidden_attribute_that_arrives_is_caught() {
         state.attributes.iter_mut().filter(|it| it.base.known().is_none()).for_each(|it| it.base = Num::ONE);
     };
     assert_eq!(caught(|it| tamper_with_another(it, reveal)), Guarantee::Secrets);
+}
+
+#[test]
+fn a_hidden_id_that_arrives_is_caught() {
+    // The checks judge by the record of what was hidden, so it will do to add to that.
+    let hide_the_sources = |it: Evidence<'_>| {
+        let client = it.rig.client(it.seat);
+        let Some((tick, own)) = client.confirmed_states().next() else { return };
+        let sources = own.effects.iter().filter_map(|effect| effect.spec.context.source).filter(|&id| id != own.id);
+        it.history.vetoes.extend(sources.map(|source| (own.id, source, tick)));
+    };
+    assert!(violation(hide_the_sources).detail.contains(" names "));
+}
+
+#[test]
+fn a_spawn_that_is_never_shown_is_caught() {
+    let is_spawn = |event: &Event| matches!(event, Event::World(event) if matches!(event.kind, EventKind::Launched { .. } | EventKind::Landed { .. }));
+    assert!(violation(|it| it.events.retain(|event| !is_spawn(event))).detail.contains("never shown"));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use portent_client::Client;
 use portent_server::RoomLogic;
 use portent_sim::{AbilityId, Command, EntityId, Event, Key, NewEntity, Operation, Refusal, Spec, Target, Tick, World};
 
-use super::history::History;
+use super::{completeness::Happened, history::History};
 use crate::{Seat, rig::Director};
 
 /// Ticks for which the room's logic hides one entity from one viewer.
@@ -15,7 +15,11 @@ pub(super) struct Play {
     pub history: History,
     /// Whether anybody still does anything.
     pub lively: bool,
+    /// While there is one, what happens is added to it.
+    pub happened: Option<Happened>,
     veto: Veto,
+    /// Those of the last tick.
+    entities: Vec<EntityId>,
     rng: Rng,
     /// Apart from `rng`, so that other secrets leave the run as it is.
     secrets: Rng,
@@ -39,7 +43,9 @@ impl Play {
         Self {
             history: History::default(),
             lively: true,
+            happened: None,
             veto,
+            entities: Vec::new(),
             rng: Rng::with_seed(seed),
             secrets: Rng::with_seed(secrets),
         }
@@ -53,7 +59,9 @@ impl Play {
         let (rules, me) = (client.rules()?, client.me()?);
         let input = self.rng.choice(rules.inputs());
         let ability = self.rng.choice(me.grants()).map(|grant| grant.ability);
-        let seen: Vec<_> = client.entities().map(|entity| entity.id()).collect();
+        let mut seen: Vec<_> = client.entities().map(|entity| entity.id()).collect();
+        // A player may remember an entity that has gone out of sight.
+        seen.extend(self.rng.choice(&self.entities));
         let (here, offset) = (me.position().unwrap_or_default(), self.direction());
         let target = match self.rng.bool() {
             true => Target::Entity(self.rng.choice(seen)?),
@@ -118,6 +126,10 @@ impl portent_server::internal::Probe for Play {
 
     fn after(&mut self, world: &World, events: &[Event]) {
         self.history.note(world, events);
+        if let Some(happened) = &mut self.happened {
+            happened.note(world, events);
+        }
+        self.entities = world.entities().map(|entity| entity.id()).collect();
         for viewer in world.entities().filter(|entity| entity.is_player()).map(|entity| entity.id()) {
             let hidden =
                 world.entities().map(|it| it.id()).filter(|&it| it != viewer && !self.veto.sees(world, viewer, it));

@@ -1,14 +1,16 @@
-//! One seeded run: faults, then healing, then everybody leaves.
+//! One seeded run: faults, then healing, then calm play, then everybody leaves.
 
 use std::time::Duration;
 
 use fastrand::Rng;
 use portent_client::{Event, Status};
-use portent_server::internal::RoomInternal;
-use portent_sim::Tick;
+use portent_server::{RoomConfig, internal::RoomInternal};
+use portent_sim::{Entity, Tick};
 
 use super::{
-    Broken, Checked, Coverage, Guarantee, Simulator, Violation, convergence,
+    Broken, Checked, Coverage, Guarantee, Simulator, Violation,
+    completeness::{Happened, Told},
+    convergence,
     history::History,
     play::{Play, Veto},
     weather::{self, Fault},
@@ -20,6 +22,10 @@ use crate::{Rig, Seat};
 pub(super) const SECRET: &str = "simulated_secret";
 /// How long a healed link has to bring every client back. A reconnection waits out a silence first.
 const HEALING: Duration = Duration::from_secs(20);
+/// Time enough for each player to use most abilities once.
+const CALM: Duration = Duration::from_millis(1500);
+/// More than a healed link and the slowest send rate delay anything.
+const IN_TRANSIT: Duration = Duration::from_millis(700);
 const CLIENTS: usize = 8;
 /// Items that a room may hold at any time; and once it is empty, for each entity and spawn.
 const ROOM_FOOTPRINT: usize = 16_384;
@@ -34,6 +40,8 @@ pub(super) struct Trial {
     /// When the faults end.
     storm: Duration,
     view_distance: f32,
+    /// Neither the view distance nor the budget keeps anything from a client.
+    shows_all: bool,
     events: Vec<Event>,
 }
 
@@ -63,16 +71,19 @@ impl Trial {
             until: Tick::default() + rules.tick_rate().ticks(if rng.bool() { storm / 2 } else { Duration::ZERO }),
         };
         let view_distance = config.view_distance;
+        let shows_all =
+            view_distance >= weather::WIDE_VIEW && config.bytes_per_second >= RoomConfig::default().bytes_per_second;
         let rig = simulator.rig(seed).config(config).seed(rng.u64(..)).logic(veto).build();
         let rig = rig.map_err(|error| Broken(Guarantee::Service, error.to_string()).at(seed, Duration::ZERO))?;
         let play = Play::new(rng.u64(..), secrets, veto);
-        Ok(Self { seed, rng, rig, play, players: Vec::new(), storm, view_distance, events: Vec::new() })
+        Ok(Self { seed, rng, rig, play, players: Vec::new(), storm, view_distance, shows_all, events: Vec::new() })
     }
 
     /// Also gives a digest of every byte of state that the room sent.
     pub fn run(mut self, mut plant: impl FnMut(Evidence<'_>)) -> Result<(Coverage, u64), Violation> {
         let plant = &mut plant;
-        let checked = self.weather_storm(plant).and_then(|()| self.heal(plant)).and_then(|()| self.empty(plant));
+        let checked = self.weather_storm(plant).and_then(|()| self.heal(plant));
+        let checked = checked.and_then(|()| self.play_in_calm(plant)).and_then(|()| self.empty(plant));
         checked.map_err(|broken| broken.at(self.seed, self.rig.now()))?;
         let mut coverage =
             Coverage { simulated: self.rig.now(), streams: self.rig.room().stats().streams, ..Coverage::default() };
@@ -146,6 +157,28 @@ impl Trial {
         }
     }
 
+    /// Plays on over the healed links, on which nothing may be missed.
+    fn play_in_calm(&mut self, plant: &mut impl FnMut(Evidence<'_>)) -> Checked {
+        let spread = |entity: Entity<'_>| entity.position().into_iter().flatten().map(f32::abs).fold(0.0, f32::max);
+        // A quarter of the view distance along each axis keeps any two within it.
+        if !self.shows_all || self.rig.world().entities().any(|entity| spread(entity) > self.view_distance / 4.0) {
+            return Ok(());
+        }
+        // The game is told of what it predicts before the server does it, so its tally begins earlier.
+        self.players.iter_mut().for_each(|player| player.witness.told = Told::default());
+        self.pass(IN_TRANSIT, plant)?;
+        (self.play.happened, self.play.lively) = (Some(Happened::default()), true);
+        self.pass(CALM, plant)?;
+        let happened = self.play.happened.take().unwrap_or_default();
+        self.play.lively = false;
+        self.pass(IN_TRANSIT, plant)?;
+
+        let mut playing = self.players.iter().filter(|player| self.rig.client(player.seat).status() == Status::Playing);
+        playing.try_for_each(|Player { name, witness, .. }| {
+            happened.check(&witness.told, self.rig.world()).map_err(|broken| broken.of(name))
+        })
+    }
+
     /// Everybody leaves, which must end all that was open and give the room's memory back.
     fn empty(&mut self, plant: &mut impl FnMut(Evidence<'_>)) -> Checked {
         self.open_seats().into_iter().for_each(|seat| self.rig.client_mut(seat).close());
@@ -206,7 +239,7 @@ impl Trial {
                     history: &mut self.play.history,
                 });
                 let checked = witness.check(self.rig.client(*seat), &self.events, &self.play.history);
-                checked.map_err(|Broken(guarantee, detail)| Broken(guarantee, format!("{name}: {detail}")))?;
+                checked.map_err(|broken| broken.of(name))?;
             }
             self.play.history.broken.take().map_or(Ok(()), Err)?;
         }

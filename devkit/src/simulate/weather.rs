@@ -8,6 +8,9 @@ use portent_sim::Rules;
 
 use crate::Network;
 
+/// A view distance, in metres, that takes in all of most games.
+pub(super) const WIDE_VIEW: f32 = 1000.0;
+
 /// Something that befalls one client, or the room.
 pub(super) enum Fault {
     Link(Network),
@@ -63,7 +66,7 @@ pub(super) fn room(rng: &mut Rng, rules: &Rules) -> RoomConfig {
     config.send_rate = send_rate(rng, rules);
     config.grace = Duration::from_secs(if rng.u8(..4) == 0 { 1 } else { 30 });
     config.idle_timeout = Duration::from_secs(if rng.u8(..4) == 0 { 3 } else { 10 });
-    config.view_distance = if rng.bool() { 3.0 + rng.f32() * 12.0 } else { 1000.0 };
+    config.view_distance = if rng.bool() { 3.0 + rng.f32() * 12.0 } else { WIDE_VIEW };
     config.bytes_per_second = if rng.u8(..4) == 0 { rng.usize(6000..12_000) } else { config.bytes_per_second };
     config
 }

@@ -5,14 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use portent_client::{Client, Cue, Event, Reason, internal::ClientInternal};
 use portent_protocol::internal::limits;
 use portent_sim::{
-    AbilityId, AttributeId, CuePhase, EntityId, EventKind, Identity, Key, Refusal, Rules, TagId, Tick,
+    AbilityId, AttributeId, Command, CuePhase, EntityId, EventKind, Identity, Key, Refusal, Rules, TagId, Tick,
     internal::{Audience, EntityState, RulesInternal, Visibility},
 };
 
 use super::{
     Checked, Coverage,
     Guarantee::{Cues, Keys, Memory, Secrets, Service, Views},
+    completeness::Told,
     history::{History, comparable},
+    secrecy,
 };
 
 /// Items that a client may hold at any time, in a room of this size.
@@ -21,8 +23,9 @@ const FOOTPRINT: usize = 4096;
 #[derive(Default)]
 pub(super) struct Witness {
     pub coverage: Coverage,
+    pub told: Told,
     entity: Option<EntityId>,
-    pending: BTreeSet<Key>,
+    pending: BTreeMap<Key, Command>,
     last_key: Key,
     playing: BTreeSet<(EntityId, Identity, TagId)>,
     /// The player's own, each with whether it is in doubt.
@@ -47,7 +50,8 @@ impl Witness {
         Memory.requires(client.footprint() <= FOOTPRINT, || format!("a client holds {} items", client.footprint()))?;
         self.check_shown(client)?;
         let (Some(rules), Some(me)) = (client.rules(), client.id()) else { return Ok(()) };
-        if let Some((key, ran)) = self.pending.first().and_then(|&key| Some((key, history.keys.get(&(me, key))?))) {
+        if let Some((key, ran)) = self.pending.keys().next().and_then(|&key| Some((key, history.keys.get(&(me, key))?)))
+        {
             Keys.requires(ran.tick > client.confirmed_tick(), || {
                 format!("the state of key {key} came without its verdict")
             })?;
@@ -81,6 +85,8 @@ impl Witness {
     }
 
     fn hear(&mut self, client: &Client, event: &Event, history: &History) -> Checked {
+        self.told.hear(event);
+        self.entity.map_or(Ok(()), |me| secrecy::check_event(me, event, history))?;
         match *event {
             Event::Joined { entity, .. } => {
                 self.coverage.clients = 1;
@@ -104,9 +110,9 @@ impl Witness {
                 Views.requires(self.in_view.remove(&entity), || format!("{entity} left without having entered"))?;
                 self.values.retain(|value, _| value.0 != entity);
             }
-            Event::Issued { key, .. } => {
+            Event::Issued { key, command, .. } => {
                 Keys.requires(key > self.last_key, || format!("key {key} was issued after key {}", self.last_key))?;
-                self.pending.insert(key);
+                self.pending.insert(key, command);
                 (self.last_key, self.coverage.keys) = (key, self.coverage.keys + 1);
             }
             Event::Confirmed { key, ability, .. } => self.verdict(client, key, ability, Ok(()), history)?,
@@ -137,7 +143,7 @@ impl Witness {
     }
 
     fn end(&mut self, key: Key) -> Checked {
-        Keys.requires(self.pending.remove(&key), || format!("key {key} ended twice, or was never issued"))
+        Keys.requires(self.pending.remove(&key).is_some(), || format!("key {key} ended twice, or was never issued"))
     }
 
     fn verdict(
@@ -148,8 +154,11 @@ impl Witness {
         result: Result<(), Refusal>,
         history: &History,
     ) -> Checked {
-        self.end(key)?;
         let ran = self.entity.and_then(|entity| history.keys.get(&(entity, key)));
+        if let (Some(me), Some(&command), Some(ran)) = (self.entity, self.pending.get(&key), ran) {
+            secrecy::check_verdict(me, command, ran, history)?;
+        }
+        self.end(key)?;
         let said = ran.map(|ran| (ran.ability, ran.result));
         Keys.requires(said == Some((ability, result)), || {
             format!("key {key} ended as {result:?}, but the server said {said:?}")
@@ -223,8 +232,17 @@ impl Witness {
         })?;
         Secrets.requires(!shows_secrets(rules, state, audience), || format!("{audience:?} was sent {state:?}"))?;
         self.scratch.clone_from(state);
+        secrecy::check_state(me, tick, &mut self.scratch, history)?;
         comparable(&mut self.scratch, audience);
         let had = history.states(id, audience).and_then(|states| states.since(tick).next());
+        if let Some(had) = had {
+            // Observers share one encoding, which leaves out what is hidden from any of them.
+            let is_hidden = |other| match audience {
+                Audience::Owner => history.vetoes.contains(&(me, other, tick)),
+                Audience::Observer => history.vetoes.iter().any(|veto| (veto.1, veto.2) == (other, tick)),
+            };
+            secrecy::unmask(&mut self.scratch, had, is_hidden);
+        }
         Views.requires(had == Some(&self.scratch), || {
             format!("at tick {tick} the client has {state:?}\n  the server had {had:?}")
         })
