@@ -79,6 +79,9 @@ pub enum ServeError {
     /// A worker failed outside any room. The others were stopped.
     #[error("a worker failed")]
     WorkerFailed,
+    /// A worker did not come back from a room's code when the server stopped. Its thread runs until the process ends.
+    #[error("a worker is stuck, and its players were not told of the shutdown")]
+    WorkerStuck,
 }
 
 impl ServerBuilder {

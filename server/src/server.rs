@@ -7,6 +7,7 @@ use std::{
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
+        mpsc,
     },
     thread::{self, JoinHandle},
     time::{Duration, Instant},
@@ -20,7 +21,7 @@ use crate::inspector;
 use crate::{
     Fingerprint, Metrics, ServeError, ServerBuilder,
     admission::Directory,
-    quic::{Control, Report, Socket, Worker, WorkerThread},
+    quic::{Control, Notice, Report, Socket, Worker, WorkerThread, supervise},
 };
 
 /// A worker that has not had a turn for this long is stuck in a tick.
@@ -33,7 +34,10 @@ pub struct Server {
     drain_timeout: Duration,
     status: Arc<Status>,
     control: Control,
-    threads: Vec<JoinHandle<()>>,
+    /// It ends when the workers have, or have been given up.
+    supervisor: Option<JoinHandle<()>>,
+    /// Once the supervisor is done, whether every worker has ended.
+    all_ended: watch::Receiver<Option<bool>>,
     #[cfg(feature = "admin")]
     admin: Option<crate::admin::Admin>,
     /// Dropped after the workers have ended, so that Agones hears of the shutdown last.
@@ -46,6 +50,7 @@ pub(crate) struct Status {
     reports: Vec<watch::Receiver<Report>>,
     directory: Arc<Directory>,
     stop_by: watch::Sender<Option<Instant>>,
+    supervisor: mpsc::Sender<Notice>,
     failed: AtomicBool,
 }
 
@@ -99,7 +104,7 @@ impl Server {
     }
 
     /// Prints the addresses and the fingerprint, and serves until a signal: SIGTERM drains, and Ctrl-C or a second
-    /// signal closes every room at once.
+    /// signal closes every room at once. It ends as [`Self::stopped`] does.
     ///
     /// # Panics
     ///
@@ -114,15 +119,19 @@ impl Server {
         self.status.stop_within(self.drain_timeout);
     }
 
-    /// Waits until the server has stopped.
+    /// Waits until the server has stopped. A worker that is still at work three seconds after it had to close its rooms
+    /// is left behind, with [`ServeError::WorkerStuck`].
     pub async fn stopped(&self) -> Result<(), ServeError> {
-        for mut report in self.status.reports.iter().cloned() {
-            while report.changed().await.is_ok() {}
+        let all_ended = self.all_ended.clone().wait_for(Option::is_some).await.ok().and_then(|ended| *ended);
+        match all_ended {
+            Some(true) if !self.status.failed.load(Relaxed) => Ok(()),
+            Some(false) => Err(ServeError::WorkerStuck),
+            Some(true) | None => Err(ServeError::WorkerFailed),
         }
-        if self.status.failed.load(Relaxed) { Err(ServeError::WorkerFailed) } else { Ok(()) }
     }
 
-    /// Closes every room, and blocks until the players have been told: two seconds at most. Gives the last counters.
+    /// Closes every room, and blocks until the players have been told: two seconds at most, or three if a worker is
+    /// stuck. Gives the last counters.
     pub fn shutdown(mut self) -> Metrics {
         self.join();
         self.metrics()
@@ -135,24 +144,38 @@ impl Server {
         let blank = Report { at: Instant::now(), metrics: Metrics::default() };
         let (senders, reports): (Vec<_>, _) = workers.iter().map(|_| watch::channel(blank.clone())).unzip();
         let directory = Arc::clone(workers[0].directory());
-        let status = Status { reports, directory, stop_by: watch::Sender::new(None), failed: AtomicBool::new(false) };
+        let (supervisor, notices) = mpsc::channel();
+        let (report_end, all_ended) = watch::channel(None);
+        let status = Status {
+            reports,
+            directory,
+            stop_by: watch::Sender::new(None),
+            supervisor,
+            failed: AtomicBool::new(false),
+        };
         let mut server = Self {
             address: socket.address(),
             fingerprint: workers[0].fingerprint(),
             drain_timeout,
             status: Arc::new(status),
             control: workers[0].control(),
-            threads: Vec::new(),
+            supervisor: None,
+            all_ended,
             #[cfg(feature = "admin")]
             admin: None,
             #[cfg(feature = "agones")]
             agones: None,
         };
+        let mut threads = Vec::new();
         for (worker, report) in workers.into_iter().zip(senders) {
             let stop_by = server.status.stop_by.subscribe();
-            server.spawn(WorkerThread { worker, socket: Arc::clone(&socket), stop_by, report })?;
+            threads.push(server.spawn(WorkerThread { worker, socket: Arc::clone(&socket), stop_by, report })?);
         }
-        tracing::info!(address = %server.address, fingerprint = %server.fingerprint, workers = server.threads.len(), "listening");
+        let workers = threads.len();
+        let run = move || _ = report_end.send(Some(supervise(threads, &notices)));
+        let supervisor = thread::Builder::new().name("portent-watch".to_owned()).spawn(run);
+        server.supervisor = Some(supervisor.map_err(ServeError::System)?);
+        tracing::info!(address = %server.address, fingerprint = %server.fingerprint, workers, "listening");
         Ok(server)
     }
 
@@ -182,12 +205,10 @@ impl Server {
         self.status.stop_within(Duration::ZERO);
     }
 
-    fn spawn(&mut self, worker: WorkerThread) -> Result<(), ServeError> {
+    fn spawn(&self, worker: WorkerThread) -> Result<JoinHandle<()>, ServeError> {
         let name = format!("portent-work-{}", worker.worker.id().0);
         let status = Arc::clone(&self.status);
         let run = move || {
-            // While this lives, `stopped` waits; so it sees a failure.
-            let _running = worker.report.clone();
             let result = catch_unwind(AssertUnwindSafe(|| worker.run()));
             if !matches!(result, Ok(Ok(()))) {
                 // Its connections and rooms are lost. Stopping lets a supervisor start a whole server again.
@@ -198,14 +219,16 @@ impl Server {
                 status.failed.store(true, Relaxed);
                 status.stop_within(Duration::ZERO);
             }
+            _ = status.supervisor.send(Notice::WorkerEnded);
         };
-        self.threads.push(thread::Builder::new().name(name).spawn(run).map_err(ServeError::System)?);
-        Ok(())
+        thread::Builder::new().name(name).spawn(run).map_err(ServeError::System)
     }
 
     fn join(&mut self) {
         self.close();
-        self.threads.drain(..).for_each(|thread| _ = thread.join());
+        if let Some(supervisor) = self.supervisor.take() {
+            _ = supervisor.join();
+        }
     }
 }
 
@@ -248,6 +271,10 @@ impl Status {
     fn stop_within(&self, time: Duration) {
         self.directory.drain();
         let deadline = Instant::now() + time;
-        self.stop_by.send_modify(|stop_by| *stop_by = Some(stop_by.map_or(deadline, |before| before.min(deadline))));
+        self.stop_by.send_modify(|stop_by| {
+            let earliest = stop_by.map_or(deadline, |before| before.min(deadline));
+            *stop_by = Some(earliest);
+            _ = self.supervisor.send(Notice::StopBy(earliest));
+        });
     }
 }

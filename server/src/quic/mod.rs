@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! socket ─▶ route ─▶ worker ─▶ door   a new connection
-//!    ▲                 ├─────▶ link   its hello; then it moves to the worker of its room
+//!    ▲                 ├─────▶ link   its hello; then it moves to the worker of its room, and gets the rules
 //!    │                 └─────▶ host   the room's tick, which writes to the links
 //!    └───── outbox ◀───┘
 //! ```
@@ -27,6 +27,7 @@ mod schedule;
 mod settings;
 mod shared;
 mod socket;
+mod supervisor;
 mod thread;
 mod worker;
 
@@ -36,6 +37,7 @@ pub(crate) use self::{
     route::WorkerId,
     shared::Setup,
     socket::Socket,
+    supervisor::{Notice, supervise},
     thread::{Report, WorkerThread},
 };
 pub use self::{factory::NewRoom, worker::Worker};

@@ -83,8 +83,7 @@ impl Site {
 impl Running {
     #[cfg(unix)]
     pub fn signal(&self, name: &str) {
-        let kill = format!("kill -{name} {}", self.child.0.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        self.child.signal(name);
     }
 
     async fn assert_exits_cleanly(&mut self) {
@@ -94,7 +93,15 @@ impl Running {
 }
 
 /// A failing test leaves no server behind.
-struct Reaped(Child);
+pub struct Reaped(pub Child);
+
+impl Reaped {
+    #[cfg(unix)]
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.0.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+}
 
 impl Drop for Reaped {
     fn drop(&mut self) {

@@ -11,4 +11,6 @@ mod live;
 mod operation;
 mod rig;
 mod sockets;
+#[cfg(unix)]
+mod stuck;
 mod transport;

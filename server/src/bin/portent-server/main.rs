@@ -16,15 +16,22 @@ use crate::options::Options;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-#[tokio::main(flavor = "current_thread")]
-async fn main() -> ExitCode {
-    match run().await {
+fn main() -> ExitCode {
+    match run_to_end() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
             ExitCode::FAILURE
         }
     }
+}
+
+fn run_to_end() -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(run());
+    // Dropping the runtime would wait for a reload that is still reading the game's files.
+    runtime.shutdown_background();
+    result
 }
 
 async fn run() -> Result<()> {
