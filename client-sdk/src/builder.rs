@@ -47,7 +47,7 @@ impl ClientBuilder {
         Self(Settings { prediction: on, ..self.0 })
     }
 
-    /// Whether a broken connection is made again, which is the default.
+    /// Whether a connection that breaks, in play or while joining, is made again, which is the default.
     pub fn reconnect(self, on: bool) -> Self {
         Self(Settings { reconnect: on, ..self.0 })
     }

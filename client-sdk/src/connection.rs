@@ -10,7 +10,8 @@ use portent_sim::Key;
 
 use crate::{Client, Event, cache::Cached, session::Session, transport::Incoming};
 
-/// How long the server may be silent: at first, during play, and in an attempt to get back in.
+/// How long the server may be silent: while joining, during play, and before its first answer to an attempt to get
+/// back in.
 const JOIN_TIMEOUT: Duration = Duration::from_secs(10);
 const PLAY_TIMEOUT: Duration = Duration::from_secs(5);
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -18,6 +19,8 @@ const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(3);
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 const GIVE_UP: Duration = Duration::from_secs(30);
+/// How often a download of the rules is reported. A server's idle timeout is at least four times as long.
+const PROGRESS_EVERY: Duration = Duration::from_millis(500);
 /// Seconds' worth of game messages that may be sent at once.
 const MESSAGE_BURST: Duration = Duration::from_secs(2);
 /// Datagrams and pieces of streams that one update takes in.
@@ -51,7 +54,12 @@ pub(crate) struct Connection {
     frames: Option<FrameReader>,
     /// None until the first update of an attempt.
     heard: Option<Duration>,
-    /// When play broke off, the present pause between attempts, and its end while one lasts.
+    /// Whether the server has answered this attempt.
+    answered: bool,
+    download: Download,
+    /// While a first join is tried again, how the last attempt ended that the server answered.
+    setback: Option<Failure>,
+    /// When play or the first attempt broke off, the present pause between attempts, and its end while one lasts.
     broken_at: Duration,
     pause: Duration,
     retry_at: Option<Duration>,
@@ -69,6 +77,9 @@ impl Default for Connection {
             secret: None,
             frames: None,
             heard: None,
+            answered: false,
+            download: Download::default(),
+            setback: None,
             broken_at: Duration::ZERO,
             pause: Duration::ZERO,
             retry_at: None,
@@ -86,9 +97,41 @@ impl Connection {
     fn is_open(&self) -> bool {
         self.retry_at.is_none() && !matches!(self.status, Status::Closed(_))
     }
+
+    /// Notes whether a failed first join is worth another attempt, and gives the failure to report.
+    ///
+    /// It is worth one if the link broke it. A server's refusal, or an address at which nothing has ever answered, is
+    /// told to the game at once.
+    fn note_setback(&mut self, failure: Failure, now: Duration) -> Failure {
+        match (failure.0, &self.setback) {
+            // The server has been reached, so the earlier reason is the true one.
+            (Reason::Unreachable, Some(earlier)) => return earlier.clone(),
+            (Reason::Timeout | Reason::Lost | Reason::TooSlow | Reason::Restarted, earlier) => {
+                if earlier.is_none() {
+                    self.broken_at = now;
+                    self.pause = Duration::ZERO;
+                }
+                self.setback = Some(failure.clone());
+            }
+            _ => self.setback = None,
+        }
+        failure
+    }
+}
+
+/// How far the rules have come. The server waits for as long as it hears that more has arrived.
+#[derive(Default)]
+struct Download {
+    received: usize,
+    reported: usize,
+    /// None until the first byte.
+    next_report: Option<Duration>,
+    /// The rules were checked in this update.
+    finished: bool,
 }
 
 /// Why a connection ends, and any detail.
+#[derive(Clone)]
 struct Failure(Reason, String);
 
 impl From<WireError> for Failure {
@@ -120,6 +163,9 @@ impl Client {
         {
             self.fail(failure);
         }
+        if self.connection.is_open() {
+            self.report_download();
+        }
     }
 
     /// Says hello on a connection that is just beginning.
@@ -127,6 +173,8 @@ impl Client {
         let connection = &mut self.connection;
         connection.rules = self.settings.cache.get();
         (connection.frames, connection.heard, connection.retry_at) = (Some(FrameReader::for_client()), None, None);
+        connection.answered = false;
+        connection.download = Download::default();
         let hello = HelloData {
             token: self.settings.token.clone(),
             rules: connection.rules.as_ref().map(|cached| cached.hash),
@@ -155,7 +203,7 @@ impl Client {
     pub(crate) fn interrupt(&mut self, reason: Reason) {
         self.hang_up();
         let connection = &mut self.connection;
-        if self.session.is_none() {
+        if self.session.is_none() || connection.status == Status::Connecting {
             connection.status = Status::Connecting;
         } else if std::mem::replace(&mut connection.status, Status::Reconnecting) != Status::Reconnecting {
             (connection.broken_at, connection.pause) = (self.now, Duration::ZERO);
@@ -170,6 +218,7 @@ impl Client {
         }
         self.transport.close(self.now, reason);
         (self.connection.status, self.connection.retry_at) = (Status::Closed(reason), None);
+        self.connection.setback = None;
         self.report.push(Event::Closed { reason });
     }
 
@@ -180,12 +229,17 @@ impl Client {
         }
     }
 
-    fn fail(&mut self, Failure(reason, detail): Failure) {
-        self.connection.detail = detail;
-        let hopeful = match self.connection.status {
+    fn fail(&mut self, failure: Failure) {
+        let connection = &mut self.connection;
+        let is_first_join = connection.status == Status::Connecting;
+        let Failure(reason, detail) = if is_first_join { connection.note_setback(failure, self.now) } else { failure };
+        connection.detail = detail;
+        let has_time = self.now.saturating_sub(connection.broken_at) < GIVE_UP;
+        let hopeful = match connection.status {
             Status::Playing => true,
-            Status::Reconnecting => self.now.saturating_sub(self.connection.broken_at) < GIVE_UP,
-            _ => false,
+            Status::Reconnecting => has_time,
+            Status::Connecting => has_time && connection.setback.is_some(),
+            Status::Closed(_) => false,
         };
         if !(hopeful && self.settings.reconnect && reason.is_transient()) {
             return self.shut(reason);
@@ -205,15 +259,42 @@ impl Client {
             return Err(Failure(reason, detail.to_owned()));
         }
         let silence = self.now.saturating_sub(*self.connection.heard.get_or_insert(self.now));
+        let answered = self.connection.answered || self.transport.is_answered();
         let (timeout, reason) = match self.connection.status {
             Status::Playing => (PLAY_TIMEOUT, Reason::Timeout),
+            Status::Connecting | Status::Reconnecting if answered => (JOIN_TIMEOUT, Reason::Timeout),
             Status::Reconnecting => (ATTEMPT_TIMEOUT, Reason::Unreachable),
-            _ => (JOIN_TIMEOUT, Reason::Unreachable),
+            Status::Connecting | Status::Closed(_) => (JOIN_TIMEOUT, Reason::Unreachable),
         };
         if silence > timeout { Err(Failure(reason, format!("nothing came for {timeout:?}"))) } else { Ok(()) }
     }
 
+    /// Tells a server that has not welcomed this client yet how far the rules have come.
+    fn report_download(&mut self) {
+        let welcomed = self.connection.is_welcomed();
+        let download = &mut self.connection.download;
+        let message = if download.finished {
+            *download = Download::default();
+            // Checking large rules makes this a long update, which is no silence of the server's.
+            self.connection.heard = None;
+            ClientMessage::RulesReady
+        } else if download.received > download.reported
+            && *download.next_report.get_or_insert(self.now + PROGRESS_EVERY) <= self.now
+        {
+            download.reported = download.received;
+            download.next_report = Some(self.now + PROGRESS_EVERY);
+            ClientMessage::RulesProgress { received: download.received }
+        } else {
+            return;
+        };
+        if !welcomed {
+            // A control stream that takes nothing has ended, which the next update finds.
+            self.send(message);
+        }
+    }
+
     fn take(&mut self, incoming: Incoming, bytes: &[u8]) -> Result<(), Failure> {
+        self.connection.answered = true;
         self.connection.heard = Some(self.now);
         self.report.stats.bytes_in += bytes.len() as u64;
         self.report.stats.datagrams_in += u64::from(incoming == Incoming::Datagram);
@@ -235,6 +316,9 @@ impl Client {
 
     fn take_control(&mut self, bytes: &[u8]) -> Result<(), Failure> {
         let Some(mut frames) = self.connection.frames.take() else { return Ok(()) };
+        if !self.connection.is_welcomed() {
+            self.connection.download.received += bytes.len();
+        }
         for piece in bytes.chunks(PIECE) {
             frames.push(piece)?;
             while let Some(frame) = frames.next_frame()? {
@@ -251,6 +335,7 @@ impl Client {
             (ServerMessage::Rules(bytes), false) => {
                 let cached = self.settings.cache.store(bytes).map_err(|detail| Failure(Reason::BadRules, detail))?;
                 self.connection.rules = Some(cached);
+                self.connection.download.finished = true;
             }
             (ServerMessage::Welcome(welcome), false) => self.take_welcome(&welcome)?,
             (ServerMessage::Game(bytes), true) => self.report.push(Event::Message(bytes.to_vec())),
@@ -286,6 +371,7 @@ impl Client {
         if session.has_news() && self.connection.status != Status::Playing {
             self.report.stats.reconnects += u64::from(self.connection.status == Status::Reconnecting);
             self.connection.status = Status::Playing;
+            self.connection.setback = None;
             self.report.push(Event::Joined { entity: session.entity, resumed });
         }
         session.reconcile(&self.settings, &mut self.report);

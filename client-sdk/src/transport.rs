@@ -44,6 +44,11 @@ pub trait Transport: Send + Sync {
     /// Conditions the packets to come, on this connection and on later ones. A link that is already virtual need not.
     fn set_conditions(&mut self, _conditions: LinkConditions) {}
 
+    /// Whether the server has answered on this connection, if only in a handshake that gave nothing to poll.
+    fn is_answered(&self) -> bool {
+        false
+    }
+
     /// Why the connection ended, if it has, and any detail for a person.
     fn closed(&self) -> Option<(Reason, &str)>;
 }

@@ -8,6 +8,7 @@ mod samples;
 
 use std::sync::LazyLock;
 
+use miniz_oxide::deflate::compress_to_vec;
 use portent_protocol::{FrameReader, Hello, internal::*};
 use portent_sim::{Command, EntityId, Key, NewEntity, World, internal::WorldInternal};
 
@@ -19,7 +20,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((&choice, rest)) = input.split_first() else { return };
     let message = |real: &[u8]| if choice & 1 == 0 { edited(real, rest) } else { rest.to_vec() };
     match choice >> 1 & 7 {
-        0 => rules(&message(&SAMPLES.encoded_rules)),
+        // Edits to compressed bytes would seldom reach the decoder behind them. Level 0 only wraps the bytes.
+        0 if choice & 1 == 0 => rules(&compress_to_vec(&message(&SAMPLES.encoded_rules), 0)),
+        0 => rules(rest),
         1 => control(&message(&SAMPLES.hello)),
         2 => commands(&message(&SAMPLES.commands)),
         3 => state(0, &message(&SAMPLES.datagrams[0]), true),

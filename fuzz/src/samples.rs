@@ -1,5 +1,6 @@
 //! Real messages from a short fight in the arena.
 
+use miniz_oxide::inflate::decompress_to_vec;
 use portent_protocol::{SharedRules, internal::*};
 use portent_sim::{
     Command, EntityId, Key, NewEntity, Target, Tick, World,
@@ -10,6 +11,7 @@ pub const OWN: EntityId = EntityId::new(1);
 
 pub struct Samples {
     pub world: World,
+    /// Before compression.
     pub encoded_rules: Vec<u8>,
     pub hello: Vec<u8>,
     pub commands: Vec<u8>,
@@ -60,9 +62,10 @@ impl Samples {
         };
         packet.write(replicas.schema(), 1162, &mut commands);
         let shared = SharedRules::new(&rules).expect("the arena is small");
-        let Ok(ServerMessage::Rules(encoded)) = ServerMessage::decode(&shared.frame()[4..]) else { unreachable!() };
+        let Ok(ServerMessage::Rules(sent)) = ServerMessage::decode(&shared.frame()[4..]) else { unreachable!() };
+        let encoded_rules = decompress_to_vec(sent).expect("they are real");
         let hello = HelloData { token: "token".into(), rules: Some(shared.hash()), ..HelloData::default() }.frame();
-        Self { world, encoded_rules: encoded.to_vec(), hello, commands, datagrams: sent.0 }
+        Self { world, encoded_rules, hello, commands, datagrams: sent.0 }
     }
 }
 

@@ -19,7 +19,7 @@ pub struct Limits {
     pub max_load: f64,
     /// The time from a connection's first packet to its hello. The default is 5 s.
     pub hello_timeout: Duration,
-    /// The silence that ends a connection. The default is 10 s.
+    /// The silence that ends a connection, or the time that a download of the rules may stand still. The default is 10 s.
     pub idle_timeout: Duration,
 }
 

@@ -75,6 +75,10 @@ impl Connection {
         self.ending.as_ref()
     }
 
+    pub fn is_answered(&self) -> bool {
+        self.next_ping.is_some()
+    }
+
     pub fn handle_packet(&mut self, now: Instant, packet: BytesMut) {
         // Anything else is a reply to a stray packet, which a client does not owe.
         let event = self.endpoint.handle(now, SERVER, None, None, packet, &mut self.scratch);
@@ -179,7 +183,9 @@ impl Connection {
                     Err(reason) => self.close(now, reason),
                 },
                 Event::Stream(StreamEvent::Opened { .. } | StreamEvent::Readable { .. }) => self.streams.notice_data(),
-                Event::ConnectionLost { reason } => self.end(explain(reason, self.streams.is_open())),
+                Event::ConnectionLost { reason } => {
+                    self.end(explain(reason, self.is_answered(), self.streams.is_open()))
+                }
                 _ => {}
             }
         }
@@ -191,7 +197,7 @@ impl Connection {
     }
 }
 
-fn explain(error: ConnectionError, connected: bool) -> Ending {
+fn explain(error: ConnectionError, answered: bool, connected: bool) -> Ending {
     let by_tls = |code| (0x100..0x200).contains(&u64::from(code));
     match error {
         ConnectionError::ApplicationClosed(close) => {
@@ -200,11 +206,17 @@ fn explain(error: ConnectionError, connected: bool) -> Ending {
         ConnectionError::ConnectionClosed(close) if close.error_code == TransportErrorCode::CONNECTION_REFUSED => {
             (Reason::Overloaded, "it refused the handshake".to_owned())
         }
+        // A close during the handshake cannot carry its reason (RFC 9000, section 10.2.3). A server that is not
+        // stopping has only one.
+        ConnectionError::ConnectionClosed(close) if close.error_code == TransportErrorCode::APPLICATION_ERROR => {
+            (Reason::Timeout, "the server gave up waiting for the handshake".to_owned())
+        }
+        ConnectionError::Reset => (Reason::Lost, "the server has forgotten the connection".to_owned()),
         ConnectionError::TransportError(error) if by_tls(error.code) => {
             // rustls puts this before a verifier's own words.
             (Reason::Untrusted, printable(error.reason.trim_start_matches("unexpected error: ")))
         }
-        ConnectionError::TimedOut if connected => (Reason::Timeout, String::new()),
+        ConnectionError::TimedOut if answered => (Reason::Timeout, String::new()),
         ConnectionError::TimedOut => (Reason::Unreachable, "it did not answer".to_owned()),
         error => (if connected { Reason::Lost } else { Reason::Unreachable }, printable(&error.to_string())),
     }
@@ -228,7 +240,7 @@ mod tests {
             error_code: VarInt::from_u64(reason.close_code()).unwrap(),
             reason: "a\n\x1b".repeat(300).into(),
         };
-        let (given, detail) = explain(ConnectionError::ApplicationClosed(close), true);
+        let (given, detail) = explain(ConnectionError::ApplicationClosed(close), true, true);
         assert_eq!(given, reason);
         assert_eq!(detail, "a  ".repeat(300)[..DETAIL_MAX]);
     }

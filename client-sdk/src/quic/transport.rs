@@ -163,6 +163,10 @@ impl Transport for QuicTransport {
         }
     }
 
+    fn is_answered(&self) -> bool {
+        matches!(&self.stage, Stage::Started(connection) if connection.is_answered())
+    }
+
     fn closed(&self) -> Option<(Reason, &str)> {
         let (reason, detail) = match &self.stage {
             Stage::Waiting(_) => None,

@@ -4,7 +4,9 @@ mod bad_links;
 #[cfg(target_os = "linux")]
 mod benchmarks;
 mod binary;
+mod congestion;
 mod goodbyes;
+mod joining;
 mod prediction;
 mod rig;
 mod trust;

@@ -2,6 +2,7 @@
 
 use std::{
     collections::VecDeque,
+    iter,
     net::{IpAddr, Ipv4Addr, SocketAddr},
     sync::{Arc, Mutex},
     thread,
@@ -45,13 +46,54 @@ pub struct Rig {
     pub client: Client,
     pub events: Vec<Event>,
     pub now: Duration,
+    /// On the way to the client, on the virtual clock.
+    pub bottleneck: Option<Bottleneck>,
     start: Instant,
     network: Network,
 }
 
 enum Network {
     Virtual(Box<Worker>, Cable),
-    Sockets(Server),
+    Sockets(Box<Server>),
+}
+
+/// A router before a narrow link: packets leave its queue at the link's rate, and one that finds it full is lost.
+pub struct Bottleneck {
+    pub bytes_per_second: u32,
+    pub sent: u32,
+    pub dropped: u32,
+    /// The longest that a packet may wait.
+    depth: Duration,
+    /// Each packet with the time at which it has passed.
+    queue: VecDeque<(Duration, BytesMut)>,
+}
+
+impl Bottleneck {
+    /// The headers of IPv4 and UDP.
+    const HEADER_BYTES: u64 = 28;
+
+    pub fn new(bytes_per_second: u32, depth: Duration) -> Self {
+        Self { bytes_per_second, sent: 0, dropped: 0, depth, queue: VecDeque::new() }
+    }
+
+    /// How long a packet that came now would wait.
+    pub fn wait(&self, now: Duration) -> Duration {
+        self.queue.back().map_or(Duration::ZERO, |(passed, _)| passed.saturating_sub(now))
+    }
+
+    fn push(&mut self, now: Duration, packet: &[u8]) {
+        self.sent += 1;
+        if self.wait(now) > self.depth {
+            self.dropped += 1;
+            return;
+        }
+        let length = Duration::from_secs(packet.len() as u64 + Self::HEADER_BYTES) / self.bytes_per_second;
+        self.queue.push_back((now + self.wait(now) + length, packet.into()));
+    }
+
+    fn pop(&mut self, now: Duration) -> Option<BytesMut> {
+        self.queue.pop_front_if(|(passed, _)| *passed <= now).map(|(_, packet)| packet)
+    }
 }
 
 /// A wire that goes nowhere but into two queues.
@@ -106,11 +148,11 @@ impl Rig {
         let server = server.workers(1).listen((Ipv4Addr::LOCALHOST, 0).into()).bind().unwrap();
         let address = format!("{host}:{}", server.local_addr().port());
         let client = Client::builder().connect(&address, &trust(&server.fingerprint().to_string()));
-        Self::new(client.unwrap(), Instant::now(), Network::Sockets(server))
+        Self::new(client.unwrap(), Instant::now(), Network::Sockets(Box::new(server)))
     }
 
     fn new(client: Client, start: Instant, network: Network) -> Self {
-        Self { client, events: Vec::new(), now: Duration::ZERO, start, network }
+        Self { client, events: Vec::new(), now: Duration::ZERO, bottleneck: None, start, network }
     }
 
     /// One frame of the game.
@@ -121,7 +163,12 @@ impl Rig {
                 let instant = self.start + self.now;
                 cable.up.lock().unwrap().drain(..).for_each(|packet| worker.receive(instant, CLIENT, &packet));
                 worker.advance(instant);
-                worker.transmit(|_, packet| cable.down.lock().unwrap().push_back(packet.into()));
+                if let Some(bottleneck) = &mut self.bottleneck {
+                    worker.transmit(|_, packet| bottleneck.push(self.now, packet));
+                    cable.down.lock().unwrap().extend(iter::from_fn(|| bottleneck.pop(self.now)));
+                } else {
+                    worker.transmit(|_, packet| cable.down.lock().unwrap().push_back(packet.into()));
+                }
                 self.client.update_at(self.now);
             }
             Network::Sockets(_) => {
@@ -170,6 +217,13 @@ impl Rig {
         match &mut self.network {
             Network::Virtual(worker, _) => worker.metrics(),
             Network::Sockets(server) => server.metrics(),
+        }
+    }
+
+    pub fn restart(&mut self, rules: &Rules) {
+        match &self.network {
+            Network::Virtual(worker, _) => worker.restart(rules).unwrap(),
+            Network::Sockets(server) => server.restart(rules).unwrap(),
         }
     }
 

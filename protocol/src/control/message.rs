@@ -44,6 +44,12 @@ impl Hello {
     pub fn resume(&self) -> Option<[u8; 16]> {
         self.0.resume
     }
+
+    /// Notes the rules that the client has downloaded since. Only Portent's own transport needs it.
+    #[doc(hidden)]
+    pub fn set_rules(&mut self, hash: [u8; 32]) {
+        self.0.rules = Some(hash);
+    }
 }
 
 #[doc(hidden)]
@@ -113,6 +119,12 @@ pub enum ClientMessage<'a> {
         entity: EntityId,
         applied: bool,
     },
+    /// This many bytes of the rules have arrived, and more are awaited.
+    RulesProgress {
+        received: usize,
+    },
+    /// The rules that were last sent have arrived and are valid, so the client can play.
+    RulesReady,
 }
 
 impl<'a> ClientMessage<'a> {
@@ -132,7 +144,7 @@ impl<'a> ClientMessage<'a> {
 pub enum ServerMessage<'a> {
     /// A [`Reason::close_code`]. It stays the first variant in every version.
     Goodbye(u64),
-    /// Comes before the welcome, unless the client has these rules.
+    /// Compressed with DEFLATE. It comes before the welcome, unless the client has these rules.
     Rules(&'a [u8]),
     Welcome(Welcome),
     Game(&'a [u8]),

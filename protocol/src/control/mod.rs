@@ -17,4 +17,4 @@ pub use self::{
 pub const ALPN: &[u8] = b"portent";
 
 /// The version of the wire format. Both ends must have the same.
-pub const VERSION: u16 = 1;
+pub const VERSION: u16 = 2;

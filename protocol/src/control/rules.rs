@@ -2,6 +2,10 @@
 
 use std::{fmt, sync::Arc};
 
+use miniz_oxide::{
+    deflate::compress_to_vec,
+    inflate::{TINFLStatus, decompress_to_vec_with_limit},
+};
 use portent_sim::{
     Rules,
     internal::{RulesData, RulesInternal},
@@ -11,10 +15,13 @@ use sha2::{Digest, Sha256};
 use super::{ServerMessage, codec};
 use crate::{WireError, limits};
 
-/// SHA-256 of the encoded rules.
+/// DEFLATE's usual level. Higher ones take several times as long, and gain little.
+const COMPRESSION_LEVEL: u8 = 6;
+
+/// SHA-256 of the rules as they are sent.
 pub type RulesHash = [u8; 32];
 
-/// Rules, encoded and hashed once for all the rooms that run them. A clone shares them.
+/// Rules, encoded, compressed and hashed once for all the rooms that run them. A clone shares them.
 #[derive(Clone)]
 pub struct SharedRules {
     rules: Rules,
@@ -25,13 +32,19 @@ pub struct SharedRules {
 impl SharedRules {
     /// Fails if the rules take over 64 MiB.
     pub fn new(rules: &Rules) -> Result<Self, WireError> {
-        let (mut bytes, mut frame) = (Vec::new(), Vec::new());
-        codec::encode(rules.data(), &mut bytes);
-        if bytes.len() > limits::RULES {
+        let mut encoded = Vec::new();
+        codec::encode(rules.data(), &mut encoded);
+        if encoded.len() > limits::RULES {
             return Err(WireError::TooLarge);
         }
-        ServerMessage::Rules(&bytes).write(&mut frame);
-        Ok(Self { rules: rules.clone(), hash: hash_rules(&bytes), frame: frame.into() })
+        let compressed = compress_to_vec(&encoded, COMPRESSION_LEVEL);
+        // What does not compress grows a little.
+        if compressed.len() > limits::RULES {
+            return Err(WireError::TooLarge);
+        }
+        let mut frame = Vec::new();
+        ServerMessage::Rules(&compressed).write(&mut frame);
+        Ok(Self { rules: rules.clone(), hash: hash_rules(&compressed), frame: frame.into() })
     }
 
     /// The rules.
@@ -61,8 +74,12 @@ pub fn hash_rules(bytes: &[u8]) -> RulesHash {
     Sha256::digest(bytes).into()
 }
 
-/// Decodes and validates the content of a [`ServerMessage::Rules`]. The error says what is wrong with it.
+/// Decompresses, decodes and validates the content of a [`ServerMessage::Rules`]. The error says what is wrong with it.
 pub fn decode_rules(bytes: &[u8]) -> Result<Rules, String> {
-    let data: RulesData = codec::decode::<_, { 8 * limits::RULES }>(bytes).map_err(|error| error.to_string())?;
+    let encoded = decompress_to_vec_with_limit(bytes, limits::RULES).map_err(|error| match error.status {
+        TINFLStatus::HasMoreOutput => format!("the rules take over {} MiB", limits::RULES >> 20),
+        _ => format!("the rules cannot be decompressed: {error}"),
+    })?;
+    let data: RulesData = codec::decode::<_, { 8 * limits::RULES }>(&encoded).map_err(|error| error.to_string())?;
     Rules::from_data(data).map_err(|error| error.to_string())
 }

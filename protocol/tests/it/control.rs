@@ -1,5 +1,6 @@
 //! The control stream.
 
+use miniz_oxide::{deflate::compress_to_vec, inflate::decompress_to_vec};
 use portent_protocol::{internal::*, *};
 use portent_sim::{EntityId, Key, internal::RulesInternal};
 use proptest::prelude::*;
@@ -39,7 +40,8 @@ fn a_hello_past_a_limit_is_refused() {
     assert_eq!(Hello::decode(&long.frame()[4..]), Err(Reason::TooLarge));
     assert_eq!(Hello::decode(&far.frame()[4..]), Err(Reason::Malformed));
     // A token that claims all of memory.
-    assert_eq!(Hello::decode(&[1, 0, 253, 255, 255, 255, 255, 255, 255, 255, 127]), Err(Reason::TooLarge));
+    let boastful = [&VERSION.to_le_bytes()[..], &[253, 255, 255, 255, 255, 255, 255, 255, 127]].concat();
+    assert_eq!(Hello::decode(&boastful), Err(Reason::TooLarge));
 }
 
 #[test]
@@ -63,6 +65,40 @@ fn rules_come_back_under_their_hash() {
     let Ok(ServerMessage::Rules(bytes)) = ServerMessage::decode(&shared.frame()[4..]) else { panic!("not rules") };
     assert_eq!(hash_rules(bytes), shared.hash());
     assert_eq!(decode_rules(bytes).unwrap().data(), shared.rules().data());
+}
+
+/// The arena's rules as they are sent, and as they are before compression.
+fn arena_bytes() -> (Vec<u8>, Vec<u8>) {
+    let shared = SharedRules::new(&portent_content::arena()).unwrap();
+    let Ok(ServerMessage::Rules(bytes)) = ServerMessage::decode(&shared.frame()[4..]) else { panic!("not rules") };
+    (bytes.to_vec(), decompress_to_vec(bytes).unwrap())
+}
+
+#[test]
+fn rules_are_sent_compressed() {
+    let (sent, plain) = arena_bytes();
+    assert!(sent.len() < plain.len() * 2 / 3, "{} of {} bytes", sent.len(), plain.len());
+    assert!(decode_rules(&sent[..sent.len() / 2]).unwrap_err().contains("cannot be decompressed"));
+}
+
+#[test]
+fn rules_that_decompress_past_the_limit_are_refused() {
+    let zeros = compress_to_vec(&vec![0; limits::RULES + 1], 1);
+    assert!(zeros.len() < limits::RULES / 100);
+    assert_eq!(decode_rules(&zeros).unwrap_err(), "the rules take over 64 MiB");
+}
+
+/// Most damage to compressed bytes never gets as far as the decoder of the rules.
+#[test]
+fn rules_damaged_before_compression_are_an_error_or_rules() {
+    let (mut rng, (_, plain)) = (fastrand::Rng::with_seed(1), arena_bytes());
+    let is_accepted = |_: &usize| {
+        let mut damaged = plain.clone();
+        damaged[rng.usize(..plain.len())] ^= 1 << rng.u8(..8);
+        decode_rules(&compress_to_vec(&damaged, 0)).is_ok()
+    };
+    let accepted = (0..300).filter(is_accepted).count();
+    assert!((10..270).contains(&accepted), "{accepted} of 300");
 }
 
 proptest! {

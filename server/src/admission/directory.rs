@@ -17,6 +17,10 @@ use portent_protocol::Reason;
 
 use crate::quic::WorkerId;
 
+/// How many refusals an anonymous player collects before rooms that are known to be full are left out. Each costs a
+/// trip between workers, and a server may have thousands of such rooms.
+const REFUSALS_MAX: usize = 3;
+
 /// The secret by which a player takes their seat again.
 pub(crate) type Ticket = [u8; 16];
 
@@ -42,6 +46,8 @@ pub(crate) struct Seat {
     pub worker: WorkerId,
     pub player: Arc<str>,
     pub ticket: Ticket,
+    /// The room did not take its player, so its end frees no place there.
+    refused: AtomicBool,
     directory: Arc<Directory>,
 }
 
@@ -57,6 +63,8 @@ struct Listing {
     id: RoomId,
     worker: WorkerId,
     seats: usize,
+    /// The number of its logic's last refusal of a player as full; none if a seat has come free since.
+    refusal: Option<u64>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -76,6 +84,7 @@ struct WorkerLoad {
 struct Numbers {
     room: u64,
     guest: u64,
+    refusal: u64,
 }
 
 impl Directory {
@@ -105,20 +114,36 @@ impl Directory {
         known.map_or_else(|| self.seat(&mut numbers, room, player, ticket), Ok)
     }
 
-    /// A new seat in the fullest room of anonymous players that has one, or in a new room.
-    pub fn seat_anonymous(self: &Arc<Self>, ticket: Ticket) -> Result<Arc<Seat>, Reason> {
+    /// A new seat in the fullest room of anonymous players that has one, or in a new room. It is in none of the
+    /// rooms that the player was `refused_by`.
+    ///
+    /// A room whose logic has called it full may change its mind, as between two rounds. So such rooms are asked again,
+    /// in turn, before a new one opens.
+    pub fn seat_anonymous(self: &Arc<Self>, ticket: Ticket, refused_by: &[RoomId]) -> Result<Arc<Seat>, Reason> {
         if self.draining.load(Relaxed) {
             return Err(Reason::Draining);
         }
         let mut numbers = self.numbers.lock().unwrap_or_else(PoisonError::into_inner);
         let open = (self.rooms.iter())
             .filter(|room| room.key().starts_with('#') && self.check_space(room).is_ok())
-            .map(|room| (Reverse(room.seats), room.id, Arc::clone(room.key())))
+            .filter(|room| !refused_by.contains(&room.id))
+            .filter(|room| room.refusal.is_none() || refused_by.len() < REFUSALS_MAX)
+            .map(|room| (room.refusal, Reverse(room.seats), room.id, Arc::clone(room.key())))
             .min();
         let room = open.map_or_else(|| format!("#{}", numbers.room + 1).into(), |(.., name)| name);
         numbers.guest += 1;
         let player = format!("#{}", numbers.guest).into();
         self.seat(&mut numbers, room, player, ticket)
+    }
+
+    /// The logic of the seat's room has refused its player as full.
+    pub fn note_full(&self, seat: &Seat) {
+        seat.refused.store(true, Relaxed);
+        let mut numbers = self.numbers.lock().unwrap_or_else(PoisonError::into_inner);
+        numbers.refusal += 1;
+        if let Some(mut listing) = self.rooms.get_mut(&seat.room_name) {
+            listing.refusal = Some(numbers.refusal);
+        }
     }
 
     /// Whether a new room could open now, and if not, why.
@@ -162,7 +187,7 @@ impl Directory {
             let worker = self.worker_for_new_room()?;
             self.workers[worker.index()].rooms.fetch_add(1, Relaxed);
             numbers.room += 1;
-            Ok::<_, Reason>(Listing { id: RoomId(numbers.room), worker, seats: 0 })
+            Ok::<_, Reason>(Listing { id: RoomId(numbers.room), worker, seats: 0, refusal: None })
         })?;
         if listing.seats > 0 {
             self.check_space(&listing)?;
@@ -172,7 +197,8 @@ impl Directory {
         let (room, worker) = (listing.id, listing.worker);
         drop(listing);
 
-        let seat = Arc::new(Seat { room, room_name, worker, player, ticket, directory: Arc::clone(self) });
+        let refused = AtomicBool::new(false);
+        let seat = Arc::new(Seat { room, room_name, worker, player, ticket, refused, directory: Arc::clone(self) });
         for credential in seat.credentials() {
             self.players.insert(credential, Arc::downgrade(&seat));
         }
@@ -200,6 +226,10 @@ impl Directory {
 }
 
 impl Seat {
+    pub fn is_anonymous(&self) -> bool {
+        self.room_name.starts_with('#')
+    }
+
     fn credentials(&self) -> [Credential; 2] {
         let (room, player) = (Arc::clone(&self.room_name), Arc::clone(&self.player));
         [Credential::Name { room, player }, Credential::Ticket(self.ticket)]
@@ -215,6 +245,9 @@ impl Drop for Seat {
         }
         seats.fetch_sub(1, Relaxed);
         let closed = rooms.remove_if_mut(&self.room_name, |_, listing| {
+            if !self.refused.load(Relaxed) {
+                listing.refusal = None;
+            }
             listing.seats -= 1;
             listing.seats == 0
         });
@@ -231,7 +264,7 @@ mod tests {
     #[test]
     fn anonymous_players_fill_a_room_and_rooms_spread_over_workers() {
         let directory = Directory::new(2, 2, 100);
-        let seats = [1, 2, 3, 4, 5].map(|ticket| directory.seat_anonymous([ticket; 16]).unwrap());
+        let seats = [1, 2, 3, 4, 5].map(|ticket| directory.seat_anonymous([ticket; 16], &[]).unwrap());
         let places = seats.each_ref().map(|seat| (&*seat.room_name, seat.worker.0));
         assert_eq!(places, [("#1", 0), ("#1", 0), ("#2", 1), ("#2", 1), ("#3", 0)]);
     }
@@ -240,7 +273,7 @@ mod tests {
     fn anonymous_players_stay_out_of_named_rooms() {
         let directory = Directory::new(1, 10, 100);
         let named = directory.seat_named("final", "ada", [1; 16]).unwrap();
-        assert_ne!(directory.seat_anonymous([2; 16]).unwrap().room, named.room);
+        assert_ne!(directory.seat_anonymous([2; 16], &[]).unwrap().room, named.room);
     }
 
     #[test]

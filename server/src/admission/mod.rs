@@ -35,7 +35,7 @@ impl Admission {
                 Err(Reason::Unauthorized)
             }
             None if let Some(seat) = returning() => Ok(seat),
-            None if self.anonymous => self.directory.seat_anonymous(ticket),
+            None if self.anonymous => self.directory.seat_anonymous(ticket, &[]),
             None => Err(Reason::Unauthorized),
         }
     }

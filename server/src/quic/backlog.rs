@@ -28,9 +28,9 @@ impl Backlog {
         self.bytes
     }
 
-    pub fn push(&mut self, stream: StreamId, bytes: &[u8], last: bool) {
+    pub fn push(&mut self, stream: StreamId, bytes: Bytes, last: bool) {
         self.bytes += bytes.len();
-        self.pieces.push_back(Piece { stream, bytes: Bytes::copy_from_slice(bytes), last });
+        self.pieces.push_back(Piece { stream, bytes, last });
     }
 
     /// Gives quinn up to `budget` bytes, and says how many it took.

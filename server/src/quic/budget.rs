@@ -11,7 +11,7 @@ const PACKET: f64 = PACKET_BYTES_MAX as f64;
 const BURST_SECONDS: f64 = 2.0;
 
 /// Shares the congestion controller's rate between state and streams. quinn writes datagrams first, so without this,
-/// state could starve the rules that a joining player waits for.
+/// state could starve the game's messages and the updates that are too large for a datagram.
 pub(super) struct SendBudget {
     state: f64,
     streams: f64,
@@ -62,6 +62,11 @@ impl PacketMeter {
     pub fn new(per_second: u32, now: Instant) -> Self {
         let per_second = f64::from(per_second);
         Self { per_second, left: BURST_SECONDS * per_second, filled: now }
+    }
+
+    /// Allows this many packets more, within the bound on a burst.
+    pub fn grant(&mut self, packets: usize) {
+        self.left += packets as f64;
     }
 
     /// Counts a packet, and says whether it is within the limit.

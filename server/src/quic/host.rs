@@ -33,7 +33,7 @@ pub(super) struct Host {
     pub peers: Vec<PeerId>,
     pub name: Arc<str>,
     room: Room,
-    rules_hash: [u8; 32],
+    rules: SharedRules,
     seats: HashMap<Arc<str>, Arc<Seat>>,
     /// After a restart, when the seats of those who have not come back are freed.
     rejoin_by: Option<Duration>,
@@ -71,11 +71,11 @@ impl Host {
             peers: Vec::new(),
             name: Arc::clone(name),
             room,
-            rules_hash: rules.hash(),
             seats: HashMap::new(),
             rejoin_by: None,
             journal: Journal::default(),
             backlog_max: rules.frame().len() + BACKLOG_MAX,
+            rules,
             failed: false,
         })
     }
@@ -92,7 +92,15 @@ impl Host {
     }
 
     pub fn runs(&self, rules: &SharedRules) -> bool {
-        self.rules_hash == rules.hash()
+        self.rules.hash() == rules.hash()
+    }
+
+    pub fn rules(&self) -> &SharedRules {
+        &self.rules
+    }
+
+    pub fn has_players(&self) -> bool {
+        self.room.players() > 0
     }
 
     /// Explaining a value runs the game's hooks, which may panic. They only read, so the room goes on.
@@ -295,7 +303,7 @@ mod tests {
         let hello = Hello::decode(frames.next_frame().unwrap().unwrap()).unwrap();
         let (directory, at) = (Directory::new(1, 10, 10), |elapsed| Now { instant: Instant::now(), elapsed });
 
-        let seat = directory.seat_anonymous([1; 16]).unwrap();
+        let seat = directory.seat_anonymous([1; 16], &[]).unwrap();
         let mut host = Host::open(&factory, &seat.room_name, 0, phase, start).unwrap();
         host.join(at(start), PeerId::new(1), seat, &hello).unwrap();
         host.restart(&factory, 0, phase, start);

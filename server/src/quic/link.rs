@@ -3,7 +3,7 @@
 use std::{net::SocketAddr, time::Instant};
 
 use bytes::Bytes;
-use portent_protocol::{FrameReader, Reason, internal::limits};
+use portent_protocol::{FrameReader, Reason, SharedRules, internal::limits};
 use quinn_proto::{
     Connection, ConnectionError, ConnectionHandle, DatagramEvent, Dir, Endpoint, Event, StreamEvent, StreamId, VarInt,
 };
@@ -12,8 +12,8 @@ use super::{
     backlog::Backlog,
     budget::{PacketMeter, SendBudget},
     congestion,
-    packet::{Inbound, Outbox},
-    settings::ACK_HOLD,
+    packet::{Inbound, Outbox, PACKET_BYTES_MAX},
+    settings::{ACK_HOLD, SEND_WINDOW},
 };
 
 /// Kept free in each packet, so that an acknowledgement fits beside the state.
@@ -34,6 +34,8 @@ pub(super) struct Link {
     backlog: Backlog,
     budget: SendBudget,
     meter: PacketMeter,
+    /// The rules are on their way, and have the link to themselves.
+    downloading: bool,
     /// What quinn's datagram buffer takes when it is empty.
     empty_space: usize,
     /// When acknowledgements stop waiting for a ride; none if there is something to send already.
@@ -54,6 +56,7 @@ impl Link {
             backlog: Backlog::default(),
             budget: SendBudget::new(),
             meter,
+            downloading: false,
             flush_by: None,
             ended: None,
         }
@@ -138,8 +141,23 @@ impl Link {
         if self.backlog.byte_count() + bytes.len() > backlog_max {
             self.end(Reason::TooSlow);
         } else if let Some(control) = self.control {
-            self.backlog.push(control, bytes, false);
+            self.backlog.push(control, Bytes::copy_from_slice(bytes), false);
         }
+    }
+
+    /// Sends the rules as fast as the link takes them, until [`Self::end_download`].
+    pub fn begin_download(&mut self, rules: &SharedRules) {
+        self.downloading = true;
+        self.connection.set_send_window(congestion::DOWNLOAD_WINDOW_MAX);
+        if let Some(control) = self.control {
+            self.backlog.push(control, Bytes::from_owner(RulesFrame(rules.clone())), false);
+        }
+    }
+
+    pub fn end_download(&mut self) {
+        self.downloading = false;
+        self.connection.set_send_window(SEND_WINDOW);
+        congestion::set_downloading(&self.connection, false);
     }
 
     /// Says whether a stream could be opened.
@@ -149,13 +167,13 @@ impl Link {
         if streams.send_streams() > limits::STREAMS || self.backlog.byte_count() > STREAM_BACKLOG_MAX {
             return false;
         }
-        streams.open(Dir::Uni).map(|stream| self.backlog.push(stream, bytes, true)).is_some()
+        streams.open(Dir::Uni).map(|stream| self.backlog.push(stream, Bytes::copy_from_slice(bytes), true)).is_some()
     }
 
     /// Ends the control stream. The link ends once the client has all of it.
     pub fn finish_control(&mut self) {
         if let Some(control) = self.control {
-            self.backlog.push(control, &[], true);
+            self.backlog.push(control, Bytes::new(), true);
         }
     }
 
@@ -175,7 +193,11 @@ impl Link {
 
     /// Sends what waits, with the acknowledgements that are owed, and runs the timers that are due.
     pub fn flush(&mut self, now: Instant, outbox: &mut Outbox) {
-        if !self.backlog.is_empty() {
+        if self.downloading {
+            // It is said each time, because a client that changes its address gets a new controller.
+            congestion::set_downloading(&self.connection, true);
+            self.backlog.write(&mut self.connection, usize::MAX);
+        } else if !self.backlog.is_empty() {
             self.fill_budget(now);
             let written = self.backlog.write(&mut self.connection, self.budget.for_streams());
             self.budget.spend_on_streams(written);
@@ -196,8 +218,13 @@ impl Link {
     }
 
     fn transmit(&mut self, now: Instant, outbox: &mut Outbox) {
+        let before = outbox.byte_count();
         // The send window and the datagram buffer bound this loop.
         while outbox.write(|buffer| self.connection.poll_transmit(now, 1, buffer)) {}
+        // A fast download draws more acknowledgements than play has packets, and they are no flood.
+        if self.downloading {
+            self.meter.grant((outbox.byte_count() - before) / PACKET_BYTES_MAX);
+        }
     }
 
     fn fill_budget(&mut self, now: Instant) {
@@ -248,6 +275,15 @@ impl Link {
             }
         }
         _ = chunks.finalize(); // The new credit leaves with the next flush.
+    }
+}
+
+/// Lets every download share one copy of the rules.
+struct RulesFrame(SharedRules);
+
+impl AsRef<[u8]> for RulesFrame {
+    fn as_ref(&self) -> &[u8] {
+        self.0.frame()
     }
 }
 

@@ -14,6 +14,7 @@ mod budget;
 mod congestion;
 mod control;
 mod door;
+mod download;
 mod entropy;
 mod factory;
 mod host;

@@ -9,7 +9,7 @@ use std::{
 use portent_protocol::Reason;
 use quinn_proto::ConnectionId;
 
-use super::{host::Now, link::Link, packet::Inbound, route::Slot};
+use super::{download::Download, host::Now, link::Link, packet::Inbound, route::Slot};
 use crate::{
     PeerId,
     admission::{AddressPermit, HandshakePermit, RoomId},
@@ -36,6 +36,8 @@ pub(super) enum Stage {
     Greeting { opening: ConnectionId, deadline: Instant, _permit: HandshakePermit },
     /// On its way to the worker of its room.
     Admitted,
+    /// On the worker of its room, which it enters once it has the rules.
+    Downloading(Box<Download>),
     /// It has no timer of its own: its room's tick flushes it.
     Playing(RoomId),
     /// Its last messages are on their way.
@@ -123,6 +125,13 @@ impl Peers {
             self.alarms.remove(&(old, slot));
         }
         self.alarms.extend(alarm.map(|time| (time, slot)));
+    }
+
+    /// Sets the alarm to `now`, unless it is due already and so has its place in the queue.
+    pub fn wake(&mut self, slot: Slot, now: Instant) {
+        if self.at(slot).is_some_and(|peer| peer.alarm.is_none_or(|alarm| alarm > now)) {
+            self.set_alarm(slot, Some(now));
+        }
     }
 
     pub fn next_alarm(&self) -> Option<Instant> {

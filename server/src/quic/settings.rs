@@ -24,7 +24,8 @@ const DATAGRAM_BUFFER: usize = 8 * PACKET_BYTES_MAX;
 pub(super) const ACK_HOLD: Duration = Duration::from_millis(120);
 /// All that a client can make the server buffer on its one stream.
 const RECEIVE_WINDOW: u32 = 32 * 1024;
-const SEND_WINDOW: u64 = 128 * 1024;
+/// The stream data that may be on its way to a player.
+pub(super) const SEND_WINDOW: u64 = 128 * 1024;
 
 pub(super) struct Settings {
     endpoint: EndpointConfig,

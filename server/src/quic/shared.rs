@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Certificate, Fingerprint, Limits, ServeError, TokenVerifier,
-    admission::{Admission, Directory, Gate, Seat},
+    admission::{Admission, Directory, Gate, RoomId, Seat},
 };
 
 /// About as many packets as the socket's buffer holds.
@@ -58,8 +58,15 @@ pub(super) enum Mail {
 /// An admitted player, on the way to their room.
 pub(super) struct Arrival {
     pub peer: Box<Peer>,
+    pub applicant: Applicant,
+}
+
+/// A player who has a seat, and whom their room has yet to take.
+pub(super) struct Applicant {
     pub seat: Arc<Seat>,
     pub hello: Hello,
+    /// The rooms that have refused this anonymous player as full.
+    pub refused_by: Vec<RoomId>,
 }
 
 impl Setup {

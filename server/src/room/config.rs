@@ -21,7 +21,7 @@ pub struct RoomConfig {
     pub view_distance: f32,
     /// Each viewer's budget. The default is 64 KiB.
     pub bytes_per_second: usize,
-    /// How long a client may send no datagram. The default is 10 s.
+    /// How long a client may send no datagram, or its download of the rules stand still. The default is 10 s.
     pub idle_timeout: Duration,
     /// Seeds the world's luck. Keep it from players.
     pub seed: u64,

@@ -22,6 +22,8 @@ pub(super) struct Connection {
     pub heard: Tick,
     /// None until its first send, which takes a whole look at the world.
     pub next_look: Option<Tick>,
+    /// The bytes of the rules that the client says it has received.
+    downloaded: usize,
     datagrams: Bucket,
     sequence: u64,
     /// When the newest packet arrived, until that is reported.
@@ -46,6 +48,7 @@ impl Connection {
             messages: Bucket::for_messages(MESSAGE_BURST),
             heard: welcome.tick,
             next_look: None,
+            downloaded: 0,
             datagrams: Bucket::for_datagrams(replicas.schema().rules().tick_rate()),
             sequence: 0,
             arrival: None,
@@ -72,6 +75,19 @@ impl Connection {
         (self.sequence, self.heard, self.arrival) = (packet.sequence, arrival.after, Some(arrival));
         self.viewer.acknowledge(&packet.ack, arrival.after)?;
         self.inbox.take(packet, self.viewer.owner.unacknowledged_verdicts(), arrival.after)
+    }
+
+    /// A client can send no datagram until it has the rules, so until then each advance of its download counts as one.
+    /// An error ends the connection.
+    pub fn note_download(&mut self, received: usize, tick: Tick, now: Duration) -> Result<(), Reason> {
+        if !self.messages.take_message(0, now) {
+            return Err(Reason::RateLimit);
+        }
+        if received > self.downloaded {
+            self.downloaded = received;
+            self.heard = tick;
+        }
+        Ok(())
     }
 
     /// What the send of `tick` tells the client's clock.

@@ -64,6 +64,8 @@ impl Room {
 
     /// Admits a player, whom the caller has authenticated. One who is already here resumes their entity, and their
     /// old connection is displaced. After a refusal the room keeps nothing, and the caller closes the connection.
+    ///
+    /// A client that lacks the rules is sent them first, and is not timed out while they keep arriving.
     pub fn join(&mut self, peer: PeerId, player: Player, hello: &Hello, _now: Duration) -> Result<EntityId, Reason> {
         if self.game.finished {
             return Err(Reason::RoomEnded);
@@ -126,6 +128,7 @@ impl Room {
         let Some((entity, connection)) = self.game.seats.connection_of_peer(peer) else { return };
         self.stats.bytes_in += frame.len() as u64;
         let tick = self.game.world.tick();
+        let rules_bytes = self.rules.frame().len();
         let handled = match ClientMessage::decode(frame) {
             // Each answers a stream, so the room itself sets their rate.
             Ok(ClientMessage::StreamRead { entity, applied }) => {
@@ -136,6 +139,10 @@ impl Room {
                 Ok(())
             }
             Ok(ClientMessage::Game(_)) => Err(Reason::RateLimit),
+            Ok(ClientMessage::RulesProgress { received }) => {
+                connection.note_download(received.min(rules_bytes), tick, now)
+            }
+            Ok(ClientMessage::RulesReady) => connection.note_download(rules_bytes, tick, now),
             Ok(ClientMessage::Goodbye) => return self.game.seats.dismiss(entity, Reason::Left, tick),
             Err(error) => Err(error.into()),
         };

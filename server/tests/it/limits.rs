@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use portent_protocol::Reason;
+use portent_protocol::{Reason, VERSION};
 use portent_server::{Claims, Limits, TokenSigner};
 use quinn::{ConnectionError, TransportErrorCode};
 use tokio::time::{Instant, sleep, timeout};
@@ -13,6 +13,11 @@ fn limited(change: impl FnOnce(&mut Limits)) -> Network {
     let mut limits = Limits::default();
     change(&mut limits);
     Network::start(server().limits(limits))
+}
+
+/// A frame with the right version, and nonsense after it.
+fn garbled_hello() -> Vec<u8> {
+    [&[5, 0, 0, 0][..], &VERSION.to_le_bytes(), &[255; 3]].concat()
 }
 
 async fn assert_turned_away(dialer: Dialer) {
@@ -29,7 +34,7 @@ async fn garbage_ends_only_its_sender() {
     let network = Network::start(server());
     let mut honest = network.guest().await;
 
-    assert_eq!(network.dialer().refused(&[5, 0, 0, 0, 1, 0, 255, 255, 255]).await, Reason::Malformed);
+    assert_eq!(network.dialer().refused(&garbled_hello()).await, Reason::Malformed);
     assert_eq!(network.refusals("malformed"), 1);
 
     let mut on_the_stream = network.guest().await;
@@ -215,7 +220,7 @@ async fn a_late_copy_of_a_player_s_first_packet_opens_no_connection() {
 #[tokio::test(start_paused = true)]
 async fn a_late_copy_of_a_refused_client_s_first_packet_opens_no_connection() {
     let network = Network::start(server());
-    assert_eq!(network.dialer().refused(&[5, 0, 0, 0, 1, 0, 255, 255, 255]).await, Reason::Malformed);
+    assert_eq!(network.dialer().refused(&garbled_hello()).await, Reason::Malformed);
     tokio::time::sleep(ms(2_000)).await;
     network.repeat_first_packet();
     tokio::time::sleep(ms(100)).await;

@@ -6,9 +6,11 @@ mod admission;
 mod agones;
 mod binary;
 mod inspector;
+mod joining;
 mod limits;
 mod live;
 mod operation;
+mod own_transport;
 mod rig;
 mod sockets;
 #[cfg(unix)]

@@ -81,14 +81,16 @@ async fn a_narrow_link_is_shared_without_a_long_queue() {
 
 #[tokio::test(start_paused = true)]
 async fn large_rules_and_an_oversized_update_arrive_whole_under_loss() {
-    let attribute = |n| format!("a{n}_{} = {{ base = {n}.37 }}\n", "x".repeat(100));
+    // The names are random, so that the rules stay large when they are compressed.
+    let mut rng = fastrand::Rng::with_seed(1);
+    let attribute = |n| format!("a{} = {{ base = {n}.37 }}\n", (0..170).map(|_| rng.lowercase()).collect::<String>());
     let attributes: String = (0..1_000).map(attribute).collect();
     let network = Network::start(server_of(&GAME.replace("[archetypes", &(attributes + "[archetypes"))));
     network.state().conditions = Conditions { delay: ms(50), loss: 0.05, bandwidth: None };
     let start = Instant::now();
     let player = network.guest().await;
     assert!(network.sum(|metrics| metrics.bytes_out) > 100_000, "the rules came before the welcome");
-    assert!(start.elapsed() < ms(4_000), "state starved the rules for {:?}", start.elapsed());
+    assert!(start.elapsed() < ms(4_000), "the rules took {:?}", start.elapsed());
 
     let mut stream = timeout(ms(5_000), player.connection.accept_uni()).await.unwrap().unwrap();
     let update = timeout(ms(5_000), stream.read_to_end(1 << 20)).await.unwrap().unwrap();

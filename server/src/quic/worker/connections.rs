@@ -1,20 +1,17 @@
 //! A connection's life outside a room: from its first packet to its hello, and from its goodbye to its end.
 
-use std::{sync::Arc, time::Instant};
+use std::time::Instant;
 
 use portent_protocol::{Hello, Reason};
 
 use super::{Life, Worker};
-use crate::{
-    admission::Seat,
-    quic::{
-        door::Answer,
-        host::Now,
-        packet::Inbound,
-        peer::Stage,
-        route::Slot,
-        shared::{Arrival, Mail},
-    },
+use crate::quic::{
+    door::Answer,
+    host::Now,
+    packet::Inbound,
+    peer::Stage,
+    route::Slot,
+    shared::{Applicant, Arrival, Mail},
 };
 
 /// A client that takes only smaller datagrams than this could not be sent its own entity.
@@ -52,7 +49,10 @@ impl Worker {
         peer.link.receive(now.instant, packet);
         match peer.stage {
             Stage::Greeting { .. } => self.greet(now, slot),
-            _ => self.attend(now, slot),
+            Stage::Downloading(_) => self.follow_download(now, slot),
+            Stage::Admitted | Stage::Playing(_) | Stage::Parting { .. } | Stage::Closed { .. } => {
+                self.attend(now, slot)
+            }
         }
     }
 
@@ -66,6 +66,10 @@ impl Worker {
             Stage::Greeting { deadline, .. } if ended.is_some() || deadline <= now.instant => {
                 return self.refuse(now, slot, ended.unwrap_or(Reason::Timeout));
             }
+            Stage::Downloading(ref download) if ended.is_some() || download.deadline <= now.instant => {
+                return self.refuse(now, slot, ended.unwrap_or(Reason::Timeout));
+            }
+            Stage::Downloading(ref download) => download.deadline,
             Stage::Parting { reason, deadline } if ended.is_some() || deadline <= now.instant => {
                 peer.close(now.instant, reason);
                 return self.attend(now, slot);
@@ -83,8 +87,10 @@ impl Worker {
     /// Closes a connection that has not got into a room.
     pub(super) fn refuse(&mut self, now: Now, slot: Slot, reason: Reason) {
         let Some(peer) = self.peers.at(slot) else { return };
-        if let Stage::Greeting { opening, .. } = &peer.stage {
-            self.door.forget(opening);
+        match &peer.stage {
+            Stage::Greeting { opening, .. } => self.door.forget(opening),
+            Stage::Downloading(download) => _ = self.downloads.remove(&download.applicant.seat.ticket),
+            Stage::Admitted | Stage::Playing(_) | Stage::Parting { .. } | Stage::Closed { .. } => {}
         }
         tracing::debug!(from = %peer.link.address(), reason = reason.code(), "refused a client");
         self.metrics.count_refusal(reason.code());
@@ -92,9 +98,13 @@ impl Worker {
         self.attend(now, slot);
     }
 
-    pub(super) fn close_greetings(&mut self, now: Now) {
+    pub(super) fn refuse_newcomers(&mut self, now: Now) {
         for slot in self.peers.waiting().collect::<Vec<_>>() {
-            if self.peers.at(slot).is_some_and(|peer| matches!(peer.stage, Stage::Greeting { .. })) {
+            if self
+                .peers
+                .at(slot)
+                .is_some_and(|peer| matches!(peer.stage, Stage::Greeting { .. } | Stage::Downloading(_)))
+            {
                 self.refuse(now, slot, Reason::Draining);
             }
         }
@@ -115,7 +125,7 @@ impl Worker {
         let ticket = self.entropy.bytes();
         let seated = hello.and_then(|hello| {
             let seat = self.shared.admission.admit(&hello, ticket, wall_time)?;
-            self.send_to_room(slot, seat, hello)
+            self.send_to_room(slot, Applicant { seat, hello, refused_by: Vec::new() })
         });
         if let Err(reason) = seated {
             self.refuse(now, slot, reason);
@@ -123,12 +133,13 @@ impl Worker {
     }
 
     /// Mails a connection to the worker of its room, which may be this one.
-    fn send_to_room(&mut self, slot: Slot, seat: Arc<Seat>, hello: Hello) -> Result<(), Reason> {
-        let post = self.shared.mailboxes[seat.worker.index()].try_reserve().map_err(|_| Reason::Overloaded)?;
+    pub(super) fn send_to_room(&mut self, slot: Slot, applicant: Applicant) -> Result<(), Reason> {
+        let worker = applicant.seat.worker;
+        let post = self.shared.mailboxes[worker.index()].try_reserve().map_err(|_| Reason::Overloaded)?;
         let mut peer = self.peers.remove(slot).ok_or(Reason::Lost)?;
         peer.stage = Stage::Admitted;
-        self.shared.routes.transfer(slot, seat.worker);
-        post.send(Mail::Arrival(Box::new(Arrival { peer, seat, hello })));
+        self.shared.routes.transfer(slot, worker);
+        post.send(Mail::Arrival(Box::new(Arrival { peer, applicant })));
         Ok(())
     }
 }

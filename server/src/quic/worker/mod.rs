@@ -1,16 +1,18 @@
 //! One core's share of a server, as a state machine over packets and time.
 
 mod connections;
+mod joining;
 mod rooms;
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashMap},
     fmt,
     net::SocketAddr,
     sync::{Arc, atomic::Ordering},
     time::{Duration, Instant, SystemTime},
 };
 
+use portent_sim::Rules;
 use tokio::sync::mpsc;
 
 use super::{
@@ -25,8 +27,8 @@ use super::{
     shared::{Mail, Shared},
 };
 use crate::{
-    Fingerprint, Metrics,
-    admission::{Directory, RoomId},
+    Fingerprint, Metrics, PeerId, ServeError,
+    admission::{Directory, RoomId, Ticket},
 };
 
 /// The longest that a worker goes without a turn.
@@ -35,6 +37,8 @@ const HEARTBEAT: Duration = Duration::from_millis(100);
 /// come in.
 const ROOMS_PER_TURN: usize = 16;
 const ALARMS_PER_TURN: usize = 256;
+/// A turn serves no more alarms once they have sent this much, so that a crowd of downloads cannot hold the ticks up.
+const ALARM_BYTES_PER_TURN: usize = 256 * 1024;
 /// Load is averaged over about this long.
 const LOAD_MEMORY: Duration = Duration::from_secs(2);
 
@@ -46,6 +50,8 @@ pub struct Worker {
     door: Door,
     peers: Peers,
     hosts: BTreeMap<RoomId, Box<Host>>,
+    /// The connections that are downloading the rules, by the ticket of their seat.
+    downloads: HashMap<Ticket, PeerId>,
     schedule: Schedule,
     outbox: Outbox,
     entropy: Entropy,
@@ -115,6 +121,11 @@ impl Worker {
         self.drain_until(now, now + self.shared.drain_timeout);
     }
 
+    /// As [`Server::restart`](crate::Server::restart), for all of the server's workers.
+    pub fn restart(&self, rules: &Rules) -> Result<(), ServeError> {
+        self.control().reload(rules).map(|()| self.control().restart_rooms())
+    }
+
     /// Whether it has drained.
     pub fn is_finished(&self) -> bool {
         self.life == Life::Closing && self.peers.count() == 0
@@ -144,6 +155,7 @@ impl Worker {
             door: Door::new(id, Arc::clone(&shared), entropy.fork()),
             peers: Peers::new(),
             hosts: BTreeMap::new(),
+            downloads: HashMap::new(),
             schedule: Schedule::new(shared.rooms.rules().rules().tick_rate(), shared.rooms.config.send_rate, stagger),
             outbox: Outbox::default(),
             entropy,
@@ -201,14 +213,18 @@ impl Worker {
             self.restart_rooms(now);
         }
         self.tick_rooms(now, ROOMS_PER_TURN);
+        let bytes_max = self.outbox.byte_count() + ALARM_BYTES_PER_TURN;
         for _ in 0..ALARMS_PER_TURN {
             let Some(slot) = self.peers.pop_alarm(now.instant) else { break };
             self.attend(now, slot);
+            if self.outbox.byte_count() >= bytes_max {
+                break;
+            }
         }
         if matches!(self.life, Life::Draining(deadline) if deadline <= now.instant || self.directory().is_empty()) {
             self.life = Life::Closing;
             self.close_rooms(now);
-            self.close_greetings(now);
+            self.refuse_newcomers(now);
         }
     }
 

@@ -15,25 +15,10 @@ use crate::{
     quic::{
         host::{Host, Now},
         peer::{Peer, Stage},
-        shared::Arrival,
     },
 };
 
 impl Worker {
-    pub(super) fn arrive(&mut self, now: Now, Arrival { peer, seat, hello }: Arrival) {
-        let (id, slot, room) = (peer.id, peer.slot(), seat.room);
-        self.peers.insert(peer);
-        if let Err(reason) = self.join(now, id, seat, &hello) {
-            self.refuse(now, slot, reason);
-        }
-        self.run(now, room);
-        if let Life::Draining(deadline) = self.life
-            && let Some((host, peer)) = self.hosts.get(&room).zip(self.peers.playing(id))
-        {
-            host.repeat_drain(peer, deadline - now.instant);
-        }
-    }
-
     pub(super) fn tick_rooms(&mut self, now: Now, most: usize) {
         for _ in 0..most {
             let Some((due, room)) = self.schedule.pop_due(now.elapsed) else { return };
@@ -73,7 +58,7 @@ impl Worker {
         question.answer();
     }
 
-    fn join(&mut self, now: Now, id: PeerId, seat: Arc<Seat>, hello: &Hello) -> Result<(), Reason> {
+    pub(super) fn join(&mut self, now: Now, id: PeerId, seat: Arc<Seat>, hello: &Hello) -> Result<(), Reason> {
         let host = match self.hosts.entry(seat.room) {
             Entry::Occupied(host) => host.into_mut(),
             Entry::Vacant(_) if self.life != Life::Serving => return Err(Reason::Draining),
@@ -98,7 +83,7 @@ impl Worker {
     }
 
     /// Runs a room's due ticks, sends what it has to say, and then schedules or closes it.
-    fn run(&mut self, now: Now, room: RoomId) {
+    pub(super) fn run(&mut self, now: Now, room: RoomId) {
         let Some(host) = self.hosts.get_mut(&room) else { return };
         let stopwatch = Instant::now();
         host.catch_up(&mut self.peers);

@@ -36,6 +36,13 @@ pub struct Dialer {
     config: ClientConfig,
 }
 
+/// A client that has said hello.
+pub struct Newcomer {
+    pub connection: Connection,
+    send: SendStream,
+    receive: RecvStream,
+}
+
 pub struct Client {
     pub connection: Connection,
     pub welcome: Welcome,
@@ -98,15 +105,42 @@ impl Dialer {
         self
     }
 
-    pub async fn join(&self, hello: HelloData) -> Result<Client, Reason> {
+    pub async fn greet(&self, hello: HelloData) -> Newcomer {
         let connection = self.dial().await.unwrap();
-        let (mut send, mut receive) = connection.open_bi().await.unwrap();
+        let (mut send, receive) = connection.open_bi().await.unwrap();
         send.write_all(&hello.frame()).await.unwrap();
+        Newcomer { connection, send, receive }
+    }
+
+    pub async fn join(&self, hello: HelloData) -> Result<Client, Reason> {
+        self.greet(hello).await.enter().await
+    }
+}
+
+impl Newcomer {
+    pub async fn send(&mut self, message: ClientMessage<'_>) {
+        self.send.write_all(&frame_of(message)).await.unwrap();
+    }
+
+    /// Reads the rules, and does not answer.
+    pub async fn download(&mut self) {
+        let frame = read_frame(&mut self.receive).await.unwrap();
+        assert!(matches!(ServerMessage::decode(&frame), Ok(ServerMessage::Rules(_))));
+    }
+
+    /// Takes any rules that come, until the welcome.
+    pub async fn enter(self) -> Result<Client, Reason> {
+        let Self { connection, mut send, mut receive } = self;
         while let Some(frame) = read_frame(&mut receive).await {
-            if let ServerMessage::Welcome(welcome) = ServerMessage::decode(&frame).unwrap() {
-                let shared = Arc::default();
-                let player = tokio::spawn(play(connection.clone(), welcome, Arc::clone(&shared))).abort_handle();
-                return Ok(Client { connection, welcome, send, receive, shared, player });
+            match ServerMessage::decode(&frame).unwrap() {
+                // If the connection has ended, the next read says so.
+                ServerMessage::Rules(_) => _ = send.write_all(&frame_of(ClientMessage::RulesReady)).await,
+                ServerMessage::Welcome(welcome) => {
+                    let shared = Arc::default();
+                    let player = tokio::spawn(play(connection.clone(), welcome, Arc::clone(&shared))).abort_handle();
+                    return Ok(Client { connection, welcome, send, receive, shared, player });
+                }
+                ServerMessage::Goodbye(_) | ServerMessage::Game(_) | ServerMessage::Draining { .. } => {}
             }
         }
         Err(closed(&connection).await)
@@ -119,9 +153,7 @@ impl Client {
     }
 
     pub async fn say(&mut self, message: &[u8]) {
-        let mut frame = Vec::new();
-        ClientMessage::Game(message).write(&mut frame);
-        self.write(&frame).await;
+        self.write(&frame_of(ClientMessage::Game(message))).await;
     }
 
     /// Reads messages until `pick` takes one; none if the stream ends first.
@@ -199,6 +231,12 @@ async fn play(connection: Connection, welcome: Welcome, shared: Arc<Mutex<Play>>
             }
         }
     }
+}
+
+fn frame_of(message: ClientMessage<'_>) -> Vec<u8> {
+    let mut frame = Vec::new();
+    message.write(&mut frame);
+    frame
 }
 
 async fn read_frame(stream: &mut RecvStream) -> Option<Vec<u8>> {

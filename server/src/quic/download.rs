@@ -1,0 +1,61 @@
+//! The download of the rules by a player who has a seat, and is not in the world yet.
+
+use std::time::{Duration, Instant};
+
+use portent_protocol::{
+    Reason, SharedRules,
+    internal::{ClientMessage, RulesHash},
+};
+
+use super::{link::Link, shared::Applicant};
+
+pub(super) struct Download {
+    pub applicant: Applicant,
+    /// When it is given up, unless more arrives.
+    pub deadline: Instant,
+    hash: RulesHash,
+    size: usize,
+    /// The bytes that the client says it has. QUIC's acknowledgements would not show that it reads them.
+    received: usize,
+    idle_timeout: Duration,
+}
+
+impl Download {
+    pub fn begin(
+        applicant: Applicant,
+        rules: &SharedRules,
+        link: &mut Link,
+        now: Instant,
+        idle_timeout: Duration,
+    ) -> Self {
+        link.begin_download(rules);
+        let (hash, size) = (rules.hash(), rules.frame().len());
+        Self { applicant, deadline: now + idle_timeout, hash, size, received: 0, idle_timeout }
+    }
+
+    /// Reads the client's messages, and says whether it can play. An error ends the connection.
+    pub fn listen(&mut self, link: &mut Link, now: Instant) -> Result<bool, Reason> {
+        while let Some(frame) = link.next_frame() {
+            match ClientMessage::decode(frame)? {
+                ClientMessage::RulesProgress { received } => self.note_progress(received.min(self.size), now),
+                ClientMessage::RulesReady => return Ok(true),
+                ClientMessage::Goodbye => return Err(Reason::Left),
+                ClientMessage::Game(_) | ClientMessage::StreamRead { .. } => return Err(Reason::Malformed),
+            }
+        }
+        Ok(false)
+    }
+
+    pub fn finish(mut self, link: &mut Link) -> Applicant {
+        link.end_download();
+        self.applicant.hello.set_rules(self.hash);
+        self.applicant
+    }
+
+    fn note_progress(&mut self, received: usize, now: Instant) {
+        if received > self.received {
+            self.received = received;
+            self.deadline = now + self.idle_timeout;
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! A player's way from their seat into the world: the download of the rules, and the room's answer.
+//!
+//! A room hears of a player only when they can play, and a new room opens only then.
+
+use std::{mem, sync::Arc};
+
+use portent_protocol::{Reason, SharedRules};
+
+use super::{Life, Worker};
+use crate::{
+    PeerId,
+    admission::RoomId,
+    quic::{
+        download::Download,
+        host::Now,
+        peer::Stage,
+        route::Slot,
+        shared::{Applicant, Arrival},
+    },
+};
+
+impl Worker {
+    pub(super) fn arrive(&mut self, now: Now, Arrival { peer, applicant }: Arrival) {
+        let (id, slot) = (peer.id, peer.slot());
+        self.peers.insert(peer);
+        // A seat has one download at most, as it has one connection that plays.
+        let earlier = self.downloads.get(&applicant.seat.ticket).and_then(|&earlier| self.peers.with_id(earlier));
+        if let Some(earlier) = earlier.map(|peer| peer.slot()) {
+            self.refuse(now, earlier, Reason::Displaced);
+        }
+        self.download_or_enter(now, id, slot, applicant);
+    }
+
+    /// Acts on what a downloading client has said.
+    pub(super) fn follow_download(&mut self, now: Now, slot: Slot) {
+        let Some(peer) = self.peers.at(slot) else { return };
+        let Stage::Downloading(download) = &mut peer.stage else { return };
+        match download.listen(&mut peer.link, now.instant) {
+            // More of the rules go when the alarms are served, which is after the ticks.
+            Ok(false) => self.peers.wake(slot, now.instant),
+            Ok(true) => self.finish_download(now, slot),
+            Err(reason) => self.refuse(now, slot, reason),
+        }
+    }
+
+    fn finish_download(&mut self, now: Now, slot: Slot) {
+        self.peers.set_alarm(slot, None);
+        let Some(peer) = self.peers.at(slot) else { return };
+        let Stage::Downloading(download) = mem::replace(&mut peer.stage, Stage::Admitted) else { return };
+        let (id, applicant) = (peer.id, download.finish(&mut peer.link));
+        self.downloads.remove(&applicant.seat.ticket);
+        // The room may have been given other rules meanwhile.
+        self.download_or_enter(now, id, slot, applicant);
+    }
+
+    fn download_or_enter(&mut self, now: Now, id: PeerId, slot: Slot, applicant: Applicant) {
+        let Some(rules) = self.rules_of(applicant.seat.room) else { return self.refuse(now, slot, Reason::Draining) };
+        if applicant.hello.rules == Some(rules.hash()) {
+            return self.enter(now, id, slot, applicant);
+        }
+        let Some(peer) = self.peers.at(slot) else { return };
+        self.downloads.insert(applicant.seat.ticket, id);
+        let download = Download::begin(applicant, &rules, &mut peer.link, now.instant, self.shared.limits.idle_timeout);
+        peer.stage = Stage::Downloading(Box::new(download));
+        self.peers.wake(slot, now.instant);
+    }
+
+    /// The rules that a room runs, or would open with. None if it cannot open.
+    fn rules_of(&self, room: RoomId) -> Option<SharedRules> {
+        match self.hosts.get(&room) {
+            Some(host) => Some(host.rules().clone()),
+            None => (self.life == Life::Serving).then(|| self.shared.rooms.rules()),
+        }
+    }
+
+    fn enter(&mut self, now: Now, id: PeerId, slot: Slot, applicant: Applicant) {
+        let room = applicant.seat.room;
+        let joined = self.join(now, id, Arc::clone(&applicant.seat), &applicant.hello);
+        // If even an empty room is full, so would the next one be.
+        let may_move = applicant.seat.is_anonymous() && self.hosts.get(&room).is_some_and(|host| host.has_players());
+        let placed = match joined {
+            Err(Reason::Full) if may_move => self.try_another_room(slot, applicant),
+            joined => joined,
+        };
+        if let Err(reason) = placed {
+            self.refuse(now, slot, reason);
+        }
+        self.run(now, room);
+        if let Life::Draining(deadline) = self.life
+            && let Some((host, peer)) = self.hosts.get(&room).zip(self.peers.playing(id))
+        {
+            host.repeat_drain(peer, deadline - now.instant);
+        }
+    }
+
+    fn try_another_room(&mut self, slot: Slot, applicant: Applicant) -> Result<(), Reason> {
+        let Applicant { seat, hello, mut refused_by } = applicant;
+        refused_by.push(seat.room);
+        self.directory().note_full(&seat);
+        // The old seat goes first, in case it is the server's last.
+        drop(seat);
+        let ticket = self.entropy.bytes();
+        let seat = self.directory().seat_anonymous(ticket, &refused_by)?;
+        self.send_to_room(slot, Applicant { seat, hello, refused_by })
+    }
+}
