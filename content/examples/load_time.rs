@@ -20,7 +20,9 @@ fn main() -> Result<(), Box<dyn Error>> {
             assert_eq!(rules.effects().len(), effects);
         }
         times.sort();
-        let (tags, megabytes, median) = (4 * effects, text.len() as f64 / 1e6, times[RUNS / 2].as_millis());
+        let tags = 4 * effects;
+        let megabytes = text.len() as f64 / 1e6;
+        let median = times[RUNS / 2].as_millis();
         println!("{effects} effects, {tags} tags, {megabytes:.1} MB: {median} ms (median of {RUNS})");
     }
     Ok(())

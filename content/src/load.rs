@@ -36,7 +36,8 @@ impl Outcome {
 }
 
 pub fn load(origin: Origin, purpose: Purpose) -> Outcome {
-    let (mut sources, mut problems) = (Sources::default(), Problems::default());
+    let mut sources = Sources::default();
+    let mut problems = Problems::default();
     let suite = build(origin, purpose, &mut sources, &mut problems);
     Outcome { suite, report: problems.into_report(&sources), named: sources.named }
 }

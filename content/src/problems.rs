@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     Diagnostic, Report, Severity, limits,
-    source::{Sources, Span},
+    source::{FileId, Sources, Span},
 };
 
 /// Pairs of letters that the search for near names may compare in one load. Without this, many unknown names in a
@@ -15,13 +15,13 @@ const KEPT: usize = 10 * limits::SHOWN;
 
 #[derive(Default)]
 pub struct Problems {
-    errors: Pile,
-    warnings: Pile,
+    errors: ProblemList,
+    warnings: ProblemList,
     suggestion_work: usize,
 }
 
 #[derive(Default)]
-struct Pile {
+struct ProblemList {
     kept: Vec<Problem>,
     dropped: usize,
 }
@@ -31,12 +31,12 @@ pub struct Problem {
     message: String,
     help: Option<String>,
     first: Option<Span>,
-    garbles: Garbles,
+    unparsed: Unparsed,
 }
 
 /// How much of a file could not be parsed. Whatever else is said about that part is a guess, and is left out.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Garbles {
+pub enum Unparsed {
     Nothing,
     Line,
     RestOfFile,
@@ -52,8 +52,8 @@ impl Problem {
         self.first = Some(span);
     }
 
-    pub fn garbles(&mut self, part: Garbles) {
-        self.garbles = part;
+    pub fn leaves_unparsed(&mut self, part: Unparsed) {
+        self.unparsed = part;
     }
 }
 
@@ -86,11 +86,13 @@ impl Problems {
     /// A line of help for someone who wrote `name`.
     pub fn suggest<'a>(&mut self, name: &str, valid: impl IntoIterator<Item = &'a str>) -> Option<String> {
         const LISTED: usize = 12;
-        let (wanted, mut nearest, mut listed) = (shorten(name).to_lowercase(), None, Vec::new());
+        let wanted = shorten(name).to_lowercase();
+        let mut nearest = None;
+        let mut listed = Vec::new();
         for candidate in valid {
             self.suggestion_work += (wanted.len() + 4) * (candidate.len() + 4);
             if self.suggestion_work > SUGGESTION_WORK {
-                nearest = nearest.filter(|&(distance, _)| is_slip(&wanted, distance));
+                nearest = nearest.filter(|&(distance, _)| is_typo(&wanted, distance));
                 listed.clear();
                 break;
             }
@@ -103,48 +105,65 @@ impl Problems {
             }
         }
         Some(match nearest? {
-            (distance, name) if is_slip(&wanted, distance) => format!("did you mean `{name}`?"),
+            (distance, name) if is_typo(&wanted, distance) => format!("did you mean `{name}`?"),
             _ if listed.len() <= LISTED => format!("expected {}", either(&listed)),
             (_, name) => format!("the nearest is `{name}`"),
         })
     }
 
-    pub fn into_report(self, sources: &Sources) -> Report {
-        let (mut found, mut garbled_lines, mut garbled_from) = (Vec::new(), BTreeSet::new(), BTreeMap::new());
-        let [errors, warnings] = [(Severity::Error, self.errors), (Severity::Warning, self.warnings)].map(
-            |(severity, Pile { mut kept, dropped })| {
-                kept.retain(|problem| {
-                    let (file, line) = (problem.span.file, sources.line(problem.span));
-                    let is_guess = garbled_lines.contains(&(file, line))
-                        || garbled_from.get(&file).is_some_and(|&from| line >= from);
-                    match problem.garbles {
-                        Garbles::Nothing => {}
-                        Garbles::Line => drop(garbled_lines.insert((file, line))),
-                        Garbles::RestOfFile => drop(garbled_from.insert(file, line)),
-                    }
-                    !is_guess
-                });
-                // What `extends` copies is checked again in each definition that inherits it.
-                kept.sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
-                kept.dedup_by(|a, b| a.span == b.span && a.message == b.message);
-                let count = kept.len() + dropped;
-                found.extend(kept.into_iter().take(limits::SHOWN).map(|problem| (severity, problem)));
-                count
-            },
-        );
-        found.sort_by_key(|(_, problem)| problem.span);
-        let diagnostics = found.into_iter().map(|(severity, problem)| problem.diagnostic(severity, sources)).collect();
+    pub fn into_report(mut self, sources: &Sources) -> Report {
+        let mut unparsed = UnparsedParts::default();
+        let errors = self.errors.tidy(&mut unparsed, sources);
+        let warnings = self.warnings.tidy(&mut unparsed, sources);
+        let mut shown = Vec::new();
+        for (severity, list) in [(Severity::Error, self.errors), (Severity::Warning, self.warnings)] {
+            shown.extend(list.kept.into_iter().take(limits::SHOWN).map(|problem| (severity, problem)));
+        }
+        shown.sort_by_key(|(_, problem)| problem.span);
+        let diagnostics = shown.into_iter().map(|(severity, problem)| problem.diagnostic(severity, sources)).collect();
         Report { diagnostics, errors, warnings }
     }
 }
 
-impl Pile {
+/// The parts of files that the problems so far have left unparsed.
+#[derive(Default)]
+struct UnparsedParts {
+    lines: BTreeSet<(FileId, Option<usize>)>,
+    /// For each file, the line from which all the rest is.
+    rest_from: BTreeMap<FileId, Option<usize>>,
+}
+
+impl ProblemList {
+    /// Sorts the problems, drops repeats and those in unparsed parts, and gives how many there are in all.
+    fn tidy(&mut self, unparsed: &mut UnparsedParts, sources: &Sources) -> usize {
+        self.kept.retain(|problem| {
+            let file = problem.span.file;
+            let line = sources.line(problem.span);
+            let is_guess = unparsed.lines.contains(&(file, line))
+                || unparsed.rest_from.get(&file).is_some_and(|&from| line >= from);
+            match problem.unparsed {
+                Unparsed::Nothing => {}
+                Unparsed::Line => {
+                    unparsed.lines.insert((file, line));
+                }
+                Unparsed::RestOfFile => {
+                    unparsed.rest_from.insert(file, line);
+                }
+            }
+            !is_guess
+        });
+        // What `extends` copies is checked again in each definition that inherits it.
+        self.kept.sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
+        self.kept.dedup_by(|a, b| a.span == b.span && a.message == b.message);
+        self.kept.len() + self.dropped
+    }
+
     fn push(&mut self, span: Span, message: String) -> &mut Problem {
         if self.kept.len() == KEPT {
             self.kept.pop();
             self.dropped += 1;
         }
-        self.kept.push_mut(Problem { span, message, help: None, first: None, garbles: Garbles::Nothing })
+        self.kept.push_mut(Problem { span, message, help: None, first: None, unparsed: Unparsed::Nothing })
     }
 }
 
@@ -174,12 +193,12 @@ pub fn alternatives(mut words: Vec<String>) -> String {
     }
 }
 
-/// Whether `written` looks like a slip of the hand for `meant`.
+/// Whether `written` looks like a mistyping of `meant`.
 pub fn resembles(written: &str, meant: &str) -> bool {
-    written.len() <= limits::NAME_BYTES && is_slip(written, distance(&written.to_lowercase(), meant))
+    written.len() <= limits::NAME_BYTES && is_typo(written, distance(&written.to_lowercase(), meant))
 }
 
-fn is_slip(written: &str, distance: usize) -> bool {
+fn is_typo(written: &str, distance: usize) -> bool {
     distance <= written.len() / 3
 }
 

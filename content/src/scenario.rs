@@ -66,9 +66,9 @@ pub struct Member {
 /// How a member comes into the room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
-    /// Spawned before time 0, without an owner.
+    /// Created before time 0, without an owner.
     Entity,
-    /// Spawned before time 0, and owned by a client.
+    /// Created before time 0, and owned by a client.
     Player,
     /// A player who comes with a [`StepKind::Join`].
     Joiner,

@@ -73,7 +73,7 @@ impl Watcher {
         let stamps = self.stamps();
         let settled = stamps == self.polled;
         self.polled = stamps;
-        (settled && self.polled != self.loaded).then(|| self.load())
+        if settled && self.polled != self.loaded { Some(self.load()) } else { None }
     }
 
     fn stamps(&self) -> Stamps {
@@ -91,19 +91,19 @@ mod tests {
     use super::*;
 
     /// Each save in these tests changes the size, since two may share a time.
-    struct Desk {
+    struct WatchedFolder {
         folder: tempfile::TempDir,
         watcher: Watcher,
     }
 
-    impl Desk {
+    impl WatchedFolder {
         fn new(game: &str) -> Self {
             let folder = tempfile::tempdir().unwrap();
             fs::create_dir(folder.path().join("game")).unwrap();
-            let mut desk = Self { watcher: Watcher::new(folder.path().join("game")), folder };
-            desk.save("game/game.toml", game);
-            _ = desk.watcher.load();
-            desk
+            let mut watched = Self { watcher: Watcher::new(folder.path().join("game")), folder };
+            watched.save("game/game.toml", game);
+            _ = watched.watcher.load();
+            watched
         }
 
         fn save(&self, name: &str, text: &str) {
@@ -111,7 +111,9 @@ mod tests {
         }
 
         fn news(&mut self) -> Option<Result<Rules, LoadError>> {
-            let [unsettled, news, repeat] = [(); 3].map(|()| self.watcher.poll());
+            let unsettled = self.watcher.poll();
+            let news = self.watcher.poll();
+            let repeat = self.watcher.poll();
             assert!(unsettled.is_none() && repeat.is_none());
             news
         }
@@ -119,33 +121,33 @@ mod tests {
 
     #[test]
     fn a_file_that_is_added_or_removed_is_a_change_and_other_files_are_not() {
-        let mut desk = Desk::new("game.format = 1");
-        desk.save("game/notes.txt", "to do");
-        desk.save("game/.#game.toml", "a lock");
-        assert!(desk.news().is_none());
-        desk.save("game/more.toml", "tags.New = ''");
-        assert!(desk.news().unwrap().unwrap().tag("New").is_some());
-        fs::remove_file(desk.folder.path().join("game/more.toml")).unwrap();
-        assert!(desk.news().unwrap().unwrap().tag("New").is_none());
+        let mut watched = WatchedFolder::new("game.format = 1");
+        watched.save("game/notes.txt", "to do");
+        watched.save("game/.#game.toml", "a lock");
+        assert!(watched.news().is_none());
+        watched.save("game/more.toml", "tags.New = ''");
+        assert!(watched.news().unwrap().unwrap().tag("New").is_some());
+        fs::remove_file(watched.folder.path().join("game/more.toml")).unwrap();
+        assert!(watched.news().unwrap().unwrap().tag("New").is_none());
     }
 
     #[test]
     fn a_file_is_not_loaded_while_it_is_being_written() {
-        let mut desk = Desk::new("game.format = 1");
-        desk.save("game/game.toml", "game.for");
-        assert!(desk.watcher.poll().is_none());
-        desk.save("game/game.toml", "game.format = 1\ngame.name = 'whole'");
-        assert_eq!(desk.news().unwrap().unwrap().name(), "whole");
+        let mut watched = WatchedFolder::new("game.format = 1");
+        watched.save("game/game.toml", "game.for");
+        assert!(watched.watcher.poll().is_none());
+        watched.save("game/game.toml", "game.format = 1\ngame.name = 'whole'");
+        assert_eq!(watched.news().unwrap().unwrap().name(), "whole");
     }
 
     #[test]
     fn a_named_file_is_watched_outside_the_folder_and_before_it_exists() {
-        let mut desk = Desk::new("game = { format = 1, curve_files = ['../power.csv'] }");
-        assert!(desk.news().is_none());
-        desk.save("power.csv", "Name,1,2\npower,5,six");
-        assert!(desk.news().unwrap().unwrap_err().to_string().contains("power.csv"));
-        desk.save("power.csv", "Name,1,2\npower,5,6");
-        let rules = desk.news().unwrap().unwrap();
+        let mut watched = WatchedFolder::new("game = { format = 1, curve_files = ['../power.csv'] }");
+        assert!(watched.news().is_none());
+        watched.save("power.csv", "Name,1,2\npower,5,six");
+        assert!(watched.news().unwrap().unwrap_err().to_string().contains("power.csv"));
+        watched.save("power.csv", "Name,1,2\npower,5,6");
+        let rules = watched.news().unwrap().unwrap();
         assert_eq!(rules.curve_value(rules.curves().next().unwrap(), 2.0), Some(6.0));
     }
 }

@@ -3,19 +3,24 @@
 use portent_sim::{
     AbilityId, AttributeId, EffectId,
     internal::{
-        AbilityDef, Action, ActionKind, AnyId, BlockId, Cooldown, Cost, EffectDef, Lifetime, Move, NetPolicy, Passed,
-        Role, RulesData, StateDef, Targeting, WaitKind,
+        AbilityDef, Action, AnyId, BlockId, Cooldown, Cost, EffectDef, Lifetime, NetPolicy, Passed, Role, RulesData,
+        StateDef, Targeting,
         limits::{CARRIED, PARTS},
     },
 };
 
-use super::{Compiler, callers::Made, expression::Range, extends::Complete, scope::Site, written};
+use super::{
+    Compiler,
+    callers::Call,
+    expression::Range,
+    extends::Complete,
+    scope::Site,
+    summary::{ActionSummary, Flow, WaitNeed},
+    written,
+};
 use crate::{
     source::{At, Text},
-    syntax::{
-        self, Ability, Actions, ClientRight, Commit, Entries, Entry, Expr, Instancing, Pick, TargetOutcome, Verb, Word,
-        items,
-    },
+    syntax::{self, Ability, Actions, ClientRight, Commit, Entries, Entry, Expr, Instancing, Pick, Verb, Word, items},
 };
 
 const FIRST_STATE: &str = "start";
@@ -31,7 +36,7 @@ impl Compiler<'_> {
                 let def = this.ability(name, &ability);
                 this.check_policies(&ability, &def);
                 if !is_template {
-                    this.warn_of_traps(name, &ability, &def);
+                    this.warn_of_dead_parts(name, &ability, &def);
                     this.warn_of_endless_waits(name, &ability, &def);
                     this.warn_of_second_commit(name, &ability, &def);
                 }
@@ -49,11 +54,14 @@ impl Compiler<'_> {
             [FIRST_STATE].into_iter().chain(further.iter().map(|s| s.name.as_str())).map(Into::into).collect();
         self.scope.local_only = ability.net == Some(NetPolicy::LocalOnly);
 
-        // These come before any `let` of a run. Which state comes next is not known, so the rest may read them all.
+        // These three are evaluated before any later `let` of a run, so they are compiled before those names are bound.
+        // The order of the other states and the waits is not known, so each of those may read every `let`.
         let requires = self.condition(ability.requires.as_ref());
         let triggers = items(&ability.triggers).iter().map(|trigger| self.trigger(trigger)).collect();
         let first = self.block(ability.do_.as_ref());
-        ability.blocks().for_each(|actions| self.bind_all(actions));
+        for actions in ability.blocks() {
+            self.bind_all(actions);
+        }
 
         let mut states = vec![StateDef { name: FIRST_STATE.into(), actions: first, waits: self.waits(&ability.on) }];
         states.extend(further.iter().map(|state| self.further_state(state)));
@@ -97,13 +105,37 @@ impl Compiler<'_> {
         def
     }
 
+    /// Binds the name of every `let` among the actions, however deeply nested.
     fn bind_all(&mut self, actions: &Actions) {
         for action in actions.iter() {
             let syntax::Action::Table(table) = &action.value else { continue };
             match &table.act.verb {
-                Verb::Let(binding) => drop(self.bind(&binding.let_)),
-                Verb::If(branch) => branch.then.iter().chain(&branch.else_).for_each(|actions| self.bind_all(actions)),
-                _ => {}
+                Verb::Let(binding) => {
+                    self.bind(&binding.let_);
+                }
+                Verb::If(branch) => {
+                    for actions in branch.then.iter().chain(&branch.else_) {
+                        self.bind_all(actions);
+                    }
+                }
+                Verb::Attribute(_)
+                | Verb::Apply(_)
+                | Verb::Remove(_)
+                | Verb::Adjust(_)
+                | Verb::AddTag(_)
+                | Verb::RemoveTag(_)
+                | Verb::Event(_)
+                | Verb::Cue(_)
+                | Verb::Activate(_)
+                | Verb::Cancel(_)
+                | Verb::Grant(_)
+                | Verb::Revoke(_)
+                | Verb::Find(_)
+                | Verb::Move(_)
+                | Verb::Spawn(_)
+                | Verb::Go(_)
+                | Verb::Play(_)
+                | Verb::Extension(_) => {}
             }
         }
     }
@@ -113,9 +145,13 @@ impl Compiler<'_> {
             let help = "the ability's own `do` and `on` are the state `start`";
             self.problems.error(name.span, format!("state `{}` is defined twice", name.value)).help(help);
         }
-        let (actions, waits) =
-            value.as_ref().map(|s| (self.block(s.do_.as_ref()), self.waits(&s.on))).unwrap_or_default();
-        StateDef { name: name.value.clone(), actions, waits }
+        let name = name.value.clone();
+        match value.as_deref() {
+            Some(syntax::State { do_, on }) => {
+                StateDef { name, actions: self.block(do_.as_ref()), waits: self.waits(on) }
+            }
+            None => StateDef { name, ..StateDef::default() },
+        }
     }
 
     fn cost(&mut self, cost: &At<Entries<Expr>>) -> Option<Cost> {
@@ -132,7 +168,7 @@ impl Compiler<'_> {
                 let help = "only `modifiers` on stored attributes are checked: use one, or test it in `requires`";
                 self.problems.warning(name.span, format!("`{}` can always be afforded", name.value)).help(help);
             }
-            self.note_origin(name.span, Made::Committed(effect), &Passed::default());
+            self.note_call_site(name.span, Call::Committed(effect), &Passed::default());
             return Some(Cost::Effect(effect));
         }
         let amount = |(name, amount)| (self.find(name), self.expr_in(amount, Range::NotNegative));
@@ -144,7 +180,7 @@ impl Compiler<'_> {
                 self.problems.warning(name.span, message).help(help);
             }
         }
-        (!amounts.is_empty()).then_some(Cost::Amounts(amounts))
+        if amounts.is_empty() { None } else { Some(Cost::Amounts(amounts)) }
     }
 
     fn is_meta(&self, attribute: AttributeId) -> bool {
@@ -158,11 +194,11 @@ impl Compiler<'_> {
                 if self.lasts(effect) == Some(false) {
                     self.problems.error(name.span, format!("a cooldown must last, but `{}` is instant", name.value));
                 }
-                self.note_origin(name.span, Made::Committed(effect), &Passed::default());
+                self.note_call_site(name.span, Call::Committed(effect), &Passed::default());
                 Cooldown::Effect(effect)
             }
             syntax::Cooldown::Time(duration) => {
-                // No declared name has a double quote in it, so this one hides none.
+                // No declared name has a double quote in it, so this cannot clash with one.
                 let name = format!("cooldown of \"{}\"", ability.value);
                 let effect = EffectId::from_index(self.data.effects.len());
                 self.data.effects.push(EffectDef {
@@ -198,94 +234,126 @@ impl Compiler<'_> {
         Some(!is_instant(self.data.effects.get(effect.index())?))
     }
 
+    /// Refuses the keys that its `net` or its `instancing` rules out.
     fn check_policies(&mut self, ability: &Ability, def: &AbilityDef) {
+        let Ability {
+            extends: _,
+            input: _,
+            repeat: _,
+            tags: _,
+            grants_tags,
+            requires: _,
+            blocks_abilities,
+            cancels_abilities,
+            cancel_when: _,
+            cost,
+            cooldown,
+            commit: _,
+            while_active,
+            triggers: _,
+            targeting: _,
+            instancing,
+            max_runs,
+            retrigger: _,
+            cancellable: _,
+            net: _,
+            clients_may: _,
+            do_: _,
+            on: _,
+            states,
+            always: _,
+            on_end: _,
+        } = ability;
         if def.net == NetPolicy::LocalOnly {
-            let tags = written!(ability: grants_tags, blocks_abilities, cancels_abilities);
-            self.refuse(written!(ability: cost, cooldown, while_active).chain(tags), "a \"local_only\" ability");
+            let changes_the_game =
+                written!(cost, cooldown, while_active, grants_tags, blocks_abilities, cancels_abilities);
+            self.refuse(changes_the_game, "a \"local_only\" ability");
         }
-        if ability.instancing == Some(Instancing::Stateless) {
+        if *instancing == Some(Instancing::Stateless) {
             let lets = self.scope.locals.clone().into_iter().map(|name| ("let", name.span));
-            self.refuse(written!(ability: states).chain(lets), "a \"stateless\" ability");
+            self.refuse(written!(states).chain(lets), "a \"stateless\" ability");
         }
-        if ability.instancing != Some(Instancing::PerActivation) {
-            self.refuse(written!(ability: max_runs), "an ability that is not \"per_activation\"");
+        if *instancing != Some(Instancing::PerActivation) {
+            self.refuse(written!(max_runs), "an ability that is not \"per_activation\"");
         }
     }
 
-    fn warn_of_traps(&mut self, name: &Text, ability: &Ability, def: &AbilityDef) {
+    /// Warns of the parts of an ability that can never matter.
+    fn warn_of_dead_parts(&mut self, name: &Text, ability: &Ability, def: &AbilityDef) {
         let actions = actions_of(&self.data, def);
-        let does = |test: &dyn Fn(&Action) -> bool| actions.iter().any(|action| test(action));
+        let summaries: Vec<_> = actions.iter().map(|action| ActionSummary::of(&action.kind)).collect();
         if ends_at_once(&self.data, def) {
             let help = "give it something to wait for, as in `on = [{ after = \"1s\", do = [\"end\"] }]`";
             for (key, span) in written!(ability: while_active).filter(|_| !def.while_active.is_empty()) {
                 let message = format!("`{}` ends as soon as it starts, before its `{key}` matters", name.value);
                 self.problems.warning(span, message).help(help);
             }
-            let moves =
-                |action: &Action| matches!(action.kind, ActionKind::Move(Move::Dash { .. } | Move::Walk { .. }));
-            if does(&|action| {
-                matches!(action.kind, ActionKind::Play { .. }) || moves(action) && action.to == Role::Holder
-            }) {
+            let stops_with_the_run = |(action, summary): (&&Action, &ActionSummary)| {
+                summary.plays_timeline || summary.starts_motion && action.to == Role::Holder
+            };
+            if actions.iter().zip(&summaries).any(stops_with_the_run) {
                 let message = format!("`{}` ends as soon as it starts, which stops its timeline or motion", name.value);
                 self.problems.warning(name.span, message).help(help);
             }
         }
-        if let (Some(commit), true) = (&ability.commit, def.manual_commit)
+        if let Some(commit) = &ability.commit
+            && def.manual_commit
             && (def.cost.is_some() || def.cooldown.is_some())
-            && !does(&|action| matches!(action.kind, ActionKind::Commit { .. } | ActionKind::Extension(_)))
+            && !summaries.iter().any(|summary| summary.flow == Flow::Commits || summary.is_opaque)
         {
             self.problems.warning(commit.span, format!("`{}` never commits, so it is free", name.value));
         }
         let further = ability.states.iter().flat_map(|states| &states.0).take(PARTS - 1);
         for (state, index) in further.zip(1..=u8::MAX) {
-            if !does(&|action| action.kind == ActionKind::Go(index)) {
+            if !summaries.iter().any(|summary| summary.flow == Flow::Goes(index)) {
                 self.problems.warning(state.name.span, format!("nothing goes to state `{}`", state.name.value));
             }
         }
-        let mut waits = def.states.iter().flat_map(|state| &state.waits).chain(&def.always);
-        if def.targeting.is_none() && waits.any(|wait| wait.kind == WaitKind::TargetConfirmed) {
+        if def.targeting.is_none() && ability.waits().any(awaits_target) {
             self.problems.warning(name.span, format!("`{}` waits for a target, but has no `targeting`", name.value));
         }
     }
 
-    /// A run hears only of its own timeline and its own forced motion.
+    /// Warns of a wait for a timeline or a motion that the ability never starts. A run hears only of its own.
     fn warn_of_endless_waits(&mut self, name: &Text, ability: &Ability, def: &AbilityDef) {
-        let (mut plays, mut moves) = (false, false);
-        for action in actions_of(&self.data, def) {
-            match action.kind {
-                ActionKind::Play { .. } => plays = true,
-                ActionKind::Move(Move::Dash { .. } | Move::Walk { .. }) => moves = true,
-                ActionKind::Extension(_) => return,
-                _ => {}
-            }
+        let actions = actions_of(&self.data, def);
+        let summaries = || actions.iter().map(|action| ActionSummary::of(&action.kind));
+        if summaries().any(|summary| summary.is_opaque) {
+            return;
         }
+        let plays = summaries().any(|summary| summary.plays_timeline);
+        let moves = summaries().any(|summary| summary.starts_motion);
         for wait in ability.waits() {
-            let (lack, help) = match wait.kind {
-                syntax::WaitKind::Timeline(_) if !plays => ("plays no timeline", "add a `play` action"),
-                syntax::WaitKind::Move(syntax::MoveOutcome::Finished) if !moves => {
+            let (lack, help) = match WaitNeed::of(&wait.kind) {
+                WaitNeed::Timeline if !plays => ("plays no timeline", "add a `play` action"),
+                WaitNeed::Motion if !moves => {
                     ("has no \"dash\" or \"walk\"", "add one; after a jump, wait for `move = \"landed\"`")
                 }
-                _ => continue,
+                WaitNeed::Timeline
+                | WaitNeed::Motion
+                | WaitNeed::Nothing
+                | WaitNeed::Input(_)
+                | WaitNeed::ChosenTarget => continue,
             };
             self.problems.warning(wait.span, format!("this never fires, as `{}` {lack}", name.value)).help(help);
         }
     }
 
-    /// Looks where an ability would make its one commit. In other waits, paying again is how a drain or a combo works.
+    /// Warns of a commit action in an ability that has already committed as it started. It looks only where a manual
+    /// commit would stand: at the start, at the end, and on choosing a target. In other waits, paying again is how a
+    /// drain or a combo works.
     fn warn_of_second_commit(&mut self, name: &Text, ability: &Ability, def: &AbilityDef) {
         if def.manual_commit {
             return;
         }
-        let confirms =
-            |wait: &&At<syntax::Wait>| matches!(wait.kind, syntax::WaitKind::Target(TargetOutcome::Confirmed));
-        let confirmed = items(&ability.on).iter().filter(confirms).map(|wait| &wait.do_);
+        let confirmed = items(&ability.on).iter().filter(|wait| awaits_target(wait)).map(|wait| &wait.do_);
         let blocks = [&ability.do_, &ability.on_end].into_iter().chain(confirmed).flatten();
         for action in blocks.flat_map(|actions| actions.iter()) {
             let repeats = match action.value {
                 syntax::Action::Word(Word::Commit) => def.cost.is_some() || def.cooldown.is_some(),
                 syntax::Action::Word(Word::CommitCost) => def.cost.is_some(),
                 syntax::Action::Word(Word::CommitCooldown) => def.cooldown.is_some(),
-                _ => false,
+                syntax::Action::Word(Word::End) | syntax::Action::Table(_) => false,
             };
             if repeats {
                 let message = format!("`{}` commits as it starts, so this pays twice or cancels it", name.value);
@@ -293,6 +361,10 @@ impl Compiler<'_> {
             }
         }
     }
+}
+
+fn awaits_target(wait: &At<syntax::Wait>) -> bool {
+    matches!(WaitNeed::of(&wait.kind), WaitNeed::ChosenTarget)
 }
 
 fn is_instant(effect: &EffectDef) -> bool {
@@ -303,8 +375,14 @@ fn is_instant(effect: &EffectDef) -> bool {
 pub fn ends_at_once(data: &RulesData, ability: &AbilityDef) -> bool {
     let waits_nowhere = ability.always.is_empty() && ability.states.iter().all(|state| state.waits.is_empty());
     let first = ability.states.first().and_then(|state| state.actions).map_or(&[][..], |block| &data[block]);
-    let mut until_it_may_go = first.iter().take_while(|a| !matches!(a.kind, ActionKind::Go(_) | ActionKind::If { .. }));
-    waits_nowhere || until_it_may_go.any(|action| action.kind == ActionKind::End)
+    for action in first {
+        match ActionSummary::of(&action.kind).flow {
+            Flow::Ends => return true,
+            Flow::Goes(_) | Flow::Branches => break,
+            Flow::Continues | Flow::Commits => {}
+        }
+    }
+    waits_nowhere
 }
 
 /// Every action of an ability, however deeply nested.

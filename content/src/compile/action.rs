@@ -5,14 +5,16 @@ use portent_sim::internal::{
     limits::{CARRIED, EXPRESSION_NODES, STACKS},
 };
 
-use super::{Compiler, callers::Made, effect::operation, expression::Range, scope::Site, written};
+use super::{
+    Compiler, callers::Call, effect::operation, expression::Range, scope::Site, summary::ActionSummary, written,
+};
 use crate::{
     source::{At, Span, Text},
     syntax::{self, Act, Actions, Verb, Word, entries},
 };
 
 impl Compiler<'_> {
-    /// Actions whose `let` names end with them, as everywhere but in an ability.
+    /// Compiles actions whose `let` names are forgotten after them. Only an ability's last longer.
     pub(super) fn execution(&mut self, actions: &Option<Actions>) -> Option<BlockId> {
         let block = self.block(actions.as_ref());
         self.scope.locals.clear();
@@ -24,7 +26,7 @@ impl Compiler<'_> {
         let actions = actions.filter(|actions| !actions.is_empty())?;
         let before = self.data.blocks.len();
         let compiled: Vec<_> = actions.iter().map(|action| self.action(action)).collect();
-        let leaves = compiled.iter().position(|action| matches!(action.kind, ActionKind::End | ActionKind::Go(_)));
+        let leaves = compiled.iter().position(|action| ActionSummary::of(&action.kind).flow.leaves_the_state());
         if let Some(dead) = leaves.and_then(|last| actions.get(last + 1)) {
             self.problems.warning(dead.span, "this never runs, as the action before it leaves the state");
         }
@@ -41,13 +43,18 @@ impl Compiler<'_> {
     fn action(&mut self, action: &At<syntax::Action>) -> Action {
         let compiled = match &action.value {
             syntax::Action::Table(syntax::ActionTable { act }) => {
-                if let Verb::Let(_) | Verb::If(_) | Verb::Find(_) | Verb::Go(_) | Verb::Play(_) = act.verb {
+                let compiled = self.act(act);
+                let summary = ActionSummary::of(&compiled.kind);
+                if summary.goes_to_nobody {
                     for (key, span) in written!(act: to, from) {
                         self.problems
                             .warning(span, format!("`{key}` does nothing here, as this action goes to nobody"));
                     }
                 }
-                self.act(act)
+                if self.scope.site == Site::Ability {
+                    self.note_call_sites(summary, &act.verb, action.span);
+                }
+                compiled
             }
             syntax::Action::Word(word) => {
                 let (word, kind) = match word {
@@ -60,8 +67,7 @@ impl Compiler<'_> {
                 Action { kind, to: Role::Holder, from: Role::Source }
             }
         };
-        use ActionKind::{Cue, End, Go, If, Let};
-        if self.scope.local_only && !matches!(compiled.kind, Cue { .. } | Let { .. } | If { .. } | Go(_) | End) {
+        if self.scope.local_only && !ActionSummary::of(&compiled.kind).is_cosmetic {
             let help = "the server never runs it, so it cannot change the game";
             self.problems.error(action.span, "a \"local_only\" ability may only wait and cue").help(help);
         }
@@ -71,18 +77,18 @@ impl Compiler<'_> {
     pub(super) fn act(&mut self, act: &Act) -> Action {
         let to = act.to.as_ref().map_or(Role::Holder, |role| self.role(role));
         let from = act.from.as_ref().map_or(Role::Source, |role| self.role(role));
-        let kind = self.verb(&act.verb);
-        match (&act.verb, &kind) {
-            _ if self.scope.site != Site::Ability => {}
-            (Verb::Apply(apply), ActionKind::Apply { effect, passed, .. }) => {
-                self.note_origin(apply.apply.span, Made::Applied(*effect), passed);
-            }
-            (Verb::Spawn(written), ActionKind::Spawn(launch)) => {
-                self.note_origin(written.spawn.span, Made::Spawned(launch.spawn), &launch.passed);
-            }
-            _ => {}
+        Action { kind: self.verb(&act.verb), to, from }
+    }
+
+    fn note_call_sites(&mut self, summary: ActionSummary, verb: &Verb, action: Span) {
+        if let Some((effect, passed)) = summary.applies {
+            let span = if let Verb::Apply(apply) = verb { apply.apply.span } else { action };
+            self.note_call_site(span, Call::Applied(effect), passed);
         }
-        Action { kind, to, from }
+        if let Some((spawn, passed)) = summary.launches {
+            let span = if let Verb::Spawn(launch) = verb { launch.spawn.span } else { action };
+            self.note_call_site(span, Call::Launched(spawn), passed);
+        }
     }
 
     fn verb(&mut self, verb: &Verb) -> ActionKind {

@@ -64,10 +64,13 @@ impl Compiler<'_> {
         let mut values: Vec<_> = ranges.into_iter().flatten().map(base).collect();
         let sets_are_known = sets.iter().all(|set| set.index() < self.data.sets.len());
         for (attribute, value) in entries(&archetype.values) {
-            let (id, value): (AttributeId, _) = (self.find(attribute), self.constant(value));
-            let (Some(def), Some(value)) = (self.data.attributes.get(id.index()), value) else { continue };
+            let id: AttributeId = self.find(attribute);
+            let Some(value) = self.constant(value) else { continue };
+            let Some(def) = self.data.attributes.get(id.index()) else { continue };
             match values.binary_search_by_key(&id, |entry| entry.0) {
-                _ if def.meta => drop(self.problems.error(attribute.span, "a meta attribute stores nothing")),
+                _ if def.meta => {
+                    self.problems.error(attribute.span, "a meta attribute stores nothing");
+                }
                 Ok(index) => values[index].1 = value,
                 Err(_) if sets_are_known => {
                     let help = format!("add `{}` to its `attribute_sets`", self.data[def.set].name);
@@ -83,7 +86,8 @@ impl Compiler<'_> {
         let mut size = |size: &Option<At<f32>>| {
             size.as_ref().filter(|size| self.require(size.value, Range::Positive, size.span)).map(|size| size.value)
         };
-        let (radius, height) = (size(&avatar.radius), size(&avatar.height));
+        let radius = size(&avatar.radius);
+        let height = size(&avatar.height);
         let speed = match &avatar.speed {
             None => self.id(Operand::Constant(0.0)),
             Some(Expr::Text(name)) if crate::expression::is_word(name) && !name.starts_with("self.") => {

@@ -12,14 +12,14 @@ use crate::{
 };
 
 impl Compiler<'_> {
-    /// Leaves in each set those attributes whose names were free. A set's attributes get consecutive ids.
+    /// Declares the sets and their attributes, and drops those whose names are taken. A set's attributes get consecutive ids.
     pub(super) fn declare_attributes(&mut self, sets: Vec<Entry<AttributeSet>>) -> Vec<Entry<AttributeSet>> {
         let mut sets = self.declare_all::<SetId, _>(sets);
         for set in sets.iter_mut().filter_map(|set| set.value.as_mut()) {
             let first = self.names.attributes.declared.len();
             set.attributes = self.declare_all::<AttributeId, _>(std::mem::take(&mut set.attributes));
-            set.attributes.iter().for_each(|attribute| self.require_word(&attribute.name));
             for (index, attribute) in set.attributes.iter().enumerate() {
+                self.require_word(&attribute.name);
                 if set.ext.is_none() && attribute.value.as_ref().is_some_and(|keys| keys.meta == Some(true)) {
                     self.plain_meta.insert(AttributeId::from_index(first + index));
                 }
@@ -42,7 +42,7 @@ impl Compiler<'_> {
         self.check_bounds();
     }
 
-    /// For a change to the base of an attribute.
+    /// Warns of a change to the base that multiplies or divides a meta attribute, whose base is always 0.
     pub(super) fn warn_of_scaling_meta(&mut self, name: &Text, attribute: AttributeId, operation: Operation) {
         if matches!(operation, Operation::Multiply | Operation::Divide | Operation::Compound)
             && self.plain_meta.contains(&attribute)
@@ -77,9 +77,11 @@ impl Compiler<'_> {
     }
 
     fn check_attribute(&mut self, name: &Text, attribute: &Attribute, def: &AttributeDef) {
+        let Attribute { base, min, max, visible: _, if_max_changes, penalties, bonus, meta: _, on_execute: _, on_min } =
+            attribute;
         if def.meta {
-            let base = written!(attribute: base).filter(|_| def.base != 0.0);
-            for (key, span) in written!(attribute: min, max, if_max_changes, penalties, bonus, on_min).chain(base) {
+            let base = written!(base).filter(|_| def.base != 0.0);
+            for (key, span) in written!(min, max, if_max_changes, penalties, bonus, on_min).chain(base) {
                 self.problems.error(span, format!("a meta attribute stores nothing, so it has no `{key}`"));
             }
             return;
@@ -93,10 +95,12 @@ impl Compiler<'_> {
         {
             self.problems.warning(name.span, format!("the base of `{}` is outside its bounds", name.value));
         }
-        if let (Some(on_min), None) = (&attribute.on_min, def.min) {
+        if let Some(on_min) = on_min
+            && def.min.is_none()
+        {
             self.problems.warning(on_min.span, "`on_min` never runs without a `min`");
         }
-        if let Some(rule) = &attribute.if_max_changes
+        if let Some(rule) = if_max_changes
             && !matches!(def.max, Some(Bound::Attribute(_)))
         {
             self.problems.warning(rule.span, "`if_max_changes` does nothing unless `max` names an attribute");
@@ -104,8 +108,11 @@ impl Compiler<'_> {
     }
 
     fn check_bounds(&mut self) {
-        let (attributes, name) = (&self.data.attributes, |index: usize| &self.names.attributes.declared[index].name);
-        let (mut graph, mut edges, mut circular) = (Graph::new(), Vec::new(), false);
+        let attributes = &self.data.attributes;
+        let name = |index: usize| &self.names.attributes.declared[index].name;
+        let mut graph = Graph::new();
+        let mut edges = Vec::new();
+        let mut circular = false;
         for (bounded, attribute) in attributes.iter().enumerate() {
             for bound in [attribute.min, attribute.max] {
                 let Some(Bound::Attribute(by)) = bound else { continue };
@@ -114,7 +121,7 @@ impl Compiler<'_> {
                     let message = format!("`{}` is a meta attribute, so it cannot be a bound", def.name);
                     self.problems.error(name(bounded).span, message);
                 }
-                graph.link(bounded, by.index());
+                graph.add_edge(bounded, by.index());
                 edges.push((bounded, by.index()));
             }
         }
@@ -123,13 +130,17 @@ impl Compiler<'_> {
             self.problems.error(name(cycle.0[0]).span, format!("this attribute is bounded by itself: {path}"));
             circular = true;
         });
-        // Each pass keeps the edges that start a chain one longer.
+        // Each pass drops the last edge of every chain of bounds, so any edge that is left starts too long a chain.
         for _ in 0..NESTING {
             let mut starts = vec![false; attributes.len()];
-            edges.iter().for_each(|edge| starts[edge.0] = true);
-            edges.retain(|edge| starts[edge.1]);
+            for &(bounded, _) in &edges {
+                starts[bounded] = true;
+            }
+            edges.retain(|&(_, bound)| starts[bound]);
         }
-        if let (Some(edge), false) = (edges.first(), circular) {
+        if let Some(edge) = edges.first()
+            && !circular
+        {
             self.problems.error(name(edge.0).span, format!("the bounds of this attribute go over {NESTING} deep"));
         }
     }

@@ -7,38 +7,43 @@ use std::collections::{BTreeSet, HashMap};
 
 use portent_sim::{
     CallerId, EffectId, SpawnId,
-    internal::{ActionKind, AnyId, Node, Passed, RulesData},
+    internal::{AnyId, Passed, RulesData},
 };
 
-use super::Compiler;
+use super::{
+    Compiler,
+    summary::{ActionSummary, NodeSummary},
+};
 use crate::source::{Span, Text};
 
-/// A place where a spec or a spawn is made that inherits nothing.
-pub struct Origin {
+/// A place that applies an effect or makes a spawn, and has no caller values to hand on but those written there.
+pub struct CallSite {
     span: Span,
-    made: Made,
+    call: Call,
     given: Vec<CallerId>,
 }
 
+/// What a call site applies or launches, and how.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Made {
+pub enum Call {
     /// By an `apply`.
     Applied(EffectId),
     /// By a list of names, which has no room for caller values.
     Listed(EffectId),
     /// As a cost or a cooldown.
     Committed(EffectId),
-    Spawned(SpawnId),
+    /// By a `spawn`.
+    Launched(SpawnId),
 }
 
 impl Compiler<'_> {
-    pub(super) fn note_origin(&mut self, span: Span, made: Made, passed: &Passed) {
-        self.origins.push(Origin { span, made, given: passed.caller.iter().map(|value| value.0).collect() });
+    pub(super) fn note_call_site(&mut self, span: Span, call: Call, passed: &Passed) {
+        self.call_sites.push(CallSite { span, call, given: passed.caller.iter().map(|value| value.0).collect() });
     }
 
     pub(super) fn note_listed(&mut self, names: &[Text], effects: &[EffectId]) {
         for (name, &effect) in names.iter().zip(effects) {
-            self.note_origin(name.span, Made::Listed(effect), &Passed::default());
+            self.note_call_site(name.span, Call::Listed(effect), &Passed::default());
         }
     }
 
@@ -47,24 +52,28 @@ impl Compiler<'_> {
             return;
         }
         let mut needs = Needs { data: &self.data, effects: HashMap::new(), spawns: HashMap::new() };
-        for Origin { span, made, given } in &self.origins {
+        for CallSite { span, call, given } in &self.call_sites {
             let is_missing = |name: &CallerId| !given.contains(name);
-            let missing = match *made {
-                Made::Applied(effect) | Made::Listed(effect) | Made::Committed(effect) => {
+            let missing = match *call {
+                Call::Applied(effect) | Call::Listed(effect) | Call::Committed(effect) => {
                     needs.of_effect(effect).iter().copied().find(is_missing).map(|name| (name, effect))
                 }
-                Made::Spawned(spawn) => needs.of_spawn(spawn).iter().copied().find(|need| is_missing(&need.0)),
+                Call::Launched(spawn) => needs.of_spawn(spawn).iter().copied().find(|need| is_missing(&need.0)),
             };
             let Some((name, effect)) = missing else { continue };
-            let (name, effect) = (&self.names.callers.declared[name.index()].name.value, &self.data[effect].name);
-            let refused = if matches!(made, Made::Committed(_)) { "the ability" } else { "it" };
+            let name = &self.names.callers.declared[name.index()].name.value;
+            let effect = &self.data[effect].name;
+            let refused = match call {
+                Call::Committed(_) => "the ability",
+                Call::Applied(_) | Call::Listed(_) | Call::Launched(_) => "it",
+            };
             let message =
                 format!("nothing gives `{effect}` the `caller.{name}` that it reads, so {refused} is refused");
-            let help = match made {
-                Made::Applied(_) | Made::Spawned(_) => {
+            let help = match call {
+                Call::Applied(_) | Call::Launched(_) => {
                     format!("add `caller = {{ {name} = ... }}` here, or to `{effect}` as a default")
                 }
-                Made::Listed(_) | Made::Committed(_) => format!(
+                Call::Listed(_) | Call::Committed(_) => format!(
                     "add `caller = {{ {name} = ... }}` to `{effect}` as a default, or read `level` or an attribute"
                 ),
             };
@@ -87,7 +96,7 @@ impl Needs<'_> {
             let mut read = BTreeSet::new();
             data.each_id_within(&data[id], &mut |id| {
                 if let AnyId::ExprId(id) = id
-                    && let Node::Caller(name) = data[id]
+                    && let Some(name) = NodeSummary::of(&data[id]).reads_caller
                 {
                     read.insert(name);
                 }
@@ -97,17 +106,18 @@ impl Needs<'_> {
         })
     }
 
-    /// Those of the effects that it applies, each with one effect that needs it.
+    /// The caller values that the spawn's effects need and its actions do not give, each with one such effect.
     fn of_spawn(&mut self, id: SpawnId) -> &[(CallerId, EffectId)] {
         if !self.spawns.contains_key(&id) {
             let data = self.data;
             let mut applied: Vec<_> = data[id].while_inside.iter().map(|&effect| (effect, &[][..])).collect();
             data.each_id_within(&data[id], &mut |id| {
                 let AnyId::BlockId(block) = id else { return };
-                applied.extend(data[block].iter().filter_map(|action| match &action.kind {
-                    ActionKind::Apply { effect, passed, .. } => Some((*effect, &passed.caller[..])),
-                    _ => None,
-                }));
+                for action in &data[block] {
+                    if let Some((effect, passed)) = ActionSummary::of(&action.kind).applies {
+                        applied.push((effect, &passed.caller));
+                    }
+                }
             });
             let mut needs = Vec::new();
             for (effect, given) in applied {

@@ -10,7 +10,7 @@ use portent_sim::{
 
 use super::{Compiler, expression::Range, extends::Complete, scope::Site, written};
 use crate::{
-    source::Text,
+    source::{Span, Text},
     syntax::{self, Effect, Entry, Expr, IfResumed, IfSourceGone, OverflowRule, StackBy, StackPeriod, entries, items},
 };
 
@@ -75,7 +75,8 @@ impl Compiler<'_> {
     }
 
     fn stacking(&mut self, effect: &Effect) -> Option<Stacking> {
-        let (on_overflow, overflow) = (self.execution(&effect.on_overflow), effect.overflow.as_deref());
+        let on_overflow = self.execution(&effect.on_overflow);
+        let overflow = effect.overflow.as_deref();
         let stacking = effect.stacking.as_ref()?;
         let expire = stacking.expire.unwrap_or_default();
         let most = if expire == StackExpiry::Each { limits::TIMED_STACKS } else { limits::STACKS };
@@ -98,7 +99,9 @@ impl Compiler<'_> {
         macro_rules! lists {
             ($($component:ident($list:expr),)*) => {$(
                 let list = $list;
-                components.extend((!list.is_empty()).then(|| ComponentDef::$component(rules::$component(list))));
+                if !list.is_empty() {
+                    components.push(ComponentDef::$component(rules::$component(list)));
+                }
             )*};
         }
         let children = effect.children.as_deref().map_or(&[][..], Vec::as_slice);
@@ -125,22 +128,30 @@ impl Compiler<'_> {
             on_interrupt: self.execution(&effect.on_interrupt),
             on_end: self.execution(&effect.on_end),
         };
-        let others = [
-            self.maybe_in(&effect.chance, Range::Within(0.0, 1.0)).map(rules::Chance).map(ComponentDef::Chance),
-            self.ending_condition(&effect.remove_when).map(rules::RemoveWhen).map(ComponentDef::RemoveWhen),
-            self.execution(&effect.on_apply).map(rules::OnApply).map(ComponentDef::OnApply),
-            (on_removal != OnRemoval::default()).then_some(ComponentDef::OnRemoval(on_removal)),
-            match effect.if_resumed.as_deref() {
-                None | Some(IfResumed::Keep) => None,
-                Some(IfResumed::Reset) => Some(ComponentDef::IfResumed(rules::IfResumed::Reset)),
-                Some(IfResumed::Execute) => Some(ComponentDef::IfResumed(rules::IfResumed::Execute)),
-            },
-            (effect.if_source_gone.as_deref() == Some(&IfSourceGone::Remove))
-                .then_some(ComponentDef::NeedsSource(rules::NeedsSource)),
-        ];
-        components.extend(others.into_iter().flatten());
-        components
-            .extend(self.extensions(&effect.ext, ExtensionKind::Component).into_iter().map(ComponentDef::Extension));
+        if let Some(chance) = self.maybe_in(&effect.chance, Range::Within(0.0, 1.0)) {
+            components.push(ComponentDef::Chance(rules::Chance(chance)));
+        }
+        if let Some(condition) = self.ending_condition(&effect.remove_when) {
+            components.push(ComponentDef::RemoveWhen(rules::RemoveWhen(condition)));
+        }
+        if let Some(actions) = self.execution(&effect.on_apply) {
+            components.push(ComponentDef::OnApply(rules::OnApply(actions)));
+        }
+        if on_removal != OnRemoval::default() {
+            components.push(ComponentDef::OnRemoval(on_removal));
+        }
+        match effect.if_resumed.as_deref() {
+            None | Some(IfResumed::Keep) => {}
+            Some(IfResumed::Reset) => components.push(ComponentDef::IfResumed(rules::IfResumed::Reset)),
+            Some(IfResumed::Execute) => components.push(ComponentDef::IfResumed(rules::IfResumed::Execute)),
+        }
+        match effect.if_source_gone.as_deref() {
+            None | Some(IfSourceGone::Keep) => {}
+            Some(IfSourceGone::Remove) => components.push(ComponentDef::NeedsSource(rules::NeedsSource)),
+        }
+        for call in self.extensions(&effect.ext, ExtensionKind::Component) {
+            components.push(ComponentDef::Extension(call));
+        }
         components
     }
 
@@ -160,28 +171,68 @@ impl Compiler<'_> {
 
     /// Finds the keys that do nothing in an effect of this kind.
     fn check_effect(&mut self, effect: &Effect, def: &EffectDef) {
+        let Effect {
+            extends: _,
+            duration: _,
+            period,
+            execute_on_apply,
+            caller: _,
+            modifiers,
+            scale_with_stacks: _,
+            on_execute,
+            cues: _,
+            stacking,
+            overflow,
+            on_overflow,
+            tags: _,
+            grants_tags,
+            blocks_abilities,
+            blocks_inputs,
+            grants_abilities,
+            requires: _,
+            chance: _,
+            active_while,
+            if_resumed,
+            remove_when: _,
+            immune_to,
+            removes: _,
+            suppresses,
+            children,
+            on_apply: _,
+            on_expire,
+            on_interrupt,
+            on_end,
+            if_source_gone,
+            ui: _,
+            ext: _,
+        } = effect;
         let instant = def.lifetime == Lifetime::Instant;
+        // A lasting effect without a period holds its modifiers, and never executes.
         let holds = !instant && def.period.is_none();
-        if let (Some(period), true) = (&effect.period, instant) {
-            let help = "give it a `duration`, which may be \"infinite\"";
-            self.problems.error(period.span(), "an instant effect has no period").help(help);
-        }
-        let mut idle = |keys: &mut dyn Iterator<Item = _>, applies: bool, without: &str| {
-            for (key, span) in keys.filter(|_| applies) {
-                self.problems.warning(span, format!("`{key}` does nothing without {without}"));
+        if instant {
+            if let Some(period) = period {
+                let help = "give it a `duration`, which may be \"infinite\"";
+                self.problems.error(period.span(), "an instant effect has no period").help(help);
             }
-        };
-        let mut lasting = written!(effect: stacking, grants_tags, blocks_abilities, blocks_inputs, grants_abilities)
-            .chain(written!(effect: active_while, immune_to, suppresses, children, if_source_gone))
-            .chain(written!(effect: on_expire, on_interrupt, on_end));
-        idle(&mut lasting, instant, "a `duration`");
-        idle(&mut written!(effect: execute_on_apply, if_resumed), effect.period.is_none(), "a `period`");
-        idle(&mut written!(effect: on_execute), holds && def.on_execute.is_some(), "a `period` in a lasting effect");
-        idle(&mut written!(effect: overflow, on_overflow), effect.stacking.is_none(), "`stacking`");
-        let unlimited = effect.stacking.as_ref().is_some_and(|stacking| stacking.limit.is_none());
-        idle(&mut written!(effect: overflow, on_overflow), unlimited, "a `limit` in `stacking`");
+            let while_active = written!(stacking, grants_tags, blocks_abilities, blocks_inputs, grants_abilities)
+                .chain(written!(active_while, immune_to, suppresses, children, if_source_gone));
+            self.warn_of_idle_keys(while_active.chain(written!(on_expire, on_interrupt, on_end)), "a `duration`");
+        }
+        if period.is_none() {
+            self.warn_of_idle_keys(written!(execute_on_apply, if_resumed), "a `period`");
+        }
+        if holds && def.on_execute.is_some() {
+            self.warn_of_idle_keys(written!(on_execute), "a `period` in a lasting effect");
+        }
+        match stacking {
+            None => self.warn_of_idle_keys(written!(overflow, on_overflow), "`stacking`"),
+            Some(stacking) if stacking.limit.is_none() => {
+                self.warn_of_idle_keys(written!(overflow, on_overflow), "a `limit` in `stacking`");
+            }
+            Some(_) => {}
+        }
 
-        for (modifier, def) in items(&effect.modifiers).iter().zip(&def.modifiers) {
+        for (modifier, def) in items(modifiers).iter().zip(&def.modifiers) {
             if holds && self.data.attributes.get(def.attribute.index()).is_some_and(|attribute| attribute.meta) {
                 let name = &modifier.attribute;
                 self.problems
@@ -196,6 +247,12 @@ impl Compiler<'_> {
                     self.problems.warning(span, format!("`{key}` does nothing in a modifier that changes the base"));
                 }
             }
+        }
+    }
+
+    fn warn_of_idle_keys<'k>(&mut self, keys: impl Iterator<Item = (&'k str, Span)>, without: &str) {
+        for (key, span) in keys {
+            self.problems.warning(span, format!("`{key}` does nothing without {without}"));
         }
     }
 }

@@ -8,6 +8,7 @@ use portent_sim::{
 use super::{
     Compiler,
     scope::{ROLES, Site, VALUES},
+    summary::NodeSummary,
 };
 use crate::{
     expression::{self, Kind, Tree},
@@ -86,17 +87,19 @@ impl Compiler<'_> {
         Some(self.expr_in(expr.as_ref()?, range))
     }
 
-    /// A value that must be known now.
+    /// A value that must be known when the game loads.
     pub(super) fn constant(&mut self, expr: &Expr) -> Option<f32> {
         let outer = std::mem::take(&mut self.scope);
         let operand = self.operand(expr);
         self.scope = outer;
         match operand {
-            Operand::Constant(number) => return Some(number),
-            Operand::Node(_) => drop(self.problems.error(expr.span(), "this value must be known when the game loads")),
-            Operand::Broken => {}
+            Operand::Constant(number) => Some(number),
+            Operand::Node(_) => {
+                self.problems.error(expr.span(), "this value must be known when the game loads");
+                None
+            }
+            Operand::Broken => None,
         }
-        None
     }
 
     pub(super) fn constant_in(&mut self, expr: &Expr, range: Range) -> Option<f32> {
@@ -127,7 +130,9 @@ impl Compiler<'_> {
     pub(super) fn parse<'t>(&mut self, text: &'t Text) -> Option<Tree<'t>> {
         let report = |mistake: expression::Mistake| {
             let problem = self.problems.error(text.part(mistake.bytes), mistake.message);
-            mistake.help.into_iter().for_each(|help| problem.help(help));
+            if let Some(help) = mistake.help {
+                problem.help(help);
+            }
         };
         expression::parse(text).map_err(report).ok()
     }
@@ -190,7 +195,9 @@ impl Compiler<'_> {
 
     pub(super) fn broken(&mut self, span: Span, message: String, help: Option<String>) -> Operand {
         let problem = self.problems.error(span, message);
-        help.into_iter().for_each(|help| problem.help(help));
+        if let Some(help) = help {
+            problem.help(help);
+        }
         Operand::Broken
     }
 
@@ -206,11 +213,11 @@ impl Compiler<'_> {
         Operand::Node(self.intern(node))
     }
 
+    /// The id of an equal node that is already in the table, or else a new one.
     fn intern(&mut self, node: Node) -> ExprId {
         let new = ExprId::from_index(self.data.exprs.len());
         let id = match serde_json::to_vec(&node) {
-            // A draw's id is what tells it from the other draws.
-            Ok(key) if !matches!(node, Node::Random | Node::SharedRandom) => *self.nodes.entry(key).or_insert(new),
+            Ok(key) if !NodeSummary::of(&node).is_draw => *self.nodes.entry(key).or_insert(new),
             _ => new,
         };
         if id == new {
@@ -250,7 +257,7 @@ impl Compiler<'_> {
     /// `value`, `remaining`, or a `let` name: those that last only while some actions run.
     fn passing_value(&mut self, word: &str, span: Span) -> Operand {
         let is_local = self.scope.locals.iter().any(|local| local.value == word);
-        if (is_local || self.scope.value == Some(word)) && self.scope.frozen.is_some() {
+        if (is_local || self.scope.value == Some(word)) && self.scope.snapshot_roles.is_some() {
             return self.broken(span, format!("`{word}` has no value yet when a snapshot is taken"), None);
         } else if is_local {
             let id: LocalId = self.find(&span.text(word));
@@ -277,11 +284,15 @@ impl Compiler<'_> {
 
     /// Reads `role.attribute`.
     pub(super) fn attribute_of(&mut self, text: &Text, tree: &Tree) -> Option<(Role, AttributeId)> {
-        let (Kind::Word(word), bytes) = (&tree.kind, tree.bytes.clone()) else { return self.no_attribute(text, tree) };
+        let bytes = tree.bytes.clone();
+        let Kind::Word(word) = &tree.kind else { return self.no_attribute(text, tree) };
         let Some((role, attribute)) = word.split_once('.') else { return self.no_attribute(text, tree) };
         let dot = bytes.start + role.len();
         let role = self.role(&text.part(bytes.start..dot).text(role));
-        (role != Role::Nobody).then(|| (role, self.find(&text.part(dot + 1..bytes.end).text(attribute))))
+        if role == Role::Nobody {
+            return None;
+        }
+        Some((role, self.find(&text.part(dot + 1..bytes.end).text(attribute))))
     }
 
     fn no_attribute<T>(&mut self, text: &Text, tree: &Tree) -> Option<T> {

@@ -2,7 +2,7 @@
 
 use portent_sim::internal::limits::NESTING;
 
-use super::{Compiler, graph::Graph, names::Kind};
+use super::{Compiler, graph::Graph, names::IdKind};
 use crate::{
     source::Text,
     syntax::{Entry, Inherit},
@@ -13,13 +13,13 @@ pub struct Complete<'a, T> {
     pub name: &'a Text,
     /// None if it could not be read.
     pub keys: Option<T>,
-    /// Another extends it, so it may be only the half of something.
+    /// Another definition extends it, so it is spared the warnings about being incomplete.
     pub is_template: bool,
 }
 
 impl Compiler<'_> {
     /// Compiles each of the definitions of kind `I`, in order.
-    pub(super) fn each_complete<I: Kind, T: Inherit, Def>(
+    pub(super) fn each_complete<I: IdKind, T: Inherit, Def>(
         &mut self,
         entries: &[Entry<T>],
         extends: impl Fn(&T) -> &Option<Text>,
@@ -29,19 +29,22 @@ impl Compiler<'_> {
         let mut parents: Vec<_> = (0..entries.len())
             .map(|index| Some(self.find::<I>(parent_name(index)?).position()).filter(|&parent| parent < entries.len()))
             .collect();
-        let (mut graph, mut templates) = (Graph::new(), vec![false; entries.len()]);
+        let mut graph = Graph::new();
+        let mut templates = vec![false; entries.len()];
         for (child, parent) in parents.iter().enumerate().filter_map(|(child, parent)| Some((child, (*parent)?))) {
-            graph.link(child, parent);
+            graph.add_edge(child, parent);
             templates[parent] = true;
         }
         graph.each_cycle(|cycle| {
-            let (first, path) = (cycle.0[0], cycle.describe(|index| format!("`{}`", entries[index].name.value)));
+            let first = cycle.0[0];
+            let path = cycle.describe(|index| format!("`{}`", entries[index].name.value));
             let span = parent_name(first).unwrap_or(&entries[first].name).span;
             self.problems.error(span, format!("this {} extends itself: {path}", I::WHAT));
             parents[first] = None;
         });
         let complete = |(index, entry): (usize, &Entry<T>)| {
-            let (name, mut keys) = (&entry.name, entry.value.as_deref().cloned());
+            let name = &entry.name;
+            let mut keys = entry.value.as_deref().cloned();
             let ancestors = std::iter::successors(parents[index], |&parent| parents[parent]);
             for (depth, ancestor) in ancestors.map(|ancestor| &entries[ancestor]).enumerate() {
                 if depth == NESTING {
@@ -50,7 +53,9 @@ impl Compiler<'_> {
                 if depth == NESTING || !self.may_copy(name.span, ancestor.weight) {
                     break;
                 }
-                if let (Some(keys), Some(inherited)) = (&mut keys, &ancestor.value) {
+                if let Some(keys) = &mut keys
+                    && let Some(inherited) = &ancestor.value
+                {
                     keys.inherit(inherited);
                 }
             }

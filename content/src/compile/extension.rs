@@ -2,7 +2,7 @@
 
 use portent_sim::internal::{Argument, ExtensionCall, ExtensionDef, ExtensionId, ExtensionKind, Node, limits::CARRIED};
 
-use super::{Compiler, expression::Operand, names::Kind as _};
+use super::{Compiler, expression::Operand, names::IdKind as _};
 use crate::{
     expression::{Kind, Tree},
     source::Text,
@@ -60,7 +60,8 @@ impl Compiler<'_> {
         match self.data.extensions.get_mut(id.index()) {
             Some(def) if def.kind == ExtensionKind::Unused => def.kind = kind,
             Some(def) if def.kind != kind => {
-                let (here, elsewhere) = (describe(kind), describe(def.kind));
+                let here = describe(kind);
+                let elsewhere = describe(def.kind);
                 self.problems.error(name.span, format!("`ext.{}` is {here} here, but {elsewhere} elsewhere", def.name));
             }
             _ => {}

@@ -81,7 +81,13 @@ impl Compiler<'_> {
                 let raised = self.binary(Binary::Max, x, low, span);
                 self.binary(Binary::Min, raised, high, span)
             }
-            ("if", &[Operand::Constant(test), yes, no]) => [no, yes][usize::from(test != 0.0)],
+            ("if", &[Operand::Constant(test), yes, no]) => {
+                if test != 0.0 {
+                    yes
+                } else {
+                    no
+                }
+            }
             ("if", &[Operand::Node(test), yes, no]) => {
                 let node = Node::If(test, self.id(yes), self.id(no));
                 self.node(node)
@@ -153,12 +159,12 @@ impl Compiler<'_> {
         if !self.only_in(&[Site::Effect, Site::Spawn], "snapshot", span) {
             return Operand::Broken;
         }
-        if self.scope.frozen.is_some() {
+        if self.scope.snapshot_roles.is_some() {
             return self.broken(span, "this is already within a snapshot".into(), None);
         }
-        self.scope.frozen = Some(Vec::new());
+        self.scope.snapshot_roles = Some(Vec::new());
         let value = self.value(text, value);
-        let roles = self.scope.frozen.take().unwrap_or_default();
+        let roles = self.scope.snapshot_roles.take().unwrap_or_default();
         let Operand::Node(value) = value else { return value };
 
         // An effect's holder is its target, and a spawn's is its source.
@@ -188,7 +194,7 @@ impl Compiler<'_> {
                 TagHolder::Effect
             }
             Kind::Word("reader") => {
-                if !self.scope.held || self.scope.frozen.is_some() {
+                if !self.scope.held || self.scope.snapshot_roles.is_some() {
                     let help = "it belongs in a modifier of a lasting effect without a period, outside any snapshot";
                     self.problems.error(span, "`reader` has no meaning here").help(help);
                 }
@@ -218,7 +224,7 @@ impl Compiler<'_> {
     }
 
     /// The id of a quoted name.
-    pub(super) fn named<I: names::Kind>(&mut self, text: &Text, tree: &Tree) -> I {
+    pub(super) fn named<I: names::IdKind>(&mut self, text: &Text, tree: &Tree) -> I {
         self.quoted(text, tree, I::WHAT).map_or_else(I::unknown, |name| self.find(&name))
     }
 

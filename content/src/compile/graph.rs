@@ -17,15 +17,17 @@ impl<N: Copy + Ord> Graph<N> {
         Self { edges: BTreeMap::new() }
     }
 
-    pub fn link(&mut self, from: N, to: N) {
+    pub fn add_edge(&mut self, from: N, to: N) {
         self.edges.entry(from).or_default().push(to);
     }
 
-    /// Reports one cycle at least of each knot, in linear time and without recursion.
+    /// Reports at least one cycle of each group of nodes that all lead to each other. It is a depth-first search with a
+    /// stack of its own, since a game's chains may be too long to recurse along.
     pub fn each_cycle(&self, mut report: impl FnMut(Cycle<N>)) {
-        // Of each node seen, its place on the path while it is there.
+        // For each node that has been reached, its index in `path`, or none once the search has left it.
         let mut seen = BTreeMap::<N, Option<usize>>::new();
-        let (mut path, mut pending) = (Vec::new(), Vec::new());
+        let mut path = Vec::new();
+        let mut pending = Vec::new();
         let mut roots = self.edges.keys();
         loop {
             match pending.last_mut().map_or_else(|| roots.next(), Iterator::next) {
@@ -52,7 +54,9 @@ impl<N: Copy> Cycle<'_, N> {
     /// "a → b → a".
     pub fn describe(&self, name: impl Fn(N) -> String) -> String {
         let mut names: Vec<_> = self.0.iter().take(SHOWN).map(|&node| name(node)).collect();
-        names.extend((self.0.len() > SHOWN).then(|| "…".to_owned()));
+        if self.0.len() > SHOWN {
+            names.push("…".to_owned());
+        }
         names.push(name(self.0[0]));
         names.join(" → ")
     }

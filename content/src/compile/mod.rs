@@ -24,6 +24,7 @@ mod room;
 mod scenario;
 mod scope;
 mod spawn;
+mod summary;
 mod tags;
 mod usage;
 mod wait;
@@ -36,7 +37,7 @@ use portent_sim::{
 };
 
 use self::{
-    names::{Kind, Names},
+    names::{IdKind, Names},
     scope::Scope,
 };
 use crate::{
@@ -112,7 +113,8 @@ struct Compiler<'a> {
     copied_bytes: usize,
     /// The meta attributes that no Rust hook gives a further meaning. They are known before any action is compiled.
     plain_meta: HashSet<AttributeId>,
-    origins: Vec<callers::Origin>,
+    /// The places that must give every caller value that is needed, since they inherit none.
+    call_sites: Vec<callers::CallSite>,
 }
 
 impl<'a> Compiler<'a> {
@@ -126,7 +128,7 @@ impl<'a> Compiler<'a> {
             nodes: HashMap::new(),
             copied_bytes: 0,
             plain_meta: HashSet::new(),
-            origins: Vec::new(),
+            call_sites: Vec::new(),
         }
     }
 
@@ -159,8 +161,8 @@ impl<'a> Compiler<'a> {
         self.data.tick_rate = game.tick_rate.map(tick_rate).unwrap_or_default();
     }
 
-    /// Those whose names were free, in the order of their ids.
-    fn declare_all<I: Kind, T>(&mut self, mut entries: Vec<Entry<T>>) -> Vec<Entry<T>> {
+    /// Declares each entry, and drops those whose names are taken. The rest are in the order of their ids.
+    fn declare_all<I: IdKind, T>(&mut self, mut entries: Vec<Entry<T>>) -> Vec<Entry<T>> {
         entries.retain(|entry| self.declare::<I>(&entry.name).is_some());
         entries
     }
@@ -198,7 +200,11 @@ fn tick_rate(rate: syntax::TickRate) -> TickRate {
 }
 
 /// The places of those keys of a table that are written, each with its key: `written!(effect: children, on_end)`.
+/// For a table that has been destructured, leave its name out.
 macro_rules! written {
+    ($($key:ident),+) => {
+        [$($key.as_ref().map(|value| (stringify!($key), value.span()))),+].into_iter().flatten()
+    };
     ($table:ident: $($key:ident),+) => {
         [$($table.$key.as_ref().map(|value| (stringify!($key), value.span()))),+].into_iter().flatten()
     };

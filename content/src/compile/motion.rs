@@ -43,8 +43,11 @@ impl Compiler<'_> {
     }
 
     pub(super) fn motion(&mut self, motion: &syntax::Move) -> Move {
-        let (toward, span) = (self.toward(&motion.toward), motion.move_.span);
-        match *motion.move_ {
+        // Each kind of motion refuses the keys that it does not take, so a new key must be added to those lists.
+        let syntax::Move { move_, toward, speed: _, duration: _, within: _, distance: _ } = motion;
+        let toward = self.toward(toward);
+        let span = move_.span;
+        match move_.value {
             Motion::Dash => {
                 self.refuse(written!(motion: within, distance), "a dash");
                 let speed = self.needed(&motion.speed, Range::NotNegative, "a dash needs a `speed`", span);
@@ -70,7 +73,11 @@ impl Compiler<'_> {
             }
             Motion::Teleport => {
                 self.refuse(written!(motion: speed, duration, within), "a teleport");
-                if motion.distance.is_none() && matches!(toward, Toward::Aim | Toward::Input | Toward::AwayFrom(_)) {
+                let is_direction = match toward {
+                    Toward::Aim | Toward::Input | Toward::AwayFrom(_) => true,
+                    Toward::Role(_) | Toward::Home | Toward::Point(_) => false,
+                };
+                if is_direction && motion.distance.is_none() {
                     self.problems.error(span, "a teleport in a direction needs a `distance`");
                 }
                 Move::Teleport { toward, distance: self.maybe(&motion.distance) }

@@ -14,12 +14,12 @@ use super::{Compiler, tags};
 use crate::{limits, source::Text};
 
 /// A kind of id that has names.
-pub trait Kind: Copy {
+pub trait IdKind: Copy {
     const WHAT: &'static str;
 
     fn at(index: usize) -> Self;
     fn position(self) -> usize;
-    fn table(names: &mut Names) -> &mut Table;
+    fn table(names: &mut Names) -> &mut NameTable;
     /// Names with equal keys are the same name.
     fn key(name: &str) -> Cow<'_, str>;
 
@@ -33,10 +33,10 @@ macro_rules! kinds {
     ($($id:ident: $table:ident, $what:literal, $key:expr;)*) => {
         #[derive(Default)]
         pub struct Names {
-            $(pub $table: Table,)*
+            $(pub $table: NameTable,)*
         }
 
-        $(impl Kind for $id {
+        $(impl IdKind for $id {
             const WHAT: &'static str = $what;
 
             fn at(index: usize) -> Self {
@@ -47,7 +47,7 @@ macro_rules! kinds {
                 self.index()
             }
 
-            fn table(names: &mut Names) -> &mut Table {
+            fn table(names: &mut Names) -> &mut NameTable {
                 &mut names.$table
             }
 
@@ -77,7 +77,7 @@ kinds! {
 
 /// The names of one kind, in the order of their ids.
 #[derive(Default)]
-pub struct Table {
+pub struct NameTable {
     pub declared: Vec<Declared>,
     indices: HashMap<String, usize>,
 }
@@ -88,7 +88,7 @@ pub struct Declared {
     pub used: bool,
 }
 
-impl Table {
+impl NameTable {
     pub fn index(&self, key: &str) -> Option<usize> {
         self.indices.get(key).copied()
     }
@@ -114,7 +114,7 @@ impl Table {
 
 impl Compiler<'_> {
     /// Gives a name the next id of its kind, unless it is taken.
-    pub(super) fn declare<I: Kind>(&mut self, name: &Text) -> Option<I> {
+    pub(super) fn declare<I: IdKind>(&mut self, name: &Text) -> Option<I> {
         let table = I::table(&mut self.names);
         if let Some(first) = table.index(&I::key(name)) {
             let message = format!("{} `{}` is defined twice", I::WHAT, name.value);
@@ -125,8 +125,9 @@ impl Compiler<'_> {
     }
 
     /// The id of a name that its first mention declares.
-    pub(super) fn mention<I: Kind>(&mut self, name: &Text) -> I {
-        let (table, key) = (I::table(&mut self.names), I::key(name));
+    pub(super) fn mention<I: IdKind>(&mut self, name: &Text) -> I {
+        let table = I::table(&mut self.names);
+        let key = I::key(name);
         if let Some(index) = table.index(&key) {
             return I::at(index);
         }
@@ -141,7 +142,7 @@ impl Compiler<'_> {
     }
 
     /// The id of a declared name, which now counts as used.
-    pub(super) fn find<I: Kind>(&mut self, name: &Text) -> I {
+    pub(super) fn find<I: IdKind>(&mut self, name: &Text) -> I {
         let table = I::table(&mut self.names);
         match table.index(&I::key(name)) {
             Some(index) => {
@@ -155,19 +156,20 @@ impl Compiler<'_> {
         }
     }
 
-    pub(super) fn find_all<I: Kind>(&mut self, names: &[Text]) -> Vec<I> {
+    pub(super) fn find_all<I: IdKind>(&mut self, names: &[Text]) -> Vec<I> {
         names.iter().map(|name| self.find(name)).collect()
     }
 
     /// As [`Self::find_all`], with each id once, where it first stands.
-    pub(super) fn find_set<I: Kind>(&mut self, names: &[Text]) -> Vec<I> {
-        let (mut ids, mut seen) = (self.find_all::<I>(names), BTreeSet::new());
+    pub(super) fn find_set<I: IdKind>(&mut self, names: &[Text]) -> Vec<I> {
+        let mut ids = self.find_all::<I>(names);
+        let mut seen = BTreeSet::new();
         ids.retain(|id| seen.insert(id.position()));
         ids
     }
 
     /// Spares a name the warning that nothing uses it.
-    pub(super) fn mark_used<I: Kind>(&mut self, id: I) {
+    pub(super) fn mark_used<I: IdKind>(&mut self, id: I) {
         if let Some(declared) = I::table(&mut self.names).declared.get_mut(id.position()) {
             declared.used = true;
         }

@@ -1,4 +1,4 @@
-//! The functions that only an expectation has, and that its runner answers.
+//! The functions that only a scenario's `expect` may call. The scenario's runner, and not the simulation, answers them.
 
 use portent_sim::internal::{Node, Role};
 
@@ -35,8 +35,10 @@ impl Compiler<'_> {
         if !matches!((name, arguments.len()), ("events", 2 | 3) | ("x" | "y" | "z", 1)) {
             return None;
         }
-        let allowed = self.only_in(&[Site::Expectation], name, span);
-        let Some(probe) = allowed.then(|| self.read_probe(text, name, arguments)).flatten() else {
+        if !self.only_in(&[Site::Expectation], name, span) {
+            return Some(Operand::Broken);
+        }
+        let Some(probe) = self.read_probe(text, name, arguments) else {
             return Some(Operand::Broken);
         };
         self.scope.probes.push(probe);

@@ -19,7 +19,8 @@ impl Compiler<'_> {
     }
 
     pub(super) fn room(&mut self, room: Option<&Room>) {
-        let (Some(room), default) = (room, RoomDef::default()) else { return };
+        let Some(room) = room else { return };
+        let default = RoomDef::default();
         let floor = room.floor.as_ref().map(|floor| self.corners(floor.min, floor.max, floor.span));
         self.data.room.floor = floor.unwrap_or(default.floor);
         let gravity = room.gravity.as_ref().filter(|pull| self.require(pull.value, Range::NotNegative, pull.span));
@@ -49,7 +50,8 @@ impl Compiler<'_> {
     }
 
     fn standing_place(&mut self, place: &At<Vector>) -> Vector {
-        let ([min, max], [x, y, z]) = (self.data.room.floor, self.place(place));
+        let [min, max] = self.data.room.floor;
+        let [x, y, z] = self.place(place);
         if y < 0.0 || !(min[0]..=max[0]).contains(&x) || !(min[1]..=max[1]).contains(&z) {
             self.problems.warning(place.span, "this place is off the floor").help("a place is `[x, y, z]`, with Y up");
         }

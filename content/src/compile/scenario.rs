@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use portent_sim::internal::{Action, ActionKind, Role};
+use portent_sim::{
+    ArchetypeId,
+    internal::{Action, ActionKind, Placement, Role},
+};
 
 use super::{
     Compiler,
@@ -14,7 +17,7 @@ use crate::{
     limits,
     scenario::*,
     source::{At, Span, Text},
-    syntax::{self, AbilityQuery, Deed, Entry, Expr, StepAction, Verb, items},
+    syntax::{self, AbilityQuery, Entry, Expr, StepAction, StepBody, Verb, items},
 };
 
 const WITHIN_A_SCENARIO: Range = Range::Within(0.0, (limits::SCENARIO_MILLIS / 1000) as f32);
@@ -34,7 +37,7 @@ impl Compiler<'_> {
     fn scenario(&mut self, name: &Text, scenario: &syntax::Scenario) -> Option<Scenario> {
         self.enter(Site::Step);
         let cast = self.cast(name, scenario)?;
-        if !scenario.steps.iter().any(|step| matches!(step.deed, Deed::Expect(_))) {
+        if !scenario.steps.iter().any(|step| matches!(step.body, StepBody::Expect(_))) {
             self.problems.warning(name.span, format!("scenario `{}` expects nothing, so it cannot fail", name.value));
         }
         let network = scenario.network.as_ref().map(|network| self.network(network)).unwrap_or_default();
@@ -56,12 +59,15 @@ impl Compiler<'_> {
             written.extend(members.map(|member| (&member.name, part, member.value.as_deref())));
         }
         written.sort_by_key(|member| member.0.span);
-        written.extend(scenario.steps.iter().filter_map(|step| match &step.deed {
-            Deed::Join(join) => Some((&join.join, Part::Joiner, Some(&join.as_))),
+        written.extend(scenario.steps.iter().filter_map(|step| match &step.body {
+            StepBody::Join(join) => Some((&join.join, Part::Joiner, Some(&join.as_))),
             _ => None,
         }));
         self.problems.limit(name.span, "entities in this scenario", written.len(), limits::CAST);
-        (written.len() <= limits::CAST).then(|| written.into_iter().map(|member| self.member(member)).collect())
+        if written.len() > limits::CAST {
+            return None;
+        }
+        Some(written.into_iter().map(|member| self.member(member)).collect())
     }
 
     fn member(&mut self, (name, part, written): (&Text, Part, Option<&syntax::Member>)) -> Member {
@@ -71,15 +77,15 @@ impl Compiler<'_> {
             self.require_free_word(name);
         }
         self.scope.cast.push(name.value.clone());
-        let (archetype, team, place) = match written {
-            None => Default::default(),
-            Some(syntax::Member::Archetype(archetype)) => (self.find(archetype), None, None),
+        let unplaced = |archetype| Member { name: name.value.clone(), part, archetype, team: None, place: None };
+        match written {
+            None => unplaced(ArchetypeId::default()),
+            Some(syntax::Member::Archetype(archetype)) => unplaced(self.find(archetype)),
             Some(syntax::Member::Placed(written)) => {
-                let placed = self.placement(written);
-                (placed.archetype, placed.team, written.place.as_ref().map(|_| placed.place))
+                let Placement { archetype, team, place } = self.placement(written);
+                Member { team, place: written.place.as_ref().map(|_| place), ..unplaced(archetype) }
             }
-        };
-        Member { name: name.value.clone(), part, archetype, team, place }
+        }
     }
 
     fn network(&mut self, network: &syntax::Network) -> NetworkChange {
@@ -102,57 +108,63 @@ impl Compiler<'_> {
         {
             self.problems.error(step.span, "this step repeats past the limit of an hour");
         }
-        let kind = self.deed(step, cast)?;
+        let kind = self.step_kind(step, cast)?;
         Some(Step { line: self.line(step.span), at_millis, every_millis, times, kind })
     }
 
-    fn deed(&mut self, step: &At<syntax::Step>, cast: &[Member]) -> Option<StepKind> {
+    fn step_kind(&mut self, step: &At<syntax::Step>, cast: &[Member]) -> Option<StepKind> {
         let by = step.by.as_ref().map(|name| self.entity(name));
-        let doer = |this: &mut Self| {
+        let required_by = |this: &mut Self| {
             if by.is_none() {
                 this.problems.error(step.span, "this step needs `by`, to say who does it");
             }
             by?
         };
-        let order = |this: &mut Self, order| Some(StepKind::Order { by: doer(this)?, order });
-        let impersonal = match &step.deed {
-            Deed::Press(input) | Deed::Release(input) => {
-                let (input, is_press) = (self.find(input), matches!(step.deed, Deed::Press(_)));
+        let order = |this: &mut Self, order| Some(StepKind::Order { by: required_by(this)?, order });
+        let without_by = match &step.body {
+            StepBody::Press(input) | StepBody::Release(input) => {
+                let input = self.find(input);
+                let is_press = matches!(step.body, StepBody::Press(_));
                 return order(self, if is_press { Order::Press(input) } else { Order::Release(input) });
             }
-            Deed::Choose(mark) => {
+            StepBody::Choose(mark) => {
                 let declines = matches!(mark, syntax::Mark::Member(word) if word.value == "nothing");
                 let choice = if declines { None } else { Some(self.mark(mark)?) };
                 return order(self, Order::Choose(choice));
             }
-            Deed::Steer(steer) => {
+            StepBody::Steer(steer) => {
                 let aim = steer.aim.as_ref().and_then(|aim| self.mark(aim));
-                return Some(StepKind::Steer { by: doer(self)?, direction: steer.move_, aim });
+                return Some(StepKind::Steer { by: required_by(self)?, direction: steer.move_, aim });
             }
-            Deed::Do(actions) => {
-                let (block, holder) = (self.block(Some(actions)), doer(self));
+            StepBody::Do(actions) => {
+                let block = self.block(Some(actions));
+                let holder = required_by(self);
                 self.scope.locals.clear();
                 return Some(StepKind::Run { block: block?, holder });
             }
-            Deed::Act(action) => return self.step_action(action, by, step.span),
-            Deed::Expect(expect) => Some(self.expect(expect, cast)),
-            Deed::Despawn(name) => self.entity(name).map(StepKind::Despawn),
-            Deed::Join(join) => {
+            StepBody::Act(action) => return self.step_action(action, by, step.span),
+            StepBody::Expect(expect) => Some(self.expect(expect, cast)),
+            StepBody::Despawn(name) => self.entity(name).map(StepKind::Despawn),
+            StepBody::Join(join) => {
                 self.refuse(written!(step: every), "a `join`");
                 self.entity(&join.join).map(StepKind::Join)
             }
-            Deed::Disconnect(name) => self.player(name, cast).map(StepKind::Disconnect),
-            Deed::Reconnect(name) => self.player(name, cast).map(StepKind::Reconnect),
-            Deed::Network(network) => Some(StepKind::Network(self.network(network))),
+            StepBody::Disconnect(name) => self.player(name, cast).map(StepKind::Disconnect),
+            StepBody::Reconnect(name) => self.player(name, cast).map(StepKind::Reconnect),
+            StepBody::Network(network) => Some(StepKind::Network(self.network(network))),
         };
         self.refuse(written!(step: by), "this kind of step");
-        impersonal
+        without_by
     }
 
-    /// `by` is none if it is left out, and holds none if it is unknown.
+    /// `by` is `None` if the step leaves it out, and `Some(None)` if it names an unknown entity.
     fn step_action(&mut self, step: &StepAction, by: Option<Option<usize>>, span: Span) -> Option<StepKind> {
         let act = &step.act;
-        if let (Some(by), None, None) = (by, &act.to, &act.from) {
+        // A plain `activate` or `cancel` by someone is their command, so a player's goes through their client.
+        if let Some(by) = by
+            && act.to.is_none()
+            && act.from.is_none()
+        {
             match &act.verb {
                 Verb::Activate(syntax::Activate { activate: AbilityQuery::Name(name), magnitude: None }) => {
                     let target = step.target.as_ref().and_then(|target| self.mark(target));

@@ -59,12 +59,12 @@ pub struct Scope {
     pub site: Site,
     /// The word that reads `Node::Value` here: `value` or `remaining`.
     pub value: Option<&'static str>,
-    /// In a modifier that a lasting effect holds.
+    /// True in a modifier that a lasting effect holds.
     pub held: bool,
-    /// In an ability that runs only on its owner's client.
+    /// True in an ability that runs only on its owner's client.
     pub local_only: bool,
     /// Within a `snapshot`, the roles that it has read so far.
-    pub frozen: Option<Vec<Role>>,
+    pub snapshot_roles: Option<Vec<Role>>,
     /// The `let` names that have a value here.
     pub locals: Vec<Text>,
     /// The ability's states.
@@ -108,7 +108,9 @@ impl Compiler<'_> {
         let cast = self.scope.cast.iter().zip(0..).map(|(name, index)| (name.as_str(), Role::Named(index)));
         let mut valid = cast.chain(built_in.iter().copied()); // A scenario may well call someone `target`.
         if let Some((_, role)) = valid.clone().find(|role| role.0 == name.value) {
-            self.scope.frozen.iter_mut().for_each(|read| read.push(role));
+            if let Some(read) = &mut self.scope.snapshot_roles {
+                read.push(role);
+            }
             return role;
         }
         if self.is_role(name) {

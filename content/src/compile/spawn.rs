@@ -40,14 +40,16 @@ impl Compiler<'_> {
     }
 
     fn check_spawn(&mut self, name: &Text, spawn: &Spawn) {
-        if spawn.speed.is_some() {
-            return self
-                .refuse(written!(spawn: on_enter, on_leave, while_inside), "a projectile, which has a `speed`,");
+        let Spawn { speed, radius, range, duration, team: _, if_: _, attach, on_hit, on_enter, on_leave, while_inside } =
+            spawn;
+        if speed.is_some() {
+            self.refuse(written!(on_enter, on_leave, while_inside), "a projectile, which has a `speed`,");
+            return;
         }
-        self.refuse(written!(spawn: range, on_hit), "an area, which has no `speed`,");
-        if spawn.radius.is_none() {
+        self.refuse(written!(range, on_hit), "an area, which has no `speed`,");
+        if radius.is_none() {
             self.problems.error(name.span, "an area needs a `radius`, and a projectile a `speed`");
-        } else if spawn.duration.is_none() && spawn.attach != Some(true) {
+        } else if duration.is_none() && *attach != Some(true) {
             let message = format!("area `{}` never ends", name.value);
             self.problems.warning(name.span, message).help("give it a `duration`, or `attach = true`");
         }

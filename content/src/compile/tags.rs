@@ -24,21 +24,23 @@ pub fn key(name: &str) -> String {
 }
 
 #[derive(Default)]
-struct Tree {
-    branches: Vec<Branch>,
+struct TagTree {
+    nodes: Vec<TagNode>,
     roots: Vec<usize>,
     by_key: HashMap<String, usize>,
 }
 
-struct Branch {
+struct TagNode {
     /// As its first mention spells it.
     name: Text,
     children: Vec<usize>,
-    /// Where `[tags]` has this very tag.
+    /// Where `[tags]` declares it. None if it is only an ancestor of such a tag, or comes from a tag file.
     written: Option<Span>,
 }
 
-/// A list that later lines of INI files edit, in linear time. The first name of an item is what it is removed by.
+/// The tags, or the redirects, that INI files have listed so far. An item is removed by its first name.
+///
+/// A removal is only noted, and takes effect in `finish`, so that many of them do not take quadratic time.
 #[derive(Default)]
 struct EditedList<const N: usize> {
     items: Vec<Option<[Text; N]>>,
@@ -52,7 +54,10 @@ impl<const N: usize> EditedList<N> {
     }
 
     fn clear_from(&mut self, first: usize) {
-        self.items[first..].iter_mut().rev().map_while(Option::take).for_each(drop);
+        // All that is before a cleared item was cleared with it, so stopping there keeps many clears linear.
+        for item in self.items[first..].iter_mut().rev().take_while(|item| item.is_some()) {
+            *item = None;
+        }
     }
 
     fn finish(self) -> impl Iterator<Item = [Text; N]> {
@@ -61,20 +66,35 @@ impl<const N: usize> EditedList<N> {
     }
 }
 
+/// What keeps this from being a tag's name.
+fn flaw(name: &str) -> Option<String> {
+    if let Some(flaw) = names::flaw(name) {
+        Some(flaw)
+    } else if name.contains([',', '\'']) {
+        Some("may not have a comma or a quote in it".into())
+    } else if name.split('.').any(|part| part.trim().is_empty()) {
+        Some("has an empty part".into())
+    } else if name.split('.').count() > NESTING {
+        Some(format!("has over the limit of {NESTING} parts"))
+    } else {
+        None
+    }
+}
+
 impl Compiler<'_> {
     pub(super) fn declare_tags(&mut self, files: &[Text], written: Vec<Entry<String>>) {
         let (listed, redirects) = self.read_tag_files(files);
-        let mut tree = Tree::default();
+        let mut tree = TagTree::default();
         for name in &listed {
-            self.grow(&mut tree, name);
+            self.add_to_tree(&mut tree, name);
         }
         for Entry { name, .. } in &written {
-            let Some(branch) = self.grow(&mut tree, name) else { continue };
-            if let Some(first) = tree.branches[branch].written.replace(name.span) {
+            let Some(node) = self.add_to_tree(&mut tree, name) else { continue };
+            if let Some(first) = tree.nodes[node].written.replace(name.span) {
                 self.problems.error(name.span, format!("tag `{}` is defined twice", name.value)).first_at(first);
             }
         }
-        self.number(&tree, &tree.roots, None);
+        self.assign_ids(&tree, &tree.roots, None);
         self.redirect(&redirects);
     }
 
@@ -106,43 +126,39 @@ impl Compiler<'_> {
     }
 
     /// Adds a tag and those of its ancestors that are new.
-    fn grow(&mut self, tree: &mut Tree, name: &Text) -> Option<usize> {
-        let flaw = names::flaw(name)
-            .or_else(|| name.contains([',', '\'']).then(|| "may not have a comma or a quote in it".into()))
-            .or_else(|| name.split('.').any(|part| part.trim().is_empty()).then(|| "has an empty part".into()))
-            .or_else(|| (name.split('.').count() > NESTING).then(|| format!("has over the limit of {NESTING} parts")));
-        if let Some(flaw) = flaw {
+    fn add_to_tree(&mut self, tree: &mut TagTree, name: &Text) -> Option<usize> {
+        if let Some(flaw) = flaw(name) {
             self.problems.error(name.span, format!("the name of this tag {flaw}"));
             return None;
         }
         let mut parent: Option<usize> = None;
         for part in name.split('.').map(str::trim) {
-            let path = parent.map_or_else(|| part.to_owned(), |p| format!("{}.{part}", tree.branches[p].name.value));
-            let new = tree.branches.len();
+            let path = parent.map_or_else(|| part.to_owned(), |p| format!("{}.{part}", tree.nodes[p].name.value));
+            let new = tree.nodes.len();
             if new > limits::NAMES {
                 return None;
             }
-            let branch = *tree.by_key.entry(path.to_lowercase()).or_insert(new);
-            if branch == new {
-                parent.map_or(&mut tree.roots, |parent| &mut tree.branches[parent].children).push(new);
-                tree.branches.push(Branch { name: name.span.text(&path), children: Vec::new(), written: None });
+            let node = *tree.by_key.entry(path.to_lowercase()).or_insert(new);
+            if node == new {
+                parent.map_or(&mut tree.roots, |parent| &mut tree.nodes[parent].children).push(new);
+                tree.nodes.push(TagNode { name: name.span.text(&path), children: Vec::new(), written: None });
                 self.problems.limit(name.span, "tags", new + 1, limits::NAMES);
             }
-            parent = Some(branch);
+            parent = Some(node);
         }
         parent
     }
 
     /// Numbers the tags depth first, so that a tag's descendants follow it.
-    fn number(&mut self, tree: &Tree, branches: &[usize], parent: Option<TagId>) {
-        for Branch { name, children, written } in branches.iter().map(|&branch| &tree.branches[branch]) {
+    fn assign_ids(&mut self, tree: &TagTree, nodes: &[usize], parent: Option<TagId>) {
+        for TagNode { name, children, written } in nodes.iter().map(|&node| &tree.nodes[node]) {
             let declared = written.unwrap_or(name.span).text(name);
             let id = TagId::from_index(self.names.tags.add(name.to_lowercase(), declared));
             self.data.tags.push(TagDef { name: name.value.clone(), parent });
             if written.is_none() {
                 self.mark_used(id); // An engine's list has many tags that are not for us.
             }
-            self.number(tree, children, Some(id));
+            self.assign_ids(tree, children, Some(id));
         }
     }
 

@@ -8,30 +8,36 @@ use portent_sim::{
     },
 };
 
-use super::{Compiler, expression::Range, scope::Site};
+use super::{Compiler, expression::Range, scope::Site, summary::WaitNeed};
 use crate::{
     source::At,
     syntax::{self, Ability, Effect, Entry, Grant, MoveOutcome, TargetOutcome, Timeline, TimelineOutcome, items},
 };
 
 impl Compiler<'_> {
-    /// An input is declared by whatever a press of it could reach.
+    /// Inputs have no section of their own. An ability's `input`, a wait or a grant declares one by naming it.
     pub(super) fn declare_inputs(&mut self, abilities: &[Entry<Ability>], effects: &[Entry<Effect>]) {
-        // With each name goes whether it starts an ability.
-        let of_abilities = abilities.iter().filter_map(|entry| entry.value.as_ref()).flat_map(|ability| {
-            let awaited = ability.waits().filter_map(|wait| match &wait.kind {
-                syntax::WaitKind::Pressed(input) | syntax::WaitKind::Released(input) => Some((input, false)),
-                _ => None,
-            });
-            ability.input.iter().map(|input| (input, true)).chain(awaited)
-        });
-        let grants = effects.iter().filter_map(|entry| entry.value.as_ref()?.grants_abilities.as_deref()).flatten();
-        let of_grants = grants.filter_map(|grant| match grant {
-            Grant::Table(grant) => grant.input.as_ref().map(|input| (input, true)),
-            Grant::Name(_) => None,
-        });
+        // Each name, and whether a press of it starts an ability.
+        let mut named = Vec::new();
+        for ability in abilities.iter().filter_map(|entry| entry.value.as_ref()) {
+            if let Some(input) = &ability.input {
+                named.push((input, true));
+            }
+            for wait in ability.waits() {
+                if let WaitNeed::Input(input) = WaitNeed::of(&wait.kind) {
+                    named.push((input, false));
+                }
+            }
+        }
+        for grant in effects.iter().filter_map(|entry| entry.value.as_ref()?.grants_abilities.as_deref()).flatten() {
+            if let Grant::Table(grant) = grant
+                && let Some(input) = &grant.input
+            {
+                named.push((input, true));
+            }
+        }
         let mut starts = [false; INPUTS];
-        for (name, starts_one) in of_abilities.chain(of_grants) {
+        for (name, starts_one) in named {
             match self.mention::<InputId>(name).index() {
                 index @ ..INPUTS => starts[index] |= starts_one,
                 INPUTS => self.problems.limit(name.span, "inputs with this one", INPUTS + 1, INPUTS),
@@ -137,7 +143,7 @@ impl Compiler<'_> {
     }
 }
 
-/// Whether two names differ by case or by one slip, and not as `skill_q` and `skill_e` or `slot1` and `slot2` do.
+/// Whether two names differ only in case or by one letter, but not as `skill_q` and `skill_e` or `slot1` and `slot2` do.
 fn is_misspelling(written: &str, meant: &str) -> bool {
     fn series(name: &str) -> &str {
         match name.rsplit_once('_') {
@@ -145,7 +151,8 @@ fn is_misspelling(written: &str, meant: &str) -> bool {
             _ => name.trim_end_matches(|c: char| c.is_ascii_digit()),
         }
     }
-    let (written, meant) = (written.to_lowercase(), meant.to_lowercase());
+    let written = written.to_lowercase();
+    let meant = meant.to_lowercase();
     written == meant
         || written.len().max(meant.len()) >= 4
             && series(&written) != series(&meant)

@@ -46,14 +46,16 @@ impl<'a> Parser<'a> {
         if self.nesting > NESTING {
             return Err(too_deep(self.bytes()));
         }
-        let (mut left, mut compared) = (self.operand()?, false);
+        let mut left = self.operand()?;
+        let mut compared = false;
         while let Some((operator, binding)) = infix(self.peek()).filter(|found| found.1 > floor) {
             if compared && binding == Binding::Comparison {
                 return Err(Mistake::new(self.bytes(), "comparisons do not chain").help("join two with `and`"));
             }
             compared = binding == Binding::Comparison;
             self.next += 1;
-            let (start, right) = (left.bytes.start, self.expression(binding)?);
+            let start = left.bytes.start;
+            let right = self.expression(binding)?;
             left = self.tree(start, Kind::Binary(operator, Box::new([left, right])))?;
         }
         self.nesting -= 1;
@@ -61,7 +63,8 @@ impl<'a> Parser<'a> {
     }
 
     fn operand(&mut self) -> Result<Tree<'a>, Mistake> {
-        let (token, start) = (self.peek(), self.bytes().start);
+        let token = self.peek();
+        let start = self.bytes().start;
         if matches!(token, Token::End) || matches!(token, Token::Sign(sign) if !["(", "-", "+", "not"].contains(&sign))
         {
             return Err(self.expected("a value"));

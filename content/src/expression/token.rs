@@ -21,7 +21,8 @@ pub enum Token<'a> {
 
 /// The tokens with their places. The last is [`Token::End`].
 pub fn tokens(text: &str) -> Result<Vec<(Token<'_>, Range<usize>)>, Mistake> {
-    let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
+    let mut tokens = Vec::new();
+    let mut rest = text.trim_start();
     while let Some(first) = rest.chars().next() {
         let start = text.len() - rest.len();
         if tokens.len() == EXPRESSION_NODES {
@@ -78,7 +79,8 @@ fn number(text: &str) -> Result<(Token<'_>, usize), Mistake> {
         }
     }
     let after = text[end..].trim_start();
-    let (unit, unit_end) = (word(after), text.len() - after.len() + word(after).len());
+    let unit = word(after);
+    let unit_end = text.len() - after.len() + word(after).len();
     let written = &text[..end];
     let (number, end) = match unit {
         "s" => (written.parse(), unit_end),

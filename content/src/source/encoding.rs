@@ -30,7 +30,8 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded, &'static str> {
     if text.contains('\0') {
         return Err("it has a zero byte, so it is not text");
     }
-    Ok(Decoded { guessed: guessed.then(|| text.find(|c: char| !c.is_ascii())).flatten(), text })
+    let guessed = if guessed { text.find(|c: char| !c.is_ascii()) } else { None };
+    Ok(Decoded { text, guessed })
 }
 
 /// Drops byte order marks and the end-of-file mark of DOS, and ends each line with `\n`.

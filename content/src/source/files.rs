@@ -86,7 +86,9 @@ impl Sources {
 }
 
 pub fn toml_files(root: &Path) -> io::Result<Vec<PathBuf>> {
-    let (mut files, mut folders, mut entries) = (Vec::new(), vec![(root.to_owned(), 0)], 0);
+    let mut files = Vec::new();
+    let mut folders = vec![(root.to_owned(), 0)];
+    let mut entries = 0;
     while let Some((folder, depth)) = folders.pop() {
         if depth > limits::FOLDER_DEPTH {
             return Err(io::Error::other(format!("its folders nest over the limit of {}", limits::FOLDER_DEPTH)));

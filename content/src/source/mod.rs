@@ -73,8 +73,11 @@ impl Sources {
 
     pub fn excerpt(&self, span: Span) -> Option<Excerpt> {
         const MARGIN: usize = 240;
-        let (file, line, (start, end)) = (self.file(span.file), self.line(span)?, span.bytes?);
-        let (starts, offset) = (file.line_starts(), file.line_starts()[line - 1]);
+        let file = self.file(span.file);
+        let line = self.line(span)?;
+        let (start, end) = span.bytes?;
+        let starts = file.line_starts();
+        let offset = file.line_starts()[line - 1];
         let text = &file.text[offset..starts.get(line).map_or(file.text.len(), |next| next - 1)];
         let start = text.floor_char_boundary(start as usize - offset);
         let end = text.floor_char_boundary((end as usize).saturating_sub(offset).clamp(start, start + MARGIN));
@@ -127,9 +130,10 @@ impl Span {
 }
 
 impl Text {
-    /// The place of some bytes of the text. Escapes and trimming shift them, so then it is the whole string's.
+    /// The place of some bytes of the text. If escapes or trimming have shifted them, it gives the whole text's place.
     pub fn part(&self, bytes: Range<usize>) -> Span {
         let Some((start, end)) = self.span.bytes else { return self.span };
+        // The span is longer than the text by its quotes: none, one at each end, or three at each end.
         let start = match ((end - start) as usize).checked_sub(self.len()) {
             Some(quotes @ (0 | 2 | 6)) => start as usize + quotes / 2,
             _ => return self.span,

@@ -205,14 +205,43 @@ choice! {
 impl Ability {
     /// Its waits, of whichever state.
     pub fn waits(&self) -> impl Iterator<Item = &At<Wait>> {
-        let of_states = self.further_states().flat_map(|state| items(&state.on));
+        let of_states = self.further_states().flat_map(|State { do_: _, on }| items(on));
         items(&self.on).iter().chain(of_states).chain(items(&self.always))
     }
 
     /// Its outermost lists of actions.
     pub fn blocks(&self) -> impl Iterator<Item = &Actions> {
-        let of_states = self.further_states().map(|state| &state.do_);
-        [&self.do_, &self.on_end].into_iter().chain(of_states).chain(self.waits().map(|wait| &wait.do_)).flatten()
+        let Self {
+            extends: _,
+            input: _,
+            repeat: _,
+            tags: _,
+            grants_tags: _,
+            requires: _,
+            blocks_abilities: _,
+            cancels_abilities: _,
+            cancel_when: _,
+            cost: _,
+            cooldown: _,
+            commit: _,
+            while_active: _,
+            triggers: _,
+            targeting: _,
+            instancing: _,
+            max_runs: _,
+            retrigger: _,
+            cancellable: _,
+            net: _,
+            clients_may: _,
+            do_,
+            on: _,
+            states: _,
+            always: _,
+            on_end,
+        } = self;
+        let of_states = self.further_states().map(|State { do_, on: _ }| do_);
+        let of_waits = self.waits().map(|wait| &wait.do_);
+        [do_, on_end].into_iter().chain(of_states).chain(of_waits).flatten()
     }
 
     fn further_states(&self) -> impl Iterator<Item = &State> {

@@ -60,7 +60,9 @@ macro_rules! group {
 
         impl Field for $name {
             fn leads(_: &'static str) -> Vec<&'static str> {
-                [$(|| <$type>::leads(key!($field))),*][0]()
+                // Only the first field's are wanted. Closures keep the others from being worked out.
+                let of_each_field = [$(|| <$type>::leads(key!($field))),*];
+                of_each_field[0]()
             }
 
             fn extract(_: &'static str, keys: &mut Keys) -> Option<Self> {
@@ -176,7 +178,11 @@ macro_rules! choice {
             }
 
             fn schema(_: &mut Definitions) -> Json {
-                serde_json::json!({ "enum": [$($word),*] })
+                // A variant that has no word fails to compile here.
+                let word = |choice: Self| match choice {
+                    $(Self::$variant => $word,)*
+                };
+                serde_json::json!({ "enum": [$(word(Self::$variant)),*] })
             }
         }
     )*};

@@ -172,7 +172,8 @@ pub struct Ui(pub Vec<(String, String)>);
 impl Ui {
     fn add(&mut self, key: String, value: Value, problems: &mut Problems) {
         if key.len() > crate::limits::NAME_BYTES {
-            return problems.limit(value.span(), "bytes in this value's key", key.len(), crate::limits::NAME_BYTES);
+            problems.limit(value.span(), "bytes in this value's key", key.len(), crate::limits::NAME_BYTES);
+            return;
         }
         let text = match value.get() {
             DeValue::String(text) => text.to_string(),
@@ -181,8 +182,13 @@ impl Ui {
             DeValue::Boolean(truth) => truth.to_string(),
             DeValue::Datetime(date) => date.to_string(),
             DeValue::Array(_) | DeValue::Table(_) => {
-                value.items().enumerate().for_each(|(index, item)| self.add(format!("{key}.{index}"), item, problems));
-                return value.entries().for_each(|(inner, item)| self.add(format!("{key}.{}", *inner), item, problems));
+                for (index, item) in value.items().enumerate() {
+                    self.add(format!("{key}.{index}"), item, problems);
+                }
+                for (inner, item) in value.entries() {
+                    self.add(format!("{key}.{}", *inner), item, problems);
+                }
+                return;
             }
         };
         self.0.push((key, text));
@@ -200,7 +206,9 @@ impl Syntax for Ui {
 
     fn read(value: Value, problems: &mut Problems) -> Option<Self> {
         let mut ui = Self(Vec::new());
-        value.entries().for_each(|(key, value)| ui.add(key.to_string(), value, problems));
+        for (key, value) in value.entries() {
+            ui.add(key.to_string(), value, problems);
+        }
         Some(ui)
     }
 

@@ -98,9 +98,9 @@ table! {
         attribute_sets: Option<Vec<Text>>,
         /// Starting bases that differ from the set's.
         values: Option<Entries<Expr>>,
-        /// Abilities granted at spawn.
+        /// Abilities granted when the entity is created.
         abilities: Option<Vec<Text>>,
-        /// Effects applied at spawn, with the entity as their source.
+        /// Effects applied when the entity is created, with it as their source.
         effects: Option<Vec<Text>>,
         /// Tags that it always has.
         grants_tags: Option<Tags>,

@@ -5,7 +5,7 @@ use crate::problems::{Problems, either, resembles};
 
 /// What a field of a declaration takes from its table: one key, or a group of them.
 pub(super) trait Field: Sized {
-    /// The keys that show it to be there.
+    /// Its leading keys. A table has this field if it has one of them, as `apply` shows an action to be an application.
     fn leads(key: &'static str) -> Vec<&'static str> {
         vec![key]
     }

@@ -32,7 +32,7 @@ use self::{
     schema::{Definitions, Shapes},
 };
 use crate::{
-    problems::{Garbles, Problems, alternatives},
+    problems::{Problems, Unparsed, alternatives},
     source::{At, FileId, Span, Text},
 };
 
@@ -56,8 +56,8 @@ fn report_syntax(file: FileId, text: &str, mut errors: Vec<toml::de::Error>, pro
     errors.sort_by_key(|error| error.span().map(|bytes| bytes.start));
     for error in errors {
         let span = error.span().map_or(file.whole(), |bytes| file.span(bytes));
-        let (cause, rest) =
-            (error.message(), error.span().and_then(|bytes| text.get(bytes.start..)).unwrap_or_default());
+        let cause = error.message();
+        let rest = error.span().and_then(|bytes| text.get(bytes.start..)).unwrap_or_default();
         let message = match error.span().and_then(|bytes| text.get(bytes)) {
             Some(key) if cause == "duplicate key" => format!("`{}` is defined twice", key.trim_matches(['"', '\''])),
             _ => format!("invalid TOML: {cause}"),
@@ -68,10 +68,11 @@ fn report_syntax(file: FileId, text: &str, mut errors: Vec<toml::de::Error>, pro
             && starts_an_entry
             && text[..text.len() - rest.len()].trim_end_matches([' ', '\t']).ends_with('\n')
         {
-            problem.garbles(Garbles::RestOfFile);
-            return problem.help("a bracket is left open above");
+            problem.leaves_unparsed(Unparsed::RestOfFile);
+            problem.help("a bracket is left open above");
+            return;
         }
-        problem.garbles(Garbles::Line);
+        problem.leaves_unparsed(Unparsed::Line);
         let mut line = rest.chars().take_while(|&c| c != '\n').take(200);
         if let Some(odd) = line.find(|c| ['\u{a0}', '\u{200b}', '“', '”', '‘', '’'].contains(c)) {
             problem.help(format!("this line has U+{:04X} in it: use plain spaces and straight quotes", u32::from(odd)));
@@ -113,7 +114,8 @@ impl<'a> Value<'a> {
         if T::fits(self.get()) {
             return T::read(self, problems);
         }
-        let (expected, found) = (alternatives(T::expected()), self.kind());
+        let expected = alternatives(T::expected());
+        let found = self.kind();
         let problem = problems.error(self.span(), format!("expected {expected}, found {found}"));
         if expected == "a list" {
             problem.help("put it in brackets, as in `[...]`");
@@ -148,7 +150,7 @@ impl<'a> Value<'a> {
         self.items().chain(self.entries().map(|entry| entry.1))
     }
 
-    /// Every reader recurses only into what has passed this.
+    /// The first value that nests deeper than `depth`. The readers recurse, so a file is checked with this first.
     fn deeper_than(self, depth: usize) -> Option<Span> {
         self.children()
             .find_map(|child| depth.checked_sub(1).map_or(Some(child.span()), |left| child.deeper_than(left)))

@@ -39,7 +39,7 @@ table! {
         times: Option<At<Whole<1, 1_000_000>>>,
         /// Who does it. A player's commands go through their client.
         by: Option<Text>,
-        deed: Deed,
+        body: StepBody,
     }
 
     /// A movement input, which holds until the next.
@@ -52,7 +52,7 @@ table! {
 }
 
 one_of! {
-    pub enum Deed as "a step" {
+    pub enum StepBody as "a step" {
         expect => Expect(Expect),
         /// Holds this input.
         press => Press(Text),

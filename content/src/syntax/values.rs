@@ -190,7 +190,8 @@ impl<T: Syntax, const N: usize> Syntax for [T; N] {
     }
 
     fn read(value: Value, problems: &mut Problems) -> Option<Self> {
-        let (count, items) = (value.items().count(), Vec::read(value, problems)?);
+        let count = value.items().count();
+        let items = Vec::read(value, problems)?;
         if count != N {
             problems.error(value.span(), format!("expected a list of {N}, found one of {count}"));
         }

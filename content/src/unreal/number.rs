@@ -18,7 +18,7 @@ impl Notation {
             _ => None,
         });
         let usual = point_is_usual && !cells.any(|cell| cell.contains(',') && is_number(cell));
-        Self { decimal: shown.or(usual.then_some('.')) }
+        Self { decimal: if shown.is_none() && usual { Some('.') } else { shown } }
     }
 
     pub fn number(&self, cell: &Text, problems: &mut Problems) -> Option<f32> {

@@ -90,7 +90,8 @@ fn an_archetype_has_its_sets_attributes_with_its_own_bases() {
         archetypes.mage = { attribute_sets = ["more", "vitals"], values.armor = 7, replication = "full", avatar = { height = 2, speed = "mana" } }
         "#,
     );
-    let (data, mana) = (game.0.data(), game.attribute("mana"));
+    let data = game.0.data();
+    let mana = game.attribute("mana");
     let mage = &data[game.0.archetype("mage").unwrap()];
     let bases = [("health", 100.0), ("armor", 7.0), ("damage", 0.0), ("mana", 30.0)];
     assert_eq!(mage.attributes, bases.map(|(name, base)| (game.attribute(name), base)));
@@ -119,13 +120,15 @@ fn an_effect_keeps_its_modifiers_stacking_and_ui() {
         ui = { name = " A ", visible = true, bar = { width = 0x10, colors = ["red", 1.5] } }
         "#,
     );
-    let (effect, id) = (game.effect("a"), game.effect_id("a"));
+    let effect = game.effect("a");
+    let id = game.effect_id("a");
     use Operation::*;
     let operations: Vec<_> = effect.modifiers.iter().map(|modifier| modifier.operation).collect();
     assert_eq!(operations, [Add, Multiply, Divide, Compound, AddFinal, Override]);
     let first = &effect.modifiers[0];
     assert_eq!((first.channel, first.priority, first.condition.len(), effect.scale_with_stacks), (3, -4, 1, false));
-    let (duration, expire) = (StackDuration::Extend, StackExpiry::Each);
+    let duration = StackDuration::Extend;
+    let expire = StackExpiry::Each;
     let rules = Stacking { by_source: true, duration, keep_period: true, expire, ..Stacking::default() };
     assert_eq!(effect.stacking, Some(Stacking { overflow_only_when_full: true, deny_overflow: true, ..rules }));
     let ui = ["name", "visible", "bar.width", "bar.colors.1"].map(|key| game.0.effect_ui(id, key).unwrap());
@@ -181,7 +184,8 @@ fn an_ability_has_defaults_and_keeps_its_policies() {
         triggers = ["granted", { tag_present = "State" }, { tag_added = "State" }, { event = "Event", if = "level > 1" }]
         "#,
     );
-    let (plain, ability) = (game.ability("roll"), game.ability("a"));
+    let plain = game.ability("roll");
+    let ability = game.ability("a");
     assert!(plain.cancellable && plain.clients_may_start && plain.clients_may_end && !plain.manual_commit);
     assert_eq!((plain.max_runs, plain.net, plain.input), (1, NetPolicy::Predicted, game.0.input("dodge")));
     assert!(!ability.cancellable && !ability.clients_may_start && ability.clients_may_end && ability.manual_commit);
@@ -191,7 +195,8 @@ fn an_ability_has_defaults_and_keeps_its_policies() {
     let Some(Cooldown::Time { effect, duration }) = ability.cooldown else { panic!() };
     assert!(game.0.data()[effect].implicit && duration == game.number(5.0));
     assert_eq!(ability.targeting, Some(Targeting { entity: true, range: Some(game.number(6.0)) }));
-    let (state, kinds) = (game.tag("State"), ability.triggers.iter().map(|trigger| trigger.kind));
+    let state = game.tag("State");
+    let kinds = ability.triggers.iter().map(|trigger| trigger.kind);
     use TriggerKind::*;
     assert!(kinds.eq([Granted, TagPresent(state), TagAdded(state), Event(game.tag("Event"))]));
 }

@@ -7,7 +7,8 @@ use crate::folder::{BASE, Folder, assert_refused};
 /// `text` as editors save it.
 pub fn savings(text: &str) -> [(&'static str, Vec<u8>); 7] {
     let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
-    let (marked, windows) = (format!("\u{feff}{text}"), text.replace('\n', "\r\n"));
+    let marked = format!("\u{feff}{text}");
+    let windows = text.replace('\n', "\r\n");
     [
         ("a byte order mark", marked.clone().into()),
         ("CRLF", windows.clone().into()),

@@ -91,7 +91,8 @@ fn a_small_file_cannot_copy_its_way_to_a_huge_game() {
 
 #[test]
 fn a_flood_of_errors_is_counted_in_full_and_shown_in_part() {
-    let (tags, effects) = (repeated(3000, "'Some.Long.Tag#' = ''"), repeated(12_000, "e#.tags = ['Some.Long.Tga#']"));
+    let tags = repeated(3000, "'Some.Long.Tag#' = ''");
+    let effects = repeated(12_000, "e#.tags = ['Some.Long.Tga#']");
     let report = Folder::over_base(&format!("tags = {{ {tags} }}\n[effects]\n{}", effects.replace(", ", "\n"))).check();
     assert_eq!((report.errors(), report.diagnostics().len()), (12_000, 1000));
     // Suggestions have a budget: the first errors get one, and the search does not go on for the rest.

@@ -114,10 +114,8 @@ fn no_tag_list_or_curve_table_makes_the_loader_panic() {
 
 #[test]
 fn no_damage_to_a_game_makes_the_loader_panic() {
-    let (game, mut tally) = (
-        concat!(include_str!("../../starter/game.toml"), include_str!("../../starter/scenarios.toml")),
-        Tally::default(),
-    );
+    let game = concat!(include_str!("../../starter/game.toml"), include_str!("../../starter/scenarios.toml"));
+    let mut tally = Tally::default();
     (0..SEEDS).for_each(|seed| tally.load(&mutated(game, &mut Rng::with_seed(seed))));
     tally.require_both();
 }
@@ -133,11 +131,14 @@ fn no_swap_of_values_in_the_manuals_game_makes_the_loader_panic() {
             leaf => found.push(leaf),
         }
     }
-    let (game, mut tally) = (crate::manual::as_one_table("format.md"), Tally::default());
+    let game = crate::manual::as_one_table("format.md");
+    let mut tally = Tally::default();
     for mut rng in (0..SEEDS / 3).map(Rng::with_seed) {
-        let (mut game, mut found) = (game.clone(), Vec::new());
+        let mut game = game.clone();
+        let mut found = Vec::new();
         game.iter_mut().for_each(|(_, section)| values(section, &mut found, &mut rng));
-        let (to, from) = (rng.usize(..found.len()), rng.usize(..found.len()));
+        let to = rng.usize(..found.len());
+        let from = rng.usize(..found.len());
         *found[to] = found[from].clone();
         tally.load(&game.to_string());
     }

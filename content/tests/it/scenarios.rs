@@ -31,7 +31,8 @@ fn the_cast_is_in_the_order_written_and_joiners_come_last() {
 #[test]
 fn each_step_is_of_its_own_kind() {
     let rules = suite("").rules;
-    let (roll, dodge) = (rules.ability("roll").unwrap(), rules.input("dodge").unwrap());
+    let roll = rules.ability("roll").unwrap();
+    let dodge = rules.input("dodge").unwrap();
     let order = |order| StepKind::Order { by: 0, order };
     for (step, kind) in [
         ("by = 'ana', activate = 'roll'", order(Order::Activate(roll, None))),

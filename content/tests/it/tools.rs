@@ -36,11 +36,14 @@ fn a_new_game_never_overwrites_and_is_not_left_half_written() {
 /// The schema, and every object in it.
 fn schema_objects() -> (Value, Vec<Value>) {
     let root: Value = serde_json::from_str(&schema()).unwrap();
-    let (mut objects, mut pending) = (Vec::new(), vec![&root]);
+    let mut objects = Vec::new();
+    let mut pending = vec![&root];
     while let Some(value) = pending.pop() {
         pending.extend(value.as_array().into_iter().flatten());
         pending.extend(value.as_object().into_iter().flat_map(|object| object.values()));
-        objects.extend(value.is_object().then(|| value.clone()));
+        if value.is_object() {
+            objects.push(value.clone());
+        }
     }
     (root, objects)
 }

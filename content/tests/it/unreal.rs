@@ -124,7 +124,8 @@ fn a_curve_table_gives_the_same_curves_however_it_is_saved() {
     ];
     let saved = savings(CSV).into_iter().chain(savings(JSON)).map(|saving| saving.1);
     for table in saved.chain(typed.map(Vec::from)) {
-        let (folder, shown) = (with_curves(&table), String::from_utf8_lossy(&table));
+        let folder = with_curves(&table);
+        let shown = String::from_utf8_lossy(&table);
         assert_eq!(folder.check().to_string(), "0 errors, 0 warnings", "{shown}");
         let curves: Vec<_> = folder.data().curves.into_iter().map(|curve| (curve.name, curve.keys)).collect();
         let might = ("Stats.Might".into(), vec![[1.0, 5.0], [2.5, 7.25], [10.0, 1200.0]]);
