@@ -196,7 +196,7 @@ pub unsafe extern "C" fn portent_close(client: *mut Client) -> Result {
     unsafe { change(client, || Ok(()), |client, ()| client.close()) }
 }
 
-/// Runs a call that cannot fail once its argument has been read.
+/// Runs a call that sets something: `argument` reads and checks the value, and `change` cannot fail.
 pub(crate) unsafe fn change<T>(
     client: *mut Client,
     argument: impl FnOnce() -> Fallible<T>,
@@ -209,6 +209,7 @@ pub(crate) unsafe fn change<T>(
 impl Status {
     fn of(client: &sdk::Client) -> Self {
         let (state, reason) = match client.status() {
+            sdk::Status::Connecting => (State::Connecting, Reason::None),
             sdk::Status::Playing => (State::Playing, Reason::None),
             sdk::Status::Reconnecting => (State::Reconnecting, Reason::None),
             sdk::Status::Closed(reason) => (State::Closed, Reason::of(reason)),
@@ -266,7 +267,8 @@ impl LinkConditions {
         if !(0.0..=1.0).contains(&self.loss) {
             return Err(Result::BadArgument.because(format_args!("loss is {}, and must be from 0 to 1", self.loss)));
         }
-        let (rtt, jitter) = (time(self.rtt, "rtt")?, time(self.jitter, "jitter")?);
+        let rtt = time(self.rtt, "rtt")?;
+        let jitter = time(self.jitter, "jitter")?;
         Ok(sdk::LinkConditions::default().rtt(rtt).jitter(jitter).loss(self.loss).seed(self.seed))
     }
 }

@@ -71,14 +71,13 @@ pub unsafe fn connect_with(
 impl Options {
     unsafe fn connect(&self, configure: impl FnOnce(ClientBuilder) -> ClientBuilder) -> Fallible<Session> {
         // SAFETY: the contract covers the pointers in a struct.
-        let (address, token, trust, cached) = unsafe {
-            (
-                memory::text(self.address, "address")?,
-                memory::optional_text(self.token, "token")?,
-                self.trust()?,
-                memory::bytes(self.cached_rules, self.cached_rules_length, "cached_rules")?,
-            )
-        };
+        let address = unsafe { memory::text(self.address, "address") }?;
+        // SAFETY: as above.
+        let token = unsafe { memory::optional_text(self.token, "token") }?;
+        // SAFETY: as above.
+        let trust = unsafe { self.trust() }?;
+        // SAFETY: as above.
+        let cached = unsafe { memory::bytes(self.cached_rules, self.cached_rules_length, "cached_rules") }?;
         let cache = RulesCache::from_bytes(cached);
         let mut builder = portent_client::Client::builder()
             .token(token.unwrap_or_default())

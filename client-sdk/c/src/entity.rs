@@ -200,11 +200,10 @@ pub unsafe extern "C" fn portent_spawn_at(client: *mut Client, index: u32, out: 
 }
 
 impl EntityInfo {
-    /// What is not the state on show, as the confirmed one is not, is drawn just where it is.
+    /// `is_shown` is false for the player's confirmed state, which has no smoothed pose and is drawn where it is.
     fn of(session: &Session, entity: sdk::Entity<'_>, is_shown: bool) -> Self {
         let vector = |vector: Option<[f32; 3]>| Vec3::from(vector.unwrap_or_default());
         let pose = session.client().pose(entity.id()).filter(|_| is_shown);
-        let [radius, height] = [entity.radius(), entity.height()].map(Option::unwrap_or_default);
         let timeline = entity.timeline();
         Self {
             id: entity.id().number(),
@@ -218,8 +217,8 @@ impl EntityInfo {
             aim: vector(entity.aim()),
             draw_position: vector(pose.map(|pose| pose.position).or(entity.position())),
             draw_aim: vector(pose.map(|pose| pose.aim).or(entity.aim())),
-            radius,
-            height,
+            radius: entity.radius().unwrap_or_default(),
+            height: entity.height().unwrap_or_default(),
             timeline: timeline.map(|it| it.timeline).number(),
             timeline_position: timeline.map_or(0.0, |it| it.position),
             timeline_rate: timeline.map_or(0.0, |it| it.rate),
@@ -230,7 +229,8 @@ impl EntityInfo {
 
 impl AttributeValue {
     fn of(entity: sdk::Entity<'_>, id: sdk::AttributeId) -> Option<Self> {
-        let (current, base) = (entity.attribute(id)?, entity.base(id).unwrap_or(f32::NAN));
+        let current = entity.attribute(id)?;
+        let base = entity.base(id).unwrap_or(f32::NAN);
         Some(Self { attribute: id.number(), current, base, ..Self::default() })
     }
 }

@@ -1,4 +1,4 @@
-//! The handle, and the one gate that every call passes.
+//! The handle, and `enter`, through which every call reaches it.
 //!
 //! A pointer to the library's own memory could not be checked once it was freed, except against a global table. So the
 //! handle is the caller's memory, which outlives the session in it, and says whether there is one.
@@ -36,7 +36,8 @@ pub unsafe extern "C" fn portent_destroy(client: *mut Client) -> Result {
         slot.check(client)?;
         // SAFETY: `check` passed, so this is the box that `open` made, and the slot forgets it here.
         let mut session = unsafe { Box::from_raw(slot.session) };
-        (slot.session, slot.home) = (ptr::null_mut(), 0);
+        slot.session = ptr::null_mut();
+        slot.address_mark = 0;
         if slot.error != Result::Panicked as i32 {
             session.client_mut().close();
         }
@@ -75,7 +76,8 @@ pub(crate) unsafe fn open(client: *mut Client, make: impl FnOnce() -> Fallible<S
             return Err(Result::BadArgument.because("the handle is in use: destroy it first"));
         }
         slot.error = 0;
-        (slot.session, slot.home) = (Box::into_raw(Box::new(make()?)), seal(client));
+        slot.session = Box::into_raw(Box::new(make()?));
+        slot.address_mark = address_mark(client);
         Ok(Result::Ok)
     };
     // SAFETY: the caller keeps the contract.
@@ -116,8 +118,8 @@ struct Storage {
 
 #[repr(C)]
 struct Slot {
-    /// The seal of the address that the session was opened at, which a copy elsewhere does not match.
-    home: usize,
+    /// [`address_mark`] of the handle when its session was opened, or 0. A copy of the handle elsewhere does not match.
+    address_mark: usize,
     session: *mut Session,
     /// The latest error. It lies outside the session, so that a failure to connect has a message too.
     error: i32,
@@ -150,7 +152,7 @@ unsafe fn enter(client: *mut Client, call: impl FnOnce(&mut Slot) -> Fallible<Re
 
 impl Slot {
     fn check(&self, client: *mut Client) -> Fallible<()> {
-        if self.home == seal(client) { Ok(()) } else { Err(Result::BadHandle.into()) }
+        if self.address_mark == address_mark(client) { Ok(()) } else { Err(Result::BadHandle.into()) }
     }
 
     fn session(&mut self, client: *mut Client) -> Fallible<&mut Session> {
@@ -162,7 +164,7 @@ impl Slot {
         Ok(unsafe { &mut *self.session })
     }
 
-    /// A panic stays on record until the next `open`: it is what locks the session, and the message worth reading.
+    /// Keeps the failure for `portent_error`. No later one replaces a panic, since `session` refuses calls by it.
     fn record(&mut self, Failure { result, message }: &Failure) -> Result {
         if self.error != Result::Panicked as i32 {
             let length = message.floor_char_boundary(self.message.len() - 1);
@@ -174,8 +176,8 @@ impl Slot {
     }
 }
 
-/// Odd, so that it is neither zero nor an aligned pointer that happens to lie there.
-fn seal(client: *mut Client) -> usize {
+/// The handle's address with its bits inverted. That is odd, so neither zeroed memory nor a stray pointer matches it.
+fn address_mark(client: *mut Client) -> usize {
     !client.addr()
 }
 

@@ -48,8 +48,10 @@ impl<T: Output> Place<T> {
     /// Writes the fields that both sides know, and zeroes the rest. The caller's `size` stays, for the next call.
     pub fn fill(self, value: Option<T>) {
         let value = value.unwrap_or_else(T::zeroed);
-        let (first, shared) = (if T::SIZED { size_of::<u32>() } else { 0 }, self.size.min(size_of::<T>()));
-        let (from, to) = (ptr::from_ref(&value).cast::<u8>(), self.start.cast::<u8>());
+        let first = if T::SIZED { size_of::<u32>() } else { 0 };
+        let shared = self.size.min(size_of::<T>());
+        let from = ptr::from_ref(&value).cast::<u8>();
+        let to = self.start.cast::<u8>();
         // SAFETY: `first <= shared <= self.size`, which `new` was promised, and `shared` is within `value`.
         unsafe {
             ptr::copy_nonoverlapping(from.add(first), to.add(first), shared - first);

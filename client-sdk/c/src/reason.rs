@@ -141,32 +141,35 @@ pub enum Removal {
     Despawned,
 }
 
-/// Converts the variants that have the same name on both sides, and makes the rest `Other`.
-macro_rules! mirror {
-    ($name:ident: $($variant:ident)*) => {
-        impl $name {
-            pub(crate) fn of(value: sdk::$name) -> Self {
-                match value {
-                    $(sdk::$name::$variant { .. } => Self::$variant,)*
-                    _ => Self::Other,
-                }
-            }
+impl Reason {
+    /// The test below fails if a reason of the SDK falls to the `_` arm.
+    pub(crate) fn of(reason: sdk::Reason) -> Self {
+        match reason {
+            sdk::Reason::VersionMismatch { server: _, client: _ } => Self::VersionMismatch,
+            sdk::Reason::Left => Self::Left,
+            sdk::Reason::Malformed => Self::Malformed,
+            sdk::Reason::TooLarge => Self::TooLarge,
+            sdk::Reason::Unauthorized => Self::Unauthorized,
+            sdk::Reason::Full => Self::Full,
+            sdk::Reason::Overloaded => Self::Overloaded,
+            sdk::Reason::Draining => Self::Draining,
+            sdk::Reason::Displaced => Self::Displaced,
+            sdk::Reason::RateLimit => Self::RateLimit,
+            sdk::Reason::Timeout => Self::Timeout,
+            sdk::Reason::TooSlow => Self::TooSlow,
+            sdk::Reason::RoomFailed => Self::RoomFailed,
+            sdk::Reason::RoomEnded => Self::RoomEnded,
+            sdk::Reason::Kicked => Self::Kicked,
+            sdk::Reason::Extensions => Self::Extensions,
+            sdk::Reason::BadRules => Self::BadRules,
+            sdk::Reason::Unreachable => Self::Unreachable,
+            sdk::Reason::Untrusted => Self::Untrusted,
+            sdk::Reason::Lost => Self::Lost,
+            sdk::Reason::Restarted => Self::Restarted,
+            _ => Self::Other,
         }
-    };
+    }
 }
-
-mirror! {
-    Reason: Left VersionMismatch Malformed TooLarge Unauthorized Full Overloaded Draining Displaced RateLimit Timeout
-    TooSlow RoomFailed RoomEnded Kicked Extensions BadRules Unreachable Untrusted Lost Restarted
-}
-
-mirror! {
-    Refusal: NoSuchEntity Invalid NotGranted NotAllowed AlreadyRunning OnCooldown CannotAfford Blocked InputBlocked
-    MissingTag ForbiddenTag Requires BadTarget OutOfRange NoLineOfSight MissingCaller Immune WouldBeRemoved Chance
-    Overflow Custom Limit TooLate TooMany Unknown
-}
-
-mirror! { Removal: Expired Removed Condition Overflow Released SourceGone Despawned }
 
 #[cfg(test)]
 mod tests {

@@ -2,7 +2,7 @@
 
 use std::{ffi::CStr, fmt::Display};
 
-use portent_client::{ConnectError, InputError};
+use portent_client as sdk;
 
 /// How a call ended. Errors are negative.
 #[repr(i32)]
@@ -69,20 +69,21 @@ impl From<Result> for Failure {
     }
 }
 
-impl From<InputError> for Failure {
-    fn from(error: InputError) -> Self {
+impl From<sdk::InputError> for Failure {
+    fn from(error: sdk::InputError) -> Self {
         let result = match error {
-            InputError::NotPlaying => Result::NotPlaying,
-            InputError::TooManyPending => Result::TooManyPending,
-            InputError::TooLarge => Result::TooLarge,
+            sdk::InputError::NotPlaying => Result::NotPlaying,
+            sdk::InputError::TooManyPending => Result::TooManyPending,
+            sdk::InputError::TooLarge => Result::TooLarge,
+            sdk::InputError::Invalid => Result::BadArgument,
             _ => Result::BadArgument,
         };
         result.because(error)
     }
 }
 
-impl From<ConnectError> for Failure {
-    fn from(error: ConnectError) -> Self {
+impl From<sdk::ConnectError> for Failure {
+    fn from(error: sdk::ConnectError) -> Self {
         Result::BadArgument.because(error)
     }
 }

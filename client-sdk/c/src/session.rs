@@ -19,28 +19,39 @@ pub(crate) struct Session {
     pub cache: sdk::RulesCache,
     /// The event polled last, for the parts that a struct cannot hold.
     pub event: Option<sdk::Event>,
-    /// The SDK has iterators and C has indices: these keep a loop over either list linear.
+    /// C asks for items by index, and the SDK has only iterators. These lists keep a loop in C from being quadratic.
     entities: OnceCell<Vec<sdk::EntityId>>,
     spawns: OnceCell<Vec<(sdk::Spawn, [f32; 3])>>,
-    /// All that C has pointers to. It is a set, so that asking again and again takes no more memory.
+    /// The text and bytes that C has been given pointers to since the last update. It is a set, so that asking again and again takes no more memory.
     loans: RefCell<HashSet<Vec<u8>>>,
 }
 
-/// C may call from any thread.
-const _: fn() -> Option<Box<dyn Send>> = || None::<Session>.map(|session| Box::new(session) as _);
+/// C may call from any thread, so a session must be `Send`.
+const _: () = {
+    const fn assert_send<T: Send>() {}
+    assert_send::<Session>();
+};
 
 impl Session {
     pub fn new(client: sdk::Client, cache: sdk::RulesCache) -> Self {
-        let (event, entities, spawns, loans) = Default::default();
-        Self { client, cache, event, entities, spawns, loans }
+        Self {
+            client,
+            cache,
+            event: None,
+            entities: OnceCell::new(),
+            spawns: OnceCell::new(),
+            loans: RefCell::default(),
+        }
     }
 
     pub fn client(&self) -> &sdk::Client {
         &self.client
     }
 
+    /// Forgets the lists, since the caller may change what is in view.
     pub fn client_mut(&mut self) -> &mut sdk::Client {
-        (self.entities, self.spawns) = Default::default();
+        self.entities.take();
+        self.spawns.take();
         &mut self.client
     }
 
@@ -72,9 +83,11 @@ impl Session {
 
     /// A copy that lasts until the next update, with a NUL after it.
     pub fn lend(&self, bytes: &[u8]) -> Bytes {
-        let (copy, mut loans) = ([bytes, &[0]].concat(), self.loans.borrow_mut());
+        let copy = [bytes, &[0]].concat();
+        let mut loans = self.loans.borrow_mut();
         let data = loans.get(&copy).unwrap_or(&copy).as_ptr();
-        loans.insert(copy); // It keeps an equal one that it has, and moving a vector leaves its bytes in place.
+        // `data` stays valid: the set keeps an equal vector that it already has, and a move leaves the bytes in place.
+        loans.insert(copy);
         Bytes { data, length: bytes.len() }
     }
 

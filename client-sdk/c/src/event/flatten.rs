@@ -1,56 +1,62 @@
-//! The SDK's nested events as one flat struct. Each step gives none for a variant that C has no kind for.
+//! The SDK's nested events as one flat struct.
+//!
+//! The SDK's types are `non_exhaustive`, so each match here needs a `_` arm and many a pattern needs `..`. Nothing may
+//! rely on those: `tests/it/coverage.rs` fails unless a pattern here names each variant and field, by a path from `sdk`.
 
 use portent_client as sdk;
 
 use crate::{Command, CuePhase, Difference, Event, EventKind as Kind, Reason, Refusal, Removal, id::Numbered};
 
 impl Event {
+    /// None for an event that C has no kind for.
     pub(super) fn of(event: &sdk::Event) -> Option<Self> {
-        use sdk::Event::*;
-        let it = Self::default();
+        let base = Self::default();
         Some(match *event {
-            Joined { entity, resumed, .. } => {
-                Self { kind: Kind::Joined, entity: entity.get(), resumed: resumed.into(), ..it }
+            sdk::Event::Joined { entity, resumed, .. } => {
+                Self { kind: Kind::Joined, entity: entity.get(), resumed: resumed.into(), ..base }
             }
-            Reconnecting { reason, .. } => Self { kind: Kind::Reconnecting, reason: Reason::of(reason), ..it },
-            Closed { reason, .. } => Self { kind: Kind::Closed, reason: Reason::of(reason), ..it },
-            Draining { within, .. } => Self { kind: Kind::Draining, seconds: within.as_secs_f32(), ..it },
-            Message(_) => Self { kind: Kind::Message, ..it },
-            Entered { entity, .. } => Self { kind: Kind::Entered, entity: entity.get(), ..it },
-            Left { entity, .. } => Self { kind: Kind::Left, entity: entity.get(), ..it },
-            Issued { key, command, predicted, .. } => {
-                Self { kind: Kind::Issued, key: key.get(), predicted: predicted.into(), ..it }.command(command)
+            sdk::Event::Reconnecting { reason, .. } => {
+                Self { kind: Kind::Reconnecting, reason: Reason::of(reason), ..base }
             }
-            Refused { ability, reason, .. } => {
-                Self { kind: Kind::Refused, ability: ability.number(), ..it }.refusal(reason)
+            sdk::Event::Closed { reason, .. } => Self { kind: Kind::Closed, reason: Reason::of(reason), ..base },
+            sdk::Event::Draining { within, .. } => Self { kind: Kind::Draining, seconds: within.as_secs_f32(), ..base },
+            sdk::Event::Message(_) => Self { kind: Kind::Message, ..base },
+            sdk::Event::Entered { entity, .. } => Self { kind: Kind::Entered, entity: entity.get(), ..base },
+            sdk::Event::Left { entity, .. } => Self { kind: Kind::Left, entity: entity.get(), ..base },
+            sdk::Event::Issued { key, command, predicted, .. } => {
+                Self { kind: Kind::Issued, key: key.get(), predicted: predicted.into(), ..base }.command(command)
             }
-            Confirmed { key, ability, .. } => {
-                Self { kind: Kind::Confirmed, key: key.get(), ability: ability.number(), ..it }
+            sdk::Event::Refused { ability, reason, .. } => {
+                Self { kind: Kind::Refused, ability: ability.number(), ..base }.refusal(reason)
             }
-            Rejected { key, ability, reason, .. } => {
-                Self { kind: Kind::Rejected, key: key.get(), ability: ability.number(), ..it }.refusal(reason)
+            sdk::Event::Confirmed { key, ability, .. } => {
+                Self { kind: Kind::Confirmed, key: key.get(), ability: ability.number(), ..base }
             }
-            Unanswered { key, .. } => Self { kind: Kind::Unanswered, key: key.get(), ..it },
-            RolledBack { tick, difference, rejected, .. } => {
+            sdk::Event::Rejected { key, ability, reason, .. } => {
+                Self { kind: Kind::Rejected, key: key.get(), ability: ability.number(), ..base }.refusal(reason)
+            }
+            sdk::Event::Unanswered { key, .. } => Self { kind: Kind::Unanswered, key: key.get(), ..base },
+            sdk::Event::RolledBack { tick, difference, rejected, .. } => {
                 let key = rejected.map_or(0, sdk::Key::get);
-                Self { kind: Kind::RolledBack, tick: tick.get(), key, ..it }.difference(difference)
+                Self { kind: Kind::RolledBack, tick: tick.get(), key, ..base }.difference(difference)
             }
-            Jumped { ticks, .. } => Self { kind: Kind::Jumped, magnitude: ticks.get() as f32, ..it },
-            Diverged { entity, tick, .. } => {
-                Self { kind: Kind::Diverged, entity: entity.get(), tick: tick.get(), ..it }
+            sdk::Event::Jumped { ticks, .. } => Self { kind: Kind::Jumped, magnitude: ticks.get() as f32, ..base },
+            sdk::Event::Diverged { entity, tick, .. } => {
+                Self { kind: Kind::Diverged, entity: entity.get(), tick: tick.get(), ..base }
             }
-            Timeline { entity, timeline, .. } => {
-                Self { kind: Kind::Timeline, entity: entity.get(), timeline: timeline.number(), ..it }
+            sdk::Event::Timeline { entity, timeline, .. } => {
+                Self { kind: Kind::Timeline, entity: entity.get(), timeline: timeline.number(), ..base }
             }
-            SpawnCancelled { spawn, .. } => Self { kind: Kind::SpawnCancelled, ..it }.spawn(spawn),
-            Cue(cue) => Self::of_cue(cue)?,
-            World(ref event) => Self::of_world(event)?,
+            sdk::Event::SpawnCancelled { spawn, .. } => Self { kind: Kind::SpawnCancelled, ..base }.spawn(spawn),
+            sdk::Event::Cue(cue) => Self::of_cue(cue)?,
+            sdk::Event::World(ref event) => Self::of_world(event)?,
             _ => return None,
         })
     }
 
     fn of_cue(cue: sdk::Cue) -> Option<Self> {
-        let phase = match cue.phase {
+        let sdk::Cue { tag, phase, entity, source, magnitude, place, tick, identity, .. } = cue;
+        let phase = match phase {
             sdk::CuePhase::Burst => CuePhase::Burst,
             sdk::CuePhase::Start => CuePhase::Start,
             sdk::CuePhase::Present => CuePhase::Present,
@@ -58,128 +64,176 @@ impl Event {
             sdk::CuePhase::Cancel => CuePhase::Cancel,
             _ => return None,
         };
-        let it = Self {
+        let base = Self {
             kind: Kind::Cue,
-            tick: cue.tick.get(),
-            entity: cue.entity.get(),
-            source: cue.source.number(),
-            identity: cue.identity.get(),
-            tag: cue.tag.number(),
-            magnitude: cue.magnitude,
+            tick: tick.get(),
+            entity: entity.get(),
+            source: source.number(),
+            identity: identity.get(),
+            tag: tag.number(),
+            magnitude,
             phase,
             ..Self::default()
         };
-        Some(cue.place.map_or(it, |place| it.place(place)))
+        Some(place.map_or(base, |place| base.place(place)))
     }
 
     fn of_world(event: &sdk::WorldEvent) -> Option<Self> {
-        use sdk::EventKind::*;
-        let it = Self {
-            tick: event.tick.get(),
-            entity: event.entity.get(),
-            source: event.cause.source.number(),
-            cause_ability: event.cause.ability.number(),
-            cause_effect: event.cause.effect.number(),
-            key: event.cause.key.map_or(0, sdk::Key::get),
-            identity: event.cause.identity.get(),
+        let sdk::WorldEvent { entity, tick, cause, kind, .. } = event;
+        let sdk::Cause { source, ability, effect, key, identity, .. } = *cause;
+        let base = Self {
+            tick: tick.get(),
+            entity: entity.get(),
+            source: source.number(),
+            cause_ability: ability.number(),
+            cause_effect: effect.number(),
+            key: key.map_or(0, sdk::Key::get),
+            identity: identity.get(),
             ..Self::default()
         };
-        Some(match event.kind {
-            AttributeChanged { attribute, old, new } => {
-                Self { kind: Kind::AttributeChanged, ..it }.values(attribute, old, new)
+        Some(match *kind {
+            sdk::EventKind::AttributeChanged { attribute, old, new } => {
+                Self { kind: Kind::AttributeChanged, ..base }.values(attribute, old, new)
             }
-            BaseChanged { attribute, old, new } => Self { kind: Kind::BaseChanged, ..it }.values(attribute, old, new),
-            TagChanged { tag, old, new } => {
-                Self { kind: Kind::TagChanged, tag: tag.number(), old_count: old, new_count: new, ..it }
+            sdk::EventKind::BaseChanged { attribute, old, new } => {
+                Self { kind: Kind::BaseChanged, ..base }.values(attribute, old, new)
             }
-            Effect { effect, handle, ref change } => {
+            sdk::EventKind::TagChanged { tag, old, new } => {
+                Self { kind: Kind::TagChanged, tag: tag.number(), old_count: old, new_count: new, ..base }
+            }
+            sdk::EventKind::Effect { effect, handle, ref change } => {
                 let effect_identity = handle.map_or(0, |handle| handle.identity().get());
-                Self { effect: effect.number(), effect_identity, ..it }.effect_change(change)?
+                Self { effect: effect.number(), effect_identity, ..base }.effect_change(change)?
             }
-            Ability { ability, change } => Self { ability: ability.number(), ..it }.ability_change(change)?,
-            Signal { tag, magnitude, .. } => Self { kind: Kind::Signal, tag: tag.number(), magnitude, ..it },
-            Launched { spawn, .. } => Self { kind: Kind::Launched, ..it }.spawn(spawn),
-            Landed { spawn, place, hit, .. } => {
-                Self { kind: Kind::Landed, target: hit.number(), ..it }.spawn(spawn).place(place)
+            sdk::EventKind::Ability { ability, change } => {
+                Self { ability: ability.number(), ..base }.ability_change(change)?
             }
-            Fault(_) => Self { kind: Kind::Fault, ..it },
+            sdk::EventKind::Signal { tag, magnitude, .. } => {
+                Self { kind: Kind::Signal, tag: tag.number(), magnitude, ..base }
+            }
+            // C tells spawns apart by maker and identity, which a predicted one has too, and not by their ids.
+            sdk::EventKind::Launched { id: _, spawn, .. } => Self { kind: Kind::Launched, ..base }.spawn(spawn),
+            sdk::EventKind::Landed { id: _, spawn, place, hit, .. } => {
+                Self { kind: Kind::Landed, target: hit.number(), ..base }.spawn(spawn).place(place)
+            }
+            sdk::EventKind::Fault(_) => Self { kind: Kind::Fault, ..base },
+            // The client gives `Entered`, `Left` and `Cue` in place of these.
+            sdk::EventKind::Spawned
+            | sdk::EventKind::Despawned
+            | sdk::EventKind::Cue { tag: _, phase: _, magnitude: _, place: _, .. } => return None,
             _ => return None,
         })
     }
 
     fn effect_change(self, change: &sdk::EffectChange) -> Option<Self> {
-        use sdk::EffectChange::*;
         Some(match *change {
-            Applied => Self { kind: Kind::EffectApplied, ..self },
-            Refused(reason) => Self { kind: Kind::EffectRefused, ..self }.refusal(reason),
-            Inhibited => Self { kind: Kind::EffectInhibited, ..self },
-            Resumed => Self { kind: Kind::EffectResumed, ..self },
-            Executed(_) => Self { kind: Kind::EffectExecuted, ..self },
-            StacksChanged { old, new } => {
+            sdk::EffectChange::Applied => Self { kind: Kind::EffectApplied, ..self },
+            sdk::EffectChange::Refused(reason) => Self { kind: Kind::EffectRefused, ..self }.refusal(reason),
+            sdk::EffectChange::Inhibited => Self { kind: Kind::EffectInhibited, ..self },
+            sdk::EffectChange::Resumed => Self { kind: Kind::EffectResumed, ..self },
+            sdk::EffectChange::Executed(_) => Self { kind: Kind::EffectExecuted, ..self },
+            sdk::EffectChange::StacksChanged { old, new } => {
                 Self { kind: Kind::EffectStacksChanged, old_count: old, new_count: new, ..self }
             }
-            TimeChanged { remaining } => Self { kind: Kind::EffectTimeChanged, seconds: remaining, ..self },
-            Removed(removal) => Self { kind: Kind::EffectRemoved, removal: Removal::of(removal), ..self },
+            sdk::EffectChange::TimeChanged { remaining } => {
+                Self { kind: Kind::EffectTimeChanged, seconds: remaining, ..self }
+            }
+            sdk::EffectChange::Removed(removal) => Self { kind: Kind::EffectRemoved, ..self }.removal(removal),
             _ => return None,
         })
     }
 
     fn ability_change(self, change: sdk::AbilityChange) -> Option<Self> {
-        use sdk::AbilityChange::*;
         Some(match change {
-            Granted => Self { kind: Kind::AbilityGranted, ..self },
-            Revoked => Self { kind: Kind::AbilityRevoked, ..self },
-            Activated => Self { kind: Kind::AbilityActivated, ..self },
-            Refused(reason) => Self { kind: Kind::AbilityRefused, ..self }.refusal(reason),
-            Committed => Self { kind: Kind::AbilityCommitted, ..self },
-            Ended { cancelled, .. } => Self { kind: Kind::AbilityEnded, cancelled: cancelled.into(), ..self },
+            sdk::AbilityChange::Granted => Self { kind: Kind::AbilityGranted, ..self },
+            sdk::AbilityChange::Revoked => Self { kind: Kind::AbilityRevoked, ..self },
+            sdk::AbilityChange::Activated => Self { kind: Kind::AbilityActivated, ..self },
+            sdk::AbilityChange::Refused(reason) => Self { kind: Kind::AbilityRefused, ..self }.refusal(reason),
+            sdk::AbilityChange::Committed => Self { kind: Kind::AbilityCommitted, ..self },
+            sdk::AbilityChange::Ended { cancelled, .. } => {
+                Self { kind: Kind::AbilityEnded, cancelled: cancelled.into(), ..self }
+            }
             _ => return None,
         })
     }
 
     fn command(self, command: sdk::Command) -> Self {
-        use sdk::Command::*;
         match command {
-            Activate(ability) => Self { command: Command::Activate, ability: ability.number(), ..self },
-            ActivateAt(ability, target) => self.command(Activate(ability)).target(target),
-            Press(input) => Self { command: Command::Press, input: input.number(), ..self },
-            Release(input) => Self { command: Command::Release, input: input.number(), ..self },
-            Cancel(ability) => Self { command: Command::Cancel, ability: ability.number(), ..self },
-            ChooseTarget(target) => Self { command: Command::ChooseTarget, ..self }.target(target),
-            CancelTarget => Self { command: Command::CancelTarget, ..self },
+            sdk::Command::Activate(ability) => Self { command: Command::Activate, ability: ability.number(), ..self },
+            sdk::Command::ActivateAt(ability, target) => self.command(sdk::Command::Activate(ability)).target(target),
+            sdk::Command::Press(input) => Self { command: Command::Press, input: input.number(), ..self },
+            sdk::Command::Release(input) => Self { command: Command::Release, input: input.number(), ..self },
+            sdk::Command::Cancel(ability) => Self { command: Command::Cancel, ability: ability.number(), ..self },
+            sdk::Command::ChooseTarget(target) => Self { command: Command::ChooseTarget, ..self }.target(target),
+            sdk::Command::CancelTarget => Self { command: Command::CancelTarget, ..self },
             _ => self,
         }
     }
 
     fn difference(self, difference: sdk::Difference) -> Self {
-        use sdk::Difference::*;
         match difference {
-            Attribute { attribute, predicted, actual, .. } => {
+            sdk::Difference::Attribute { attribute, predicted, actual, .. } => {
                 Self { difference: Difference::Attribute, ..self }.values(attribute, predicted, actual)
             }
-            Tag(tag) => Self { difference: Difference::Tag, tag: tag.number(), ..self },
-            Effect(effect) => Self { difference: Difference::Effect, effect: effect.number(), ..self },
-            Ability(ability) => Self { difference: Difference::Ability, ability: ability.number(), ..self },
-            Timeline => Self { difference: Difference::Timeline, ..self },
-            Position { error, .. } => Self { difference: Difference::Position, magnitude: error, ..self },
-            Verdict => self,
+            sdk::Difference::Tag(tag) => Self { difference: Difference::Tag, tag: tag.number(), ..self },
+            sdk::Difference::Effect(effect) => Self { difference: Difference::Effect, effect: effect.number(), ..self },
+            sdk::Difference::Ability(ability) => {
+                Self { difference: Difference::Ability, ability: ability.number(), ..self }
+            }
+            sdk::Difference::Timeline => Self { difference: Difference::Timeline, ..self },
+            sdk::Difference::Position { error, .. } => {
+                Self { difference: Difference::Position, magnitude: error, ..self }
+            }
+            sdk::Difference::Verdict => self,
             _ => Self { difference: Difference::Other, ..self },
         }
     }
 
     fn refusal(self, refusal: sdk::Refusal) -> Self {
-        use sdk::Refusal::*;
-        let refusal_detail = match refusal {
-            OnCooldown(tag) | Blocked(tag) => tag.number(),
-            MissingTag(tag) | ForbiddenTag(tag) => tag.number(),
-            CannotAfford(attribute) => attribute.number(),
-            InputBlocked(input) => input.number(),
-            MissingCaller(caller) => caller.number(),
-            Immune(effect) => effect.number(),
-            Custom(code) => code,
-            _ => 0,
+        let (refusal, refusal_detail) = match refusal {
+            sdk::Refusal::NoSuchEntity => (Refusal::NoSuchEntity, 0),
+            sdk::Refusal::Invalid => (Refusal::Invalid, 0),
+            sdk::Refusal::NotGranted => (Refusal::NotGranted, 0),
+            sdk::Refusal::NotAllowed => (Refusal::NotAllowed, 0),
+            sdk::Refusal::AlreadyRunning => (Refusal::AlreadyRunning, 0),
+            sdk::Refusal::OnCooldown(tag) => (Refusal::OnCooldown, tag.number()),
+            sdk::Refusal::CannotAfford(attribute) => (Refusal::CannotAfford, attribute.number()),
+            sdk::Refusal::Blocked(tag) => (Refusal::Blocked, tag.number()),
+            sdk::Refusal::InputBlocked(input) => (Refusal::InputBlocked, input.number()),
+            sdk::Refusal::MissingTag(tag) => (Refusal::MissingTag, tag.number()),
+            sdk::Refusal::ForbiddenTag(tag) => (Refusal::ForbiddenTag, tag.number()),
+            sdk::Refusal::Requires => (Refusal::Requires, 0),
+            sdk::Refusal::BadTarget => (Refusal::BadTarget, 0),
+            sdk::Refusal::OutOfRange => (Refusal::OutOfRange, 0),
+            sdk::Refusal::NoLineOfSight => (Refusal::NoLineOfSight, 0),
+            sdk::Refusal::MissingCaller(caller) => (Refusal::MissingCaller, caller.number()),
+            sdk::Refusal::Immune(effect) => (Refusal::Immune, effect.number()),
+            sdk::Refusal::WouldBeRemoved => (Refusal::WouldBeRemoved, 0),
+            sdk::Refusal::Chance => (Refusal::Chance, 0),
+            sdk::Refusal::Overflow => (Refusal::Overflow, 0),
+            sdk::Refusal::Custom(code) => (Refusal::Custom, code),
+            sdk::Refusal::Limit => (Refusal::Limit, 0),
+            sdk::Refusal::TooLate => (Refusal::TooLate, 0),
+            sdk::Refusal::TooMany => (Refusal::TooMany, 0),
+            sdk::Refusal::Unknown => (Refusal::Unknown, 0),
+            _ => (Refusal::Other, 0),
         };
-        Self { refusal: Refusal::of(refusal), refusal_detail, ..self }
+        Self { refusal, refusal_detail, ..self }
+    }
+
+    fn removal(self, removal: sdk::Removal) -> Self {
+        let removal = match removal {
+            sdk::Removal::Expired => Removal::Expired,
+            sdk::Removal::Removed => Removal::Removed,
+            sdk::Removal::Condition => Removal::Condition,
+            sdk::Removal::Overflow => Removal::Overflow,
+            sdk::Removal::Released => Removal::Released,
+            sdk::Removal::SourceGone => Removal::SourceGone,
+            sdk::Removal::Despawned => Removal::Despawned,
+            sdk::Removal::Unknown => Removal::Other,
+            _ => Removal::Other,
+        };
+        Self { removal, ..self }
     }
 
     fn target(self, target: sdk::Target) -> Self {

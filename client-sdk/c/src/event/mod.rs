@@ -264,10 +264,10 @@ pub struct Total {
 pub unsafe extern "C" fn portent_poll_event(client: *mut Client, out: *mut Event) -> Result {
     let poll = |session: &mut Session| loop {
         session.event = session.client_mut().poll_event();
+        let Some(event) = &session.event else { return Ok(None) };
         // One that has no kind in C is passed over.
-        match session.event.as_ref().map(Event::of) {
-            Some(None) => {}
-            flat => return Ok(flat.flatten()),
+        if let Some(flat) = Event::of(event) {
+            return Ok(Some(flat));
         }
     };
     // SAFETY: the caller keeps the contract.

@@ -1,30 +1,44 @@
 //! The header and the C# declarations are generated, and committed.
 
-use std::{env, ffi::CString, fs, path::Path};
+use std::{collections::BTreeSet, env, ffi::CString, fs, path::Path};
 
-use crate::csharp;
+use portent_c_generator::{csharp, header};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-const NOTICE: &str = "// Generated. After a change to the library, run `PORTENT_BLESS=1 cargo test -p portent-c`.\n";
 
 #[test]
 fn the_header_is_up_to_date() {
-    let contract = include_str!("../../src/contract.md").replace("**", "");
-    let contract: String = contract.lines().map(|line| format!("// {line}").trim_end().to_owned() + "\n").collect();
-    // PORTENT_OK and PORTENT_EVENT_CUE read better than the names that their types would give them.
-    let declarations = declarations().replace("PORTENT_RESULT_", "PORTENT_").replace("_KIND_", "_");
-    expect_file("include/portent.h", &format!("{NOTICE}//\n{contract}\n{declarations}"));
+    expect_file("include/portent.h", &header(Path::new(ROOT)).unwrap());
 }
 
 #[test]
 fn the_csharp_declarations_are_up_to_date() {
-    expect_file("../unity/Runtime/Native.g.cs", &format!("{NOTICE}{}", csharp::translate(&declarations())));
+    expect_file("../unity/Runtime/Native.g.cs", &csharp(Path::new(ROOT)).unwrap());
+}
+
+#[test]
+fn the_csharp_package_wraps_every_function() {
+    let mut wrapper = String::new();
+    for entry in fs::read_dir(Path::new(ROOT).join("../unity/Runtime")).unwrap() {
+        let path = entry.unwrap().path();
+        if !path.ends_with("Native.g.cs") {
+            wrapper += &fs::read_to_string(path).unwrap();
+        }
+    }
+    let functions = |text: &str| -> BTreeSet<String> {
+        let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+        words.filter(|word| word.starts_with("portent_")).map(str::to_owned).collect()
+    };
+    let declared = functions(&csharp(Path::new(ROOT)).unwrap());
+    let unwrapped: Vec<String> = declared.difference(&functions(&wrapper)).cloned().collect();
+    // Only the package's own tests call this one.
+    assert_eq!(unwrapped, ["portent_size_of"]);
 }
 
 #[test]
 fn the_library_knows_the_size_of_every_struct_in_the_header() {
     let size_of = |name: &str| unsafe { portent_c::internal::portent_size_of(CString::new(name).unwrap().as_ptr()) };
-    let header = declarations();
+    let header = header(Path::new(ROOT)).unwrap();
     let structs = header.lines().filter_map(|it| it.strip_prefix("typedef struct "));
     let sizes: Vec<_> = structs.map(|name| (name, size_of(name.trim_end_matches(" {")))).collect();
     assert!(!sizes.is_empty() && sizes.iter().all(|entry| entry.1 > 0), "{sizes:?}");
@@ -43,15 +57,6 @@ fn the_excerpts_in_the_manual_are_from_the_tested_programs() {
             assert!(source.contains(unindented(piece).trim()), "{program} does not have:\n{piece}");
         }
     }
-}
-
-fn declarations() -> String {
-    let config = cbindgen::Config::from_file(Path::new(ROOT).join("cbindgen.toml")).unwrap();
-    let builder = cbindgen::Builder::new().with_config(config).with_src(Path::new(ROOT).join("src/lib.rs"));
-    let mut header = Vec::new();
-    builder.generate().unwrap().write(&mut header);
-    // cbindgen puts the prefix of types on constants too.
-    String::from_utf8(header).unwrap().replace("PortentPORTENT_", "PORTENT_")
 }
 
 fn expect_file(path: &str, expected: &str) {

@@ -10,7 +10,9 @@ use crate::player::*;
 #[test]
 fn a_null_zeroed_copied_or_destroyed_handle_is_an_error() {
     let server = server();
-    let (live, zeroed, destroyed) = (Player::connecting(&server), Player::unconnected(), Player::connecting(&server));
+    let live = Player::connecting(&server);
+    let zeroed = Player::unconnected();
+    let destroyed = Player::connecting(&server);
     let (mut copy, mut stale_copy) = unsafe { ((*live.handle).clone(), (*destroyed.handle).clone()) };
     call!(portent_destroy(destroyed));
     let mut garbage = [0xA5A5_A5A5_A5A5_A5A5_u64; 64];
@@ -28,7 +30,8 @@ fn a_null_zeroed_copied_or_destroyed_handle_is_an_error() {
 #[test]
 fn a_handle_can_be_connected_again_only_once_it_is_destroyed() {
     let server = server();
-    let (player, address) = (Player::joined(&server), address(&server));
+    let player = Player::joined(&server);
+    let address = address(&server);
     assert_eq!(unsafe { portent_connect(player.handle, &options(&address)) }, Result::BadArgument);
     assert_eq!(get!(portent_status(player)).unwrap().state, State::Playing);
     call!(portent_destroy(player));
@@ -45,10 +48,17 @@ fn a_failure_to_connect_names_its_cause_and_leaves_nothing_to_destroy() {
         (|it| it.token = c"\xFF".as_ptr(), "token is not UTF-8"),
         (|it| it.fingerprint = c"12".as_ptr(), "64 hexadecimal digits"),
         (|it| it.roots = c"none".as_ptr(), "trusted roots"),
-        (|it| (it.fingerprint, it.roots) = (c"a".as_ptr(), c"b".as_ptr()), "not both"),
+        (
+            |it| {
+                it.fingerprint = c"a".as_ptr();
+                it.roots = c"b".as_ptr();
+            },
+            "not both",
+        ),
         (|it| it.cached_rules_length = 1, "cached_rules is null"),
     ];
-    let (server, player) = (server(), Player::unconnected());
+    let server = server();
+    let player = Player::unconnected();
     let address = address(&server);
     for (spoil, expected) in cases {
         let mut options = options(&address);
@@ -76,7 +86,9 @@ fn a_bad_argument_is_named_and_the_client_plays_on() {
     assert_eq!(unsafe { portent_activate(player.handle, 1) }, Result::NotPlaying);
     player.until(EventKind::Joined);
 
-    let (client, mut number, large) = (player.handle, 7, [0; 16 * 1024 + 1]);
+    let client = player.handle;
+    let mut number = 7;
+    let large = [0; 16 * 1024 + 1];
     let refuses = |result, words: &str| {
         assert_eq!(result, Result::BadArgument);
         assert!(player.error(result).contains(words), "{}", player.error(result));
@@ -110,7 +122,8 @@ fn a_panic_stops_at_the_boundary_and_locks_the_client() {
             None
         }
     }
-    let (server, player) = (server(), Player::unconnected());
+    let server = server();
+    let player = Player::unconnected();
     let address = address(&server);
     assert_eq!(unsafe { connect_with(player.handle, &options(&address), |it| it.level(Arc::new(Broken))) }, Result::Ok);
     call!(portent_set_movement(player, Vec3 { x: 1.0, y: 0.0, z: 0.0 }, Vec3::default()));
@@ -129,8 +142,10 @@ fn a_panic_stops_at_the_boundary_and_locks_the_client() {
 
 #[test]
 fn a_call_that_overlaps_another_is_refused() {
-    let (server, player) = (server(), Player::unconnected());
-    let (address, mut overlapping) = (address(&server), None);
+    let server = server();
+    let player = Player::unconnected();
+    let address = address(&server);
+    let mut overlapping = None;
     let overlap = |builder| {
         overlapping = Some(unsafe { portent_destroy(player.handle) });
         builder

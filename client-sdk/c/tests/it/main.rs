@@ -4,7 +4,7 @@
 #![allow(clippy::undocumented_unsafe_blocks, reason = "every block calls the library with pointers to its own locals")]
 
 mod bindings;
-mod csharp;
+mod coverage;
 #[allow(dead_code, reason = "its main is the example's")]
 #[path = "../../examples/echo_server.rs"]
 mod echo_server;

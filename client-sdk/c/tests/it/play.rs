@@ -43,8 +43,10 @@ fn the_rules_can_be_read_once_the_player_has_joined() {
 fn an_activation_shows_in_attributes_tags_effects_cues_and_cooldowns() {
     let server = server();
     let player = Player::joined(&server);
-    let (shield, me) = (player.id(Table::Ability, c"shield"), get!(portent_status(player)).unwrap().entity);
-    let (armor, shielded) = (player.id(Table::Attribute, c"armor"), player.id(Table::Tag, c"State.Shielded"));
+    let shield = player.id(Table::Ability, c"shield");
+    let me = get!(portent_status(player)).unwrap().entity;
+    let armor = player.id(Table::Attribute, c"armor");
+    let shielded = player.id(Table::Tag, c"State.Shielded");
     assert_eq!(get!(portent_cooldown(player, ME, shield)), None);
     call!(portent_activate(player, shield));
     let cue = player.until(EventKind::Cue);
@@ -65,7 +67,8 @@ fn an_activation_shows_in_attributes_tags_effects_cues_and_cooldowns() {
     assert_eq!((effect.effect, effect.duration), (player.id(Table::Effect, c"shielded"), 600.0));
     assert_eq!((effect.source, effect.ability, effect.key), (me, shield, 1));
     assert_eq!(get!(portent_stacks(player, ME, effect.effect)), Some(1));
-    let (strength, magic) = (player.id(Table::Caller, c"strength"), player.id(Table::Tag, c"Effect.Magic"));
+    let strength = player.id(Table::Caller, c"strength");
+    let magic = player.id(Table::Tag, c"Effect.Magic");
     assert_eq!(get!(portent_effect_caller(player, ME, effect.identity, strength)), Some(20.0));
     for (tag, has, grants) in [(magic, 1, 0), (shielded, 0, 1)] {
         assert_eq!(get!(portent_effect_has_tag(player, ME, effect.identity, tag)), Some(has));
@@ -120,7 +123,8 @@ fn an_execution_has_totals_and_a_projectile_is_listed() {
 fn an_input_starts_a_run_that_plays_a_timeline_and_takes_a_target() {
     let server = server();
     let player = Player::joined(&server);
-    let (input, ability) = (player.id(Table::Input, c"aim"), player.id(Table::Ability, c"aim"));
+    let input = player.id(Table::Input, c"aim");
+    let ability = player.id(Table::Ability, c"aim");
     let grant = (0..).map_while(|index| get!(portent_grant_at(player, ME, index))).find(|it| it.ability == ability);
     assert_eq!(grant.unwrap().input, input);
 
@@ -143,8 +147,11 @@ fn an_input_starts_a_run_that_plays_a_timeline_and_takes_a_target() {
 fn each_command_is_issued_as_it_was_given() {
     let server = server();
     let player = Player::joined(&server);
-    let (input, aim) = (player.id(Table::Input, c"aim"), player.id(Table::Ability, c"aim"));
-    let (me, place, nowhere) = (get!(portent_status(player)).unwrap().entity, [1.0, 0.0, 3.0].into(), Vec3::default());
+    let input = player.id(Table::Input, c"aim");
+    let aim = player.id(Table::Ability, c"aim");
+    let me = get!(portent_status(player)).unwrap().entity;
+    let place = [1.0, 0.0, 3.0].into();
+    let nowhere = Vec3::default();
     call!(portent_set_prediction(player, 0));
     let issued = || {
         let event = player.until(EventKind::Issued);
@@ -168,7 +175,8 @@ fn each_command_is_issued_as_it_was_given() {
 #[test]
 fn another_player_is_seen_to_come_move_and_go() {
     let server = server();
-    let (watcher, walker) = (Player::joined(&server), Player::joined(&server));
+    let watcher = Player::joined(&server);
+    let walker = Player::joined(&server);
     let id = watcher.until(EventKind::Entered).entity;
     assert_eq!(id, get!(portent_status(walker)).unwrap().entity);
     call!(portent_set_movement(walker, [-1.0, 0.0, 0.0].into(), Vec3::default()));
@@ -200,9 +208,13 @@ fn a_message_goes_there_and_back() {
 #[test]
 fn cached_rules_spare_the_download() {
     let server = server();
-    let (first, second, address) = (Player::joined(&server), Player::unconnected(), address(&server));
-    let (cached, mut options) = (bytes(&first, portent_cached_rules), options(&address));
-    (options.cached_rules, options.cached_rules_length) = (cached.as_ptr(), cached.len());
+    let first = Player::joined(&server);
+    let second = Player::unconnected();
+    let address = address(&server);
+    let cached = bytes(&first, portent_cached_rules);
+    let mut options = options(&address);
+    options.cached_rules = cached.as_ptr();
+    options.cached_rules_length = cached.len();
     call!(portent_connect(second, &options));
     assert_eq!(bytes(&second, portent_cached_rules), cached, "they are there before any update");
     second.until(EventKind::Joined);
@@ -223,8 +235,10 @@ fn a_reconnection_resumes_the_entity_and_a_close_ends_it() {
 
 #[test]
 fn a_server_with_another_certificate_is_not_trusted() {
-    let (server, player) = (server(), Player::unconnected());
-    let (address, fingerprint) = (address(&server), CString::new("0".repeat(64)).unwrap());
+    let server = server();
+    let player = Player::unconnected();
+    let address = address(&server);
+    let fingerprint = CString::new("0".repeat(64)).unwrap();
     let mut options = options(&address);
     options.fingerprint = fingerprint.as_ptr();
     call!(portent_connect(player, &options));

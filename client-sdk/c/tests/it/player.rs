@@ -43,7 +43,8 @@ impl Player {
     }
 
     pub fn connecting(server: &Server) -> Self {
-        let (player, address) = (Self::unconnected(), address(server));
+        let player = Self::unconnected();
+        let address = address(server);
         call!(portent_connect(player, &options(&address)));
         player
     }

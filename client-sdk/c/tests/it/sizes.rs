@@ -19,7 +19,9 @@ fn an_older_output_is_filled_only_as_far_as_it_goes() {
     let server = server();
     let player = Player::joined(&server);
     let mut status = Status::default();
-    (status.size, status.reason, status.entity) = (offset_of!(Status, reason) as u32, Reason::Kicked, 77);
+    status.size = offset_of!(Status, reason) as u32;
+    status.reason = Reason::Kicked;
+    status.entity = 77;
     call!(portent_status(player, &raw mut status));
     assert_eq!((status.size, status.state, status.reason, status.entity), (24, State::Playing, Reason::Kicked, 77));
 }
@@ -36,17 +38,20 @@ fn what_a_newer_output_adds_is_zeroed() {
 
 #[test]
 fn what_older_options_lack_is_not_read() {
-    let (server, player) = (server(), Player::unconnected());
+    let server = server();
+    let player = Player::unconnected();
     let address = address(&server);
     let mut older = options(&address);
-    (older.size, older.fingerprint) = (offset_of!(Options, token) as u32, c"not a fingerprint".as_ptr());
+    older.size = offset_of!(Options, token) as u32;
+    older.fingerprint = c"not a fingerprint".as_ptr();
     call!(portent_connect(player, &older));
     player.until(EventKind::Joined);
 }
 
 #[test]
 fn newer_options_are_taken_unless_they_set_what_is_unknown() {
-    let (server, player) = (server(), Player::unconnected());
+    let server = server();
+    let player = Player::unconnected();
     let address = address(&server);
     let mut newer = Newer { known: options(&address), added: [0, 1], beyond: 9 };
     newer.known.size += 8;
