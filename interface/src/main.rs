@@ -1,35 +1,27 @@
-//! Prints the public items of a crate, one on each line, from rustdoc's JSON.
+//! The parts of `interface/describe` and `interface/check` that a shell cannot do.
 
-use std::{collections::HashSet, env, error::Error};
+mod json_keys;
+mod promises;
+mod rust_items;
 
-use public_api::Builder;
+use std::{env, error::Error, path::Path, process::ExitCode};
 
-/// The compiler's own business, or promised to nobody.
-const UNRECORDED_TRAITS: [&str; 5] = ["Freeze", "StructuralPartialEq", "Unpin", "UnwindSafe", "Internal"];
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-fn main() -> Result<(), Box<dyn Error>> {
-    let json = env::args_os().nth(1).ok_or("usage: public-items RUSTDOC_JSON")?;
-    let api = Builder::from_rustdoc_json(json).omit_blanket_impls(true).build()?;
-    let lines: Vec<_> = api.items().map(|item| (item, item.to_string())).collect();
+const USAGE: &str = "usage: portent-interface rust-items RUSTDOC_JSON | json-keys WORKSPACE | compare RELEASED PRESENT";
 
-    // That a type has a trait says which of its methods it has.
-    let trait_impls: HashSet<_> = lines.iter().filter(|it| trait_impl(&it.1).is_some()).map(|it| it.0.id()).collect();
-    for (item, line) in &lines {
-        let implied = item.parent_id().is_some_and(|parent| trait_impls.contains(&parent));
-        if !implied && trait_impl(line).is_none_or(is_promised) {
-            println!("{line}");
-        }
+fn main() -> ExitCode {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    let outcome = match arguments[..] {
+        ["rust-items", json] => rust_items::print(Path::new(json)),
+        ["json-keys", workspace] => json_keys::print(Path::new(workspace)),
+        ["compare", released, present] => promises::compare(Path::new(released), Path::new(present)),
+        _ => Err(USAGE.into()),
+    };
+    if let Err(error) = outcome {
+        eprintln!("error: {error}");
+        return ExitCode::FAILURE;
     }
-    Ok(())
-}
-
-/// The trait and the type.
-fn trait_impl(line: &str) -> Option<(&str, &str)> {
-    line.strip_prefix("impl")?.split_once(" for ")
-}
-
-fn is_promised((name, subject): (&str, &str)) -> bool {
-    // Public types are named from their crate's root.
-    let private = subject.starts_with("portent_") && subject.matches("::").count() > 1;
-    !private && !UNRECORDED_TRAITS.iter().any(|part| name.contains(part))
+    ExitCode::SUCCESS
 }
