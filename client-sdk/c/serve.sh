@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Sourced by both test.sh scripts. Builds the library into $lib, makes a scratch folder $out, and starts
 # examples/echo_server.rs at $address with $fingerprint. The server stops when the script ends.
 
@@ -7,4 +8,5 @@ out="$(mktemp -d)"
 trap 'rm -r "$out"' EXIT
 
 coproc server { exec "$lib/examples/echo_server"; }
+# shellcheck disable=SC2034 # The scripts that source this one read both.
 read -r -t 60 address fingerprint <&"${server[0]}"

@@ -3,6 +3,7 @@
 # Needs Linux, cc and c++. With --valgrind, it also plays once under valgrind.
 set -euo pipefail
 cd "$(dirname "$0")"
+# shellcheck source=client-sdk/c/serve.sh
 source serve.sh
 
 flags=(-Wall -Wextra -Wpedantic -Werror -Iinclude)

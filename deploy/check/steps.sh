@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # How the checks report, wait and fail.
 
 step() {

@@ -3,6 +3,7 @@
 # Needs Linux, mcs and mono (Debian: mono-mcs and mono-runtime).
 set -euo pipefail
 cd "$(dirname "$0")/.."
+# shellcheck source=client-sdk/c/serve.sh
 source ../c/serve.sh
 
 # Unity ignores a file in an installed package that has no .meta beside it.
