@@ -20,7 +20,8 @@ pub(super) struct History {
     /// The ticks at which the room's logic hid each entity from each viewer.
     pub vetoes: BTreeSet<(EntityId, EntityId, Tick)>,
     pub broken: Option<Broken>,
-    tick: Tick,
+    /// The last that the server has run.
+    pub tick: Tick,
     scratch: EntityState,
 }
 

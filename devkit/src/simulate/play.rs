@@ -59,14 +59,18 @@ impl Play {
         let (rules, me) = (client.rules()?, client.me()?);
         let input = self.rng.choice(rules.inputs());
         let ability = self.rng.choice(me.grants()).map(|grant| grant.ability);
-        let mut seen: Vec<_> = client.entities().map(|entity| entity.id()).collect();
-        // A player may remember an entity that has gone out of sight.
-        seen.extend(self.rng.choice(&self.entities));
+        let seen: Vec<_> = client.entities().map(|entity| entity.id()).collect();
+        let is_hidden = |id: &EntityId| self.history.vetoes.contains(&(me.id(), *id, self.history.tick));
+        let hidden: Vec<_> = self.entities.iter().copied().filter(is_hidden).collect();
         let (here, offset) = (me.position().unwrap_or_default(), self.direction());
         let target = match self.rng.bool() {
             true => Target::Entity(self.rng.choice(seen)?),
             false => Target::Point([here[0] + offset[0] * 8.0, 0.0, here[2] + offset[2] * 8.0]),
         };
+        // A player may remember an entity that has been hidden since.
+        if let Some(remembered) = self.rng.choice(hidden).filter(|_| self.rng.u8(..4) == 0) {
+            return Some(Command::ActivateAt(ability?, Target::Entity(remembered)));
+        }
         Some(match self.rng.u8(..16) {
             0..4 => Command::Press(input?),
             4..7 => Command::Release(input?),

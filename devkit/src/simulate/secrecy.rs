@@ -2,7 +2,7 @@
 
 use portent_client::Event;
 use portent_sim::{
-    Command, EntityId, EventKind, Target, Tick,
+    Command, CuePhase, EntityId, EventKind, Target, Tick,
     internal::{EntityState, HIDDEN},
 };
 
@@ -18,11 +18,21 @@ pub(super) fn check_state(me: EntityId, tick: Tick, state: &mut EntityState, his
     Secrets.requires(hidden.is_none(), || format!("{} names {hidden:?} at tick {tick}, while it was hidden", state.id))
 }
 
-/// Events that carry the tick at which the server screened them name nobody who was then hidden from `me`.
+/// An event names nobody who was hidden from `me` when the server screened it.
 pub(super) fn check_event(me: EntityId, event: &Event, history: &History) -> Checked {
-    let Event::World(event) = event else { return Ok(()) };
-    let EventKind::Landed { hit: Some(hit), .. } = event.kind else { return Ok(()) };
-    Secrets.requires(!history.vetoes.contains(&(me, hit, event.tick)), || format!("{event:?} names a hidden entity"))
+    // A record is screened on its tick. What goes to observers is screened when it is sent, at some tick since.
+    let (named, ticks) = match event {
+        Event::Cue(cue) if cue.entity != me && cue.phase == CuePhase::Burst => (cue.source, [cue.tick, history.tick]),
+        Event::World(event) => match event.kind {
+            EventKind::Landed { hit, .. } => (hit, [event.tick; 2]),
+            EventKind::Launched { spawn, .. } => (Some(spawn.maker()), [event.tick, history.tick]),
+            _ => return Ok(()),
+        },
+        _ => return Ok(()),
+    };
+    let Some(named) = named.filter(|&named| named != me) else { return Ok(()) };
+    let hidden = (ticks[0].get()..=ticks[1].get()).all(|tick| history.vetoes.contains(&(me, named, Tick::new(tick))));
+    Secrets.requires(!hidden, || format!("an event names {named}, while it was hidden: {event:?}"))
 }
 
 /// No command at a hidden entity succeeds.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use portent_client::{Event, internal::ClientInternal};
 use portent_devkit::{Network, Rig, Seat};
 use portent_server::RoomLogic;
-use portent_sim::{Command, EntityId, EventKind, Refusal, Spec, Target, World};
+use portent_sim::{Command, EntityId, EventKind, Refusal, Spawn, Spec, Target, World};
 
 use crate::fight::{MS, SECOND};
 
@@ -173,6 +173,36 @@ fn a_state_follows_the_hiding_and_the_revealing_of_an_entity_that_it_refers_to()
     rig.run(7 * SECOND);
     assert_eq!(names_it(&mut rig), [true, true]);
     assert_eq!([ana, cy].map(|seat| rig.client(seat).stats().diverged), [0, 0]);
+}
+
+#[test]
+fn the_logic_judges_a_spawn_that_ends_before_it_is_sent() {
+    struct NoBullets;
+
+    impl RoomLogic for NoBullets {
+        fn sees_ended_spawn(&self, _: &World, _: EntityId, _: EntityId, _: Spawn) -> bool {
+            false
+        }
+    }
+
+    fn launches_seen(logic: impl RoomLogic, hidden: bool) -> usize {
+        let mut rig = Rig::builder(&portent_content::load_str(GAME).unwrap()).logic(logic).build().unwrap();
+        let [ana, bo] = ["ana", "bo"].map(|name| rig.join(name).unwrap());
+        if hidden {
+            hide(&mut rig, bo);
+        }
+        activate(&mut rig, bo, "shoot");
+        rig.run(SECOND);
+        let is_launch =
+            |event: &Event| matches!(event, Event::World(it) if matches!(it.kind, EventKind::Launched { .. }));
+        rig.client_mut(ana).events().filter(is_launch).count()
+    }
+
+    // The bolt is slow enough to be sent while it flies, and the bullet is not.
+    assert_eq!(
+        [launches_seen(Stealth, false), launches_seen(Stealth, true), launches_seen(NoBullets, false)],
+        [2, 1, 1]
+    );
 }
 
 #[test]

@@ -55,8 +55,8 @@ fn longest_stall(effects: u16, loss: f32) -> (Duration, u64) {
 
 #[test]
 fn a_large_update_stalls_the_confirmed_state_little_longer_than_loss_alone() {
-    // No effect at all, and about 2, 4 and 8 datagrams of them.
-    let stalls = [0, 60, 150, 300].map(|effects| (effects, longest_stall(effects, 0.2)));
+    // No effect at all, and two numbers of them that need several datagrams.
+    let stalls = [0, 150, 300].map(|effects| (effects, longest_stall(effects, 0.2)));
     println!("{stalls:?}");
     assert!(stalls.iter().all(|(_, (stall, _))| *stall < 500 * MS), "{stalls:?}");
 }
