@@ -1,7 +1,7 @@
 //! The manual's large games, joined by the SDK on loopback.
 //!
 //! It has a target of its own, so that an optimised build for its times is small:
-//! `cargo test --release -p portent-server --test large_games -- --nocapture`.
+//! `cargo test --release -p portent-server --test large_games -- --nocapture --test-threads 1`.
 
 #![cfg(feature = "quic")]
 
@@ -48,22 +48,30 @@ on_apply = [{{ cue = {cue} }}]"
 }
 
 #[test]
-fn games_of_5_000_and_50_000_effects_can_be_joined() {
-    for effects in [5_000, 50_000] {
-        let rules = portent_content::load_str(&game(effects)).unwrap();
-        let start = Instant::now();
-        let bytes = SharedRules::new(&rules).unwrap().frame().len();
-        println!("{effects} effects: {} KB to send, prepared in {:?}", bytes / 1_000, start.elapsed());
+fn a_game_of_5_000_effects_can_be_joined() {
+    assert_joins(5_000);
+}
 
-        let server = Server::builder(rules).listen("127.0.0.1:0".parse().unwrap()).bind().unwrap();
-        let start = Instant::now();
-        let mut client = Client::builder().connect(&server.local_addr().to_string(), &Trust::loopback()).unwrap();
-        while client.status() == Status::Connecting {
-            client.update();
-            thread::sleep(FRAME);
-        }
-        println!("{effects} effects: joined in {:?}", start.elapsed());
-        assert_eq!(client.status(), Status::Playing, "{}", client.close_detail());
-        assert_eq!(client.rules().unwrap().effects().len(), effects);
+#[test]
+#[cfg_attr(debug_assertions, ignore = "it is slow without optimisation")]
+fn a_game_of_50_000_effects_can_be_joined() {
+    assert_joins(50_000);
+}
+
+fn assert_joins(effects: usize) {
+    let rules = portent_content::load_str(&game(effects)).unwrap();
+    let start = Instant::now();
+    let bytes = SharedRules::new(&rules).unwrap().frame().len();
+    println!("{effects} effects: {} KB to send, prepared in {:?}", bytes / 1_000, start.elapsed());
+
+    let server = Server::builder(rules).listen("127.0.0.1:0".parse().unwrap()).bind().unwrap();
+    let start = Instant::now();
+    let mut client = Client::builder().connect(&server.local_addr().to_string(), &Trust::loopback()).unwrap();
+    while client.status() == Status::Connecting {
+        client.update();
+        thread::sleep(FRAME);
     }
+    println!("{effects} effects: joined in {:?}", start.elapsed());
+    assert_eq!(client.status(), Status::Playing, "{}", client.close_detail());
+    assert_eq!(client.rules().unwrap().effects().len(), effects);
 }

@@ -72,10 +72,11 @@ fn a_download_uses_the_link_and_does_not_swamp_it() {
 fn the_acknowledgements_of_a_download_are_no_flood() {
     let mut limits = Limits::default();
     limits.max_packet_rate = 60;
-    let mut rig = Rig::virtual_clock(Server::builder(heavy_duel(4_000)).limits(limits), 1);
-    rig.bottleneck = Some(Bottleneck::new(3_000_000, SECOND));
+    let mut rig = Rig::virtual_clock(Server::builder(heavy_duel(5_000)).limits(limits), 1);
+    rig.bottleneck = Some(Bottleneck::new(3_600_000, SECOND));
     rig.join();
-    assert!(rig.metrics().packets_in > 200, "too few packets came to prove it");
+    let (packets, allowed) = (rig.metrics().packets_in, 60.0 * (rig.now + 2 * SECOND).as_secs_f64());
+    assert!(packets as f64 > 1.2 * allowed, "{packets} packets in {:?} are too few to prove it", rig.now);
 }
 
 #[test]
