@@ -197,7 +197,7 @@ impl Sim<'_> {
                 let rules = self.rules;
                 self.revoke(entity, cause, |grant| abilities.matches(rules, grant.ability));
             }
-            ActionKind::Move(motion) => self.start_move(frame, entity, motion)?,
+            ActionKind::Move(motion) => self.start_move(frame, entity, source, motion)?,
             ActionKind::Spawn(launch) => self.launch_from(frame, entity, launch)?,
             ActionKind::Extension(call) => {
                 if let Some(Extension::Action(action)) = self.setup.extension(call) {

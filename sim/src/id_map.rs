@@ -2,61 +2,63 @@
 
 use crate::EntityId;
 
-/// A map in order of id. Ids are given out in order and the short-lived are the newest, so it changes near its end.
-/// To remove an old one shifts all that came after it.
+/// A map in order of id. Ids are given out in order, so it grows at its end. A removal leaves a gap, and the gaps are
+/// closed together once they outnumber the values, so that removing many costs no more for each than removing one.
 #[derive(Clone, Debug)]
 pub struct IdMap<V> {
     /// Apart from the values, so that a search stays in the cache.
     ids: Vec<EntityId>,
-    values: Vec<V>,
+    values: Vec<Option<V>>,
+    gaps: usize,
 }
 
 impl<V> Default for IdMap<V> {
     fn default() -> Self {
-        Self { ids: Vec::new(), values: Vec::new() }
+        Self { ids: Vec::new(), values: Vec::new(), gaps: 0 }
     }
 }
 
 #[allow(missing_docs, reason = "each is as on the standard maps")]
 impl<V> IdMap<V> {
     pub fn len(&self) -> usize {
-        self.ids.len()
+        self.ids.len() - self.gaps
     }
 
     pub fn is_empty(&self) -> bool {
-        self.ids.is_empty()
+        self.len() == 0
     }
 
     pub fn get(&self, id: EntityId) -> Option<&V> {
-        Some(&self.values[self.find(id)?])
+        self.values[self.find(id)?].as_ref()
     }
 
     pub fn get_mut(&mut self, id: EntityId) -> Option<&mut V> {
-        self.find(id).map(|index| &mut self.values[index])
+        let index = self.find(id)?;
+        self.values[index].as_mut()
     }
 
     pub fn get_or_insert_with(&mut self, id: EntityId, make: impl FnOnce() -> V) -> &mut V {
-        let index = self.find(id).unwrap_or_else(|| self.add(id, make()));
-        &mut self.values[index]
+        self.place_to_fill(id).get_or_insert_with(make)
     }
 
     pub fn insert(&mut self, id: EntityId, value: V) {
-        match self.find(id) {
-            Some(index) => self.values[index] = value,
-            None => _ = self.add(id, value),
-        }
+        *self.place_to_fill(id) = Some(value);
     }
 
     pub fn remove(&mut self, id: EntityId) -> Option<V> {
         let index = self.find(id)?;
-        self.ids.remove(index);
-        Some(self.values.remove(index))
+        let value = self.values[index].take()?;
+        self.gaps += 1;
+        if self.gaps > self.len() {
+            self.retain(|_, _| true);
+        }
+        Some(value)
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(EntityId, &V) -> bool) {
         let mut kept = 0;
-        for index in 0..self.len() {
-            if keep(self.ids[index], &self.values[index]) {
+        for index in 0..self.ids.len() {
+            if self.values[index].as_ref().is_some_and(|value| keep(self.ids[index], value)) {
                 self.ids.swap(kept, index);
                 self.values.swap(kept, index);
                 kept += 1;
@@ -64,33 +66,51 @@ impl<V> IdMap<V> {
         }
         self.ids.truncate(kept);
         self.values.truncate(kept);
+        self.gaps = 0;
+    }
+
+    /// The entry with the least id above `id`, for a walk during which the map changes.
+    pub fn first_after(&self, id: EntityId) -> Option<(EntityId, &V)> {
+        let start = self.ids.partition_point(|&other| other <= id);
+        (start..self.ids.len()).find_map(|index| Some((self.ids[index], self.values[index].as_ref()?)))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (EntityId, &V)> {
-        self.ids.iter().copied().zip(&self.values)
+        self.ids.iter().zip(&self.values).filter_map(|(&id, value)| Some((id, value.as_ref()?)))
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (EntityId, &mut V)> {
-        self.ids.iter().copied().zip(&mut self.values)
+        self.ids.iter().zip(&mut self.values).filter_map(|(&id, value)| Some((id, value.as_mut()?)))
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = EntityId> {
+        self.iter().map(|(id, _)| id)
     }
 
     pub fn values(&self) -> impl Iterator<Item = &V> {
-        self.values.iter()
+        self.values.iter().flatten()
     }
 
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut V> {
-        self.values.iter_mut()
+        self.values.iter_mut().flatten()
     }
 
     fn find(&self, id: EntityId) -> Option<usize> {
         find_by_id(&self.ids, id, |&id| id)
     }
 
-    fn add(&mut self, id: EntityId, value: V) -> usize {
-        let index = self.ids.partition_point(|&other| other < id);
-        self.ids.insert(index, id);
-        self.values.insert(index, value);
-        index
+    /// The place of `id`. If it is empty the caller fills it, so it does not count as a gap.
+    fn place_to_fill(&mut self, id: EntityId) -> &mut Option<V> {
+        let Some(index) = self.find(id) else {
+            let index = self.ids.partition_point(|&other| other < id);
+            self.ids.insert(index, id);
+            self.values.insert(index, None);
+            return &mut self.values[index];
+        };
+        if self.values[index].is_none() {
+            self.gaps -= 1;
+        }
+        &mut self.values[index]
     }
 }
 
@@ -138,6 +158,8 @@ mod tests {
                 }
             }
             assert!(map.iter().eq(model.iter().map(|(&id, value)| (id, value))));
+            assert_eq!(map.len(), model.len());
+            assert_eq!(map.first_after(id).map(|(next, _)| next), model.keys().copied().find(|&next| next > id));
         }
     }
 }

@@ -16,6 +16,7 @@ mod extension;
 mod id;
 mod id_map;
 mod limits;
+mod multimap;
 mod operation;
 mod rules;
 mod space;
@@ -58,7 +59,7 @@ pub mod internal {
         state::*,
         time::{Moment, Span},
         view::EntityInternal,
-        world::{Change, ChangeKind, WorldInternal},
+        world::{Change, ChangeKind, Turn, WorldInternal},
     };
 
     /// The bound on everything that can grow.

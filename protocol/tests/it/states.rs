@@ -176,6 +176,7 @@ impl Dice {
             speed: dice.maybe(Self::num),
             ends: dice.maybe(Self::moment),
             walking: dice.rng.bool(),
+            imposed: dice.rng.bool(),
             run: dice.maybe(Self::identity),
         });
         let reach = [1.0, 20.0, 90_000.0][self.rng.usize(..3)];

@@ -7,7 +7,8 @@ use portent_protocol::{
     internal::{KeyVerdict, limits},
 };
 use portent_sim::{
-    AbilityId, Command, EntityId, Event, EventKind, Key, Refusal, Tick, TickRate, Ticks, World, internal::WorldInternal,
+    AbilityId, Command, EntityId, Event, EventKind, Key, Refusal, Tick, TickRate, Ticks, World,
+    internal::{Turn, WorldInternal},
 };
 
 use super::{
@@ -103,11 +104,17 @@ impl Room {
         self.logic.tick(&mut self.game.context());
         probe.during(&mut self.game.world);
 
+        let now = self.game.world.tick();
+        let mut turns = Vec::with_capacity(self.game.seats.len());
         for (entity, seat) in self.game.seats.iter_mut() {
             if std::mem::take(&mut seat.release) {
                 self.game.world.release_all(entity);
             }
-            if let Some(connection) = &mut seat.connection {
+            turns.push(Turn::of_player(entity, now));
+        }
+        turns.sort_unstable();
+        for entity in turns.into_iter().map(Turn::entity) {
+            if let Some(connection) = self.game.seats.connection(entity) {
                 play(&mut self.game.world, &*self.logic, entity, connection, &mut self.stats, probe);
             }
         }

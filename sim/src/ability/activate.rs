@@ -6,7 +6,7 @@ use crate::{
     id::*,
     limits,
     rules::{NetPolicy, Role, WaitKind},
-    state::{EntityState, GrantState, Memory, Run},
+    state::{EntityState, GrantState, Memory, Run, Targets},
     world::Sim,
 };
 
@@ -102,7 +102,11 @@ impl Sim<'_> {
         pass(self.check_cost(state, &frame, def))?;
         pass(self.check_blocks(state, grant))?;
         pass(aimed)?;
-        pass(self.scope(&frame).check(&def.requires, Role::Holder))?;
+        // A target that is still to be chosen is judged when it is.
+        let linked = &self.rules.links().abilities[run.ability.index()];
+        let target_comes_later = linked.waits_for_target && run.memory.targets == Targets::default();
+        let requires = if target_comes_later { &linked.requires_of_holder } else { &def.requires };
+        pass(self.scope(&frame).check(requires, Role::Holder))?;
         if state.runs.len() >= limits::RUNS { Err(Refusal::Limit) } else { verdict }
     }
 

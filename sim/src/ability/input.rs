@@ -7,7 +7,7 @@ use crate::{
     Command, Refusal, Target,
     expr::{Frame, Lineage},
     id::*,
-    rules::{NetPolicy, RulesInternal, WaitKind},
+    rules::{NetPolicy, Role, RulesInternal, WaitKind},
     space,
     state::{EntityState, GrantState, Run, Targets},
     world::Sim,
@@ -148,7 +148,7 @@ impl Sim<'_> {
         for id in self.runs_where(entity, |run| run.suspended || run.wants_target(self.rules)) {
             let Some(state) = self.world.store.state(entity) else { break };
             let Some(mut run) = state.run(id).cloned() else { continue };
-            let result = if run.suspended { Err(Refusal::Unknown) } else { self.choose(state, &mut run, target) };
+            let result = if run.suspended { Err(Refusal::Unknown) } else { self.choose_later(state, &mut run, target) };
             if verdict.result.is_err() {
                 verdict = Verdict { ability: Some(run.ability), result };
             }
@@ -159,6 +159,14 @@ impl Sim<'_> {
             }
         }
         verdict
+    }
+
+    /// A choice for a run that has begun. Of `requires`, only what judges the target is asked: the rest held at the
+    /// start, and the run's own cost or tags may have changed it since.
+    fn choose_later(&self, state: &EntityState, run: &mut Run, target: Target) -> Result<(), Refusal> {
+        self.choose(state, run, target)?;
+        let requires = &self.rules.links().abilities[run.ability.index()].requires_of_target;
+        self.scope(&Frame::of_run(self.rules, state, run)).check(requires, Role::Holder)
     }
 
     /// Makes a choice the run's target, and checks its kind, range and line of sight. An entity is judged where

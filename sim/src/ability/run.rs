@@ -84,7 +84,7 @@ impl Sim<'_> {
         let mut frame = Frame { run: None, ..Frame::of_run(self.rules, state, &run) };
         state.timeline.take_if(|playing| playing.run == id);
         if let Some(avatar) = &mut state.avatar {
-            avatar.forced.take_if(|forced| forced.run == Some(id));
+            avatar.forced.take_if(|forced| forced.run == Some(id) && !forced.imposed);
         }
         self.world.disturb(entity);
         def.grants_tags.iter().for_each(|&tag| self.remove_tag(entity, tag, false, frame.cause()));

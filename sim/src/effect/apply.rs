@@ -42,25 +42,6 @@ impl Sim<'_> {
         self.apply(target, Application { effect, spec, stacks, duration: None, lineage: frame.lineage })
     }
 
-    /// Applies the effects that a parent, a run or an area holds, and tells `hold` of each instance. If that
-    /// returns false the holder has gone, so the instance goes again and the rest are left out.
-    pub fn apply_held(
-        &mut self,
-        frame: &Frame<'_>,
-        effects: &[EffectId],
-        target: EntityId,
-        mut hold: impl FnMut(&mut Self, Identity) -> bool,
-    ) {
-        for (index, &effect) in effects.iter().enumerate() {
-            let frame = frame.step(u64::MAX / 4 - index as u64);
-            if let Ok(Some(id)) = self.apply_from(&frame, effect, target, frame.source, &Passed::default(), 1)
-                && !hold(self, id)
-            {
-                return self.release(target, &[id]);
-            }
-        }
-    }
-
     pub fn apply(&mut self, target: EntityId, mut application: Application) -> Applied {
         self.settle();
         self.world.store.state(target).ok_or(Refusal::NoSuchEntity)?;
@@ -100,7 +81,7 @@ impl Sim<'_> {
         missing.map_or(Ok(()), |&name| Err(Refusal::MissingCaller(name)))
     }
 
-    fn freeze_target(&self, spec: &mut SpecData, effect: EffectId, target: EntityId) {
+    pub(super) fn freeze_target(&self, spec: &mut SpecData, effect: EffectId, target: EntityId) {
         for &id in &self.rules.linked(effect).snapshots {
             spec.freeze(self.world, target, Some(effect), id);
         }

@@ -2,6 +2,7 @@
 
 mod apply;
 mod component;
+mod holding;
 mod inhibition;
 mod removal;
 mod review;
@@ -25,7 +26,7 @@ use crate::{
 };
 
 impl Sim<'_> {
-    fn effect(&self, entity: EntityId, id: Identity) -> Option<&ActiveEffect> {
+    pub fn effect(&self, entity: EntityId, id: Identity) -> Option<&ActiveEffect> {
         self.world.store.state(entity)?.effect(id)
     }
 

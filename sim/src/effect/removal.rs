@@ -19,22 +19,6 @@ impl Sim<'_> {
         effects.map(|effect| (effect.id, effect.def)).collect()
     }
 
-    /// Gives up one stack of each effect that a parent, a run or an area held. Where the effect stacks no higher
-    /// than it has other holders, it stays for those.
-    pub fn release(&mut self, holder: EntityId, held: &[Identity]) {
-        for &id in held {
-            let Some((state, effect)) = self.world.store.state(holder).zip(self.effect(holder, id)) else { continue };
-            let others = || {
-                let lists = state.runs.iter().map(|run| &run.held).chain(state.effects.iter().map(|it| &it.children));
-                let areas = self.world.space.spawns.iter().filter(|area| area.holds(holder, id));
-                lists.filter(|list| list.contains(&id)).count() + areas.count()
-            };
-            if self.rules.def(effect.def).stacking.is_none() || effect.stacks as usize > others() {
-                self.remove_stacks(holder, id, 1, Removal::Released);
-            }
-        }
-    }
-
     pub fn remove_stacks(&mut self, holder: EntityId, id: Identity, count: u32, reason: Removal) {
         let Some(old) = self.effect(holder, id).filter(|_| count > 0) else { return };
         if count >= old.stacks {
@@ -45,13 +29,27 @@ impl Sim<'_> {
         self.replace(holder, &old, effect);
     }
 
-    /// Stores an instance whose stacks or time have changed.
+    /// Stores an instance whose stacks, time or spec have changed.
     pub(super) fn replace(&mut self, holder: EntityId, old: &ActiveEffect, mut new: ActiveEffect) {
-        self.refresh_magnitudes(holder, &mut new);
-        if let Some(stored) = self.effect_mut(holder, old.id) {
-            stored.clone_from(&new);
+        if new.spec == old.spec {
+            self.refresh_magnitudes(holder, &mut new);
+        } else {
+            self.take_magnitudes(holder, &mut new);
+        }
+        if self.overwrite(holder, old, &new) {
             self.report_restack(holder, old, &new);
         }
+    }
+
+    /// Puts `new` in the place of `old`. Returns false if that is gone.
+    pub(super) fn overwrite(&mut self, holder: EntityId, old: &ActiveEffect, new: &ActiveEffect) -> bool {
+        let Some(stored) = self.effect_mut(holder, old.id) else { return false };
+        stored.clone_from(new);
+        if new.spec.context.source != old.spec.context.source {
+            self.follow_source(holder, old.def, &new.spec.context, true);
+            self.follow_source(holder, old.def, &old.spec.context, false);
+        }
+        true
     }
 
     /// A cut cascade still removes, so that no tag or modifier is left behind; only the actions are skipped.

@@ -1,6 +1,6 @@
 //! Specs: a definition with its level, context, caller values and snapshots.
 
-use std::{fmt, sync::Arc};
+use std::fmt;
 
 use crate::{
     Refusal, Rules, World,
@@ -9,7 +9,7 @@ use crate::{
     limits,
     rules::{Passed, RulesInternal},
     state::{Heritage, Num, Point, SpecData},
-    world::Sim,
+    world::{Lease, Sim},
 };
 
 /// An effect that is ready to apply, as often as wanted.
@@ -21,21 +21,26 @@ pub struct Spec {
     pub(crate) effect: EffectId,
     pub(crate) data: SpecData,
     pub(crate) stacks: u32,
-    /// Once it is prepared: keeps the source's last values.
-    lease: Option<Arc<()>>,
+    /// Whether it has taken its snapshots of the source.
+    prepared: bool,
+    /// Keeps the source's last values.
+    lease: Option<Lease>,
 }
 
 impl Spec {
     /// One stack of this effect, at level 1 and without a source.
     pub fn new(effect: EffectId) -> Self {
-        Self { effect, data: SpecData::default(), stacks: 1, lease: None }
+        Self { effect, data: SpecData::default(), stacks: 1, prepared: false, lease: None }
     }
 
     /// Who causes it. A prepared spec must be prepared again.
     pub fn source(mut self, source: impl Into<Option<EntityId>>) -> Self {
         let source = source.into();
         if source != self.data.context.source {
-            (self.data.context.source, self.data.context.key, self.lease) = (source, None, None);
+            self.data.context.source = source;
+            self.data.context.key = None;
+            self.prepared = false;
+            self.lease = None;
             self.data.snapshots.0.clear();
         }
         self
@@ -99,10 +104,11 @@ impl Spec {
         if !(known && (1..=limits::STACKS).contains(&self.stacks) && self.data.is_valid(rules, !world.predicts())) {
             return Err(Refusal::Invalid);
         }
-        if self.lease.is_none() {
+        if !self.prepared {
             self.data.freeze_source(world, self.effect);
             let source = self.data.context.source.and_then(|source| world.store.slot(source));
-            self.lease = Some(source.map(|slot| Arc::clone(&slot.lease)).unwrap_or_default());
+            self.lease = source.map(|slot| slot.leases.grant());
+            self.prepared = true;
         }
         Ok(self)
     }

@@ -124,9 +124,9 @@ impl Sim<'_> {
             effect.period = terms.period.map(|every| Period::starting(now, every));
         }
         self.take_magnitudes(holder, &mut effect);
-        self.effect_mut(holder, old.id)?.clone_from(&effect);
-        self.follow_source(holder, old.def, &effect.spec.context, true);
-        self.follow_source(holder, old.def, &old.spec.context, false);
+        if !self.overwrite(holder, &old, &effect) {
+            return None;
+        }
 
         let frame = Frame::of_effect(holder, &effect);
         self.report_effect(&frame, EffectChange::Applied);

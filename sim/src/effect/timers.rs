@@ -5,7 +5,7 @@ use crate::{
     expr::{Frame, Lineage},
     id::*,
     rules::{ComponentDef, StackExpiry},
-    state::{Derived, Period},
+    state::{Derived, Period, Timer},
     time::{Moment, Span},
     world::Sim,
 };
@@ -48,28 +48,32 @@ impl Sim<'_> {
         }
     }
 
-    /// The earliest timer of the effect has run out.
-    pub fn expire(&mut self, holder: EntityId, id: Identity) {
+    /// The earliest timer of the effect has run out. A timer that starts again loses `excess`, which is the time that
+    /// was taken off it beyond what it had left.
+    pub fn expire(&mut self, holder: EntityId, id: Identity, excess: Span) {
         let Some(old) = self.effect(holder, id).cloned() else { return };
+        let Some(timer) = old.timer else { return };
         let rule = self.rules.def(old.def).stacking.as_ref().map_or(StackExpiry::All, |stacking| stacking.expire);
-        let (mut effect, now) = (old.clone(), self.world.now);
         let dropped = match rule {
             StackExpiry::All => old.stacks,
-            StackExpiry::One => 1,
+            StackExpiry::One => u32::try_from(1 + excess.0 / timer.duration.0).unwrap_or(u32::MAX),
             StackExpiry::Renew => 0,
-            StackExpiry::Each => old.stack_ends.partition_point(|&ends| ends <= now).max(1) as u32,
+            StackExpiry::Each => old.stack_ends.partition_point(|&ends| ends <= self.world.now).max(1) as u32,
         };
         if dropped >= old.stacks {
             return self.remove_effect(holder, id, Removal::Expired);
         }
+        let mut effect = old.clone();
         effect.drop_stacks(dropped);
-        if let Some(timer) = effect.timer.as_mut().filter(|_| rule != StackExpiry::Each) {
-            timer.ends = timer.ends + timer.duration;
+        if rule != StackExpiry::Each {
+            let ends = timer.ends + Span(timer.duration.0 - excess.0 % timer.duration.0);
+            effect.timer = Some(Timer { ends, ..timer });
         }
         self.replace(holder, &old, effect);
     }
 
-    /// Moves the effect's end, and that of each stack with it. With no time left it expires at once.
+    /// Moves the effect's end, and that of each stack with it. With no time left it expires at once, and what is
+    /// below zero comes off the timer that follows.
     pub fn set_remaining(&mut self, holder: EntityId, id: Identity, seconds: f32) {
         let Some(old) = self.effect(holder, id).cloned() else { return };
         let (mut effect, now) = (old.clone(), self.world.now);
@@ -83,7 +87,7 @@ impl Sim<'_> {
         let due = effect.stack_ends.first().map_or(ends, |&first| first) <= now;
         self.replace(holder, &old, effect);
         if due {
-            self.expire(holder, id);
+            self.expire(holder, id, Span::nearest(-seconds, self.rules.tick_rate()));
         }
     }
 }

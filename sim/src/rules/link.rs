@@ -5,15 +5,15 @@ use std::ops::BitOr;
 use serde::Serialize;
 
 use super::{
-    AbilityDef, ActionKind, Bound, ComponentDef, Condition, EffectDef, EffectQuery, Lifetime, Node, Reading, Role,
-    RulesData, RulesError, TagHolder, Visibility, WaitKind, each_id,
+    AbilityDef, ActionKind, Argument, Binary, Bound, ComponentDef, Condition, EffectDef, EffectQuery, Lifetime, Node,
+    Reading, Role, RulesData, RulesError, TagHolder, Test, Visibility, WaitKind, each_id,
     validate::{bounds_cycle, too_many_snapshots},
 };
 use crate::{id::*, limits};
 
 /// What an expression reads, which decides when it must be evaluated again and who may see its value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Reads(u8);
+pub(crate) struct Reads(u16);
 
 impl Reads {
     /// Something that differs between specs, but not during one.
@@ -30,6 +30,8 @@ impl Reads {
     pub const PRIVATE: Self = Self(1 << 6);
     /// The state of a target or an instigator.
     pub const OTHERS: Self = Self(1 << 7);
+    /// Anything about the target, even just who or where it is.
+    pub const TARGET: Self = Self(1 << 8);
 
     pub fn any_of(self, other: Self) -> bool {
         self.0 & other.0 != 0
@@ -111,6 +113,11 @@ pub(crate) struct AbilityLinks {
     pub restless: bool,
     /// The names that may hold an attribute which its owner may not see, or something made of one.
     pub secret_locals: Vec<LocalId>,
+    /// Whether it has a wait for the player's choice of target.
+    pub waits_for_target: bool,
+    /// The parts of its `requires` that judge the target, and those that do not.
+    pub requires_of_target: Condition,
+    pub requires_of_holder: Condition,
 }
 
 pub(super) fn link(data: &mut RulesData) -> Result<Links, RulesError> {
@@ -120,7 +127,7 @@ pub(super) fn link(data: &mut RulesData) -> Result<Links, RulesError> {
     let data = &*data;
     let mut links = Links { tag_ends: tag_ends(data), attributes: bounds(data)?, ..Links::default() };
     for node in &data.exprs {
-        links.reads.push(node_reads(data, node) | others(node) | links.reads_of(node));
+        links.reads.push(node_reads(data, node) | others(node) | target(node) | links.reads_of(node));
     }
     links.luck = links.reads.iter().any(|reads| reads.any_of(Reads::LUCK));
     links.effects = data.effects.iter().map(|effect| links.effect(data, effect)).collect();
@@ -206,6 +213,7 @@ impl Links {
         // A run hears of changes to its own entity alone.
         let unheard = |condition: &Condition| self.reads_of(condition).any_of(Reads::MOTION | Reads::OTHERS);
         let mut waits = ability.states.iter().flat_map(|state| &state.waits).chain(&ability.always);
+        let waits_for_target = waits.clone().any(|wait| wait.kind == WaitKind::TargetConfirmed);
         let restless = ability.cancel_when.as_ref().is_some_and(unheard)
             || waits.any(|wait| match &wait.kind {
                 WaitKind::When(condition) => unheard(condition),
@@ -231,7 +239,9 @@ impl Links {
         }) {
             secret_locals.push(name);
         }
-        AbilityLinks { restless, secret_locals }
+        let (requires_of_target, requires_of_holder) =
+            conjuncts(data, &ability.requires).into_iter().partition(|test| self.reads_of(test).any_of(Reads::TARGET));
+        AbilityLinks { restless, secret_locals, waits_for_target, requires_of_target, requires_of_holder }
     }
 
     fn spawn(&self, data: &RulesData, first: SpawnId) -> Vec<(Option<EffectId>, SnapshotId)> {
@@ -307,6 +317,40 @@ fn others(node: &Node) -> Reads {
         _ => return Reads::default(),
     };
     if roles.iter().all(|role| matches!(role, Role::Holder | Role::Source)) { Reads::default() } else { Reads::OTHERS }
+}
+
+fn target(node: &Node) -> Reads {
+    let names_target = match *node {
+        Node::Attribute(role, ..)
+        | Node::HasTag(TagHolder::Role(role), _)
+        | Node::TagCount(role, _)
+        | Node::StacksOf(role, _)
+        | Node::Instances(role, _)
+        | Node::Remaining(role, _)
+        | Node::Running(role, _)
+        | Node::Granted(role, _)
+        | Node::Grounded(role)
+        | Node::Count(role) => role == Role::Target,
+        Node::Same(a, b) | Node::Distance(a, b) | Node::Allies(a, b) => a == Role::Target || b == Role::Target,
+        Node::Extension(ref call) => call.arguments.iter().any(|(_, given)| *given == Argument::Role(Role::Target)),
+        _ => false,
+    };
+    if names_target { Reads::TARGET } else { Reads::default() }
+}
+
+/// The same condition, with each `a and b` at its top as two tests.
+fn conjuncts(data: &RulesData, condition: &[Test]) -> Condition {
+    let mut tests = Vec::new();
+    for &test in condition {
+        if let Test::Expr(expr) = test
+            && let Node::Binary(Binary::And, left, right) = data[expr]
+        {
+            tests.extend(conjuncts(data, &[Test::Expr(left), Test::Expr(right)]));
+        } else {
+            tests.push(test);
+        }
+    }
+    tests
 }
 
 /// Reports the current values that `value` reads live. It stays out of snapshots, and a base follows no modifier.

@@ -65,13 +65,11 @@ impl World {
     pub(super) fn crossed(&self, from: Vec3, to: Vec3, radius: f32) -> Found {
         let mut found = Found::new();
         self.capsules_near([from, to], radius, 1.0, |entity, before| {
-            let Some((state, now)) = self.store.state(entity).zip(self.capsule(entity, 0.0)) else { return };
-            // A teleport has no way in between, and leaves the avatar slower than its move would need.
-            let speed = state.avatar.map_or(0.0, |avatar| avatar.velocity.vec().length());
-            let stride = 2.0 * speed * self.rules().tick_rate().seconds_per_tick();
-            let start = if before.feet.distance(now.feet) <= stride { before } else { now };
-            let path = to - from - (now.feet - start.feet);
-            found.extend(start.sweep(from, path, radius).map(|share| (share, entity)));
+            let Some(now) = self.capsule(entity, 0.0) else { return };
+            let path = to - from - (now.feet - before.feet);
+            if let Some(share) = before.sweep(from, path, radius) {
+                found.push((share, entity));
+            }
         });
         found
     }

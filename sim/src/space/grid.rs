@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 
-use crate::id::EntityId;
+use crate::{id::EntityId, id_map::IdMap};
 
 /// Metres along each side of a cell.
 const CELL: f32 = 8.0;
@@ -12,7 +12,7 @@ const CELL: f32 = 8.0;
 /// Cells are kept once they are empty, so that walking about allocates nothing, until they far outnumber the avatars.
 #[derive(Clone, Default)]
 pub(crate) struct Grid {
-    cells: BTreeMap<[i32; 2], Vec<EntityId>>,
+    cells: BTreeMap<[i32; 2], IdMap<()>>,
     avatars: usize,
 }
 
@@ -25,15 +25,12 @@ impl Grid {
         if self.cells.len() > 4 * self.avatars + 4096 {
             self.cells.retain(|_, entities| !entities.is_empty());
         }
-        self.cells.entry(cell(place)).or_default().push(entity);
+        self.cells.entry(cell(place)).or_default().insert(entity, ());
         self.avatars += 1;
     }
 
     pub fn remove(&mut self, entity: EntityId, place: Vec3) {
-        if let Some(entities) = self.cells.get_mut(&cell(place))
-            && let Some(index) = entities.iter().position(|&other| other == entity)
-        {
-            entities.swap_remove(index);
+        if self.cells.get_mut(&cell(place)).and_then(|entities| entities.remove(entity)).is_some() {
             self.avatars -= 1;
         }
     }
@@ -53,7 +50,7 @@ impl Grid {
         while let Some(from) = next.take() {
             for (&[x, z], entities) in self.cells.range(from..).take_while(|(cell, _)| cell[0] <= high[0]) {
                 if (low[1]..=high[1]).contains(&z) {
-                    entities.iter().copied().for_each(&mut visit);
+                    entities.keys().for_each(&mut visit);
                 } else {
                     next = if z < low[1] { Some([x, low[1]]) } else { x.checked_add(1).map(|x| [x, low[1]]) };
                     break;

@@ -1,5 +1,6 @@
 //! A thin layer of space, in metres with Y up: just enough for abilities to know where things are.
 
+mod area;
 mod find;
 mod geometry;
 mod grid;
@@ -13,19 +14,19 @@ use std::collections::VecDeque;
 use glam::Vec3;
 
 pub use self::level::{Level, Slide};
-use self::{grid::Grid, spawn::LiveSpawn};
 pub(crate) use self::{
+    area::Arrival,
     level::{BoxLevel, stands_at},
     rewind::Trail,
     spawn::Aimed,
 };
-use crate::{Rules, id::EntityId, limits, rules::RulesInternal, time::Span};
+use self::{grid::Grid, spawn::LiveSpawn};
+use crate::{Rules, id_map::IdMap, limits, rules::RulesInternal, time::Span};
 
 #[derive(Clone)]
 pub(crate) struct Space {
     pub grid: Grid,
-    /// In order of id.
-    pub spawns: Vec<LiveSpawn>,
+    pub spawns: IdMap<LiveSpawn>,
     /// In ticks.
     pub max_rewind: f32,
     /// The radius of the widest avatar.
@@ -41,20 +42,11 @@ impl Space {
         let max_rewind = Span::from_millis(data.room.max_rewind_millis, data.tick_rate).0 as f32 / Span::TICK.0 as f32;
         Self {
             grid: Grid::default(),
-            spawns: Vec::new(),
+            spawns: IdMap::default(),
             max_rewind,
             reach: radii.fold(0.0, f32::max),
             travel: VecDeque::new(),
         }
-    }
-
-    pub fn spawn(&self, id: EntityId) -> Option<&LiveSpawn> {
-        Some(&self.spawns[self.spawns.binary_search_by_key(&id, |spawn| spawn.id).ok()?])
-    }
-
-    fn spawn_mut(&mut self, id: EntityId) -> Option<&mut LiveSpawn> {
-        let index = self.spawns.binary_search_by_key(&id, |spawn| spawn.id).ok()?;
-        Some(&mut self.spawns[index])
     }
 }
 

@@ -82,10 +82,17 @@ impl Sim<'_> {
         (direction * needed.min(speed), needed <= speed || left <= Span::TICK.0)
     }
 
-    /// The `move` action.
-    pub fn start_move(&mut self, frame: &Frame<'_>, entity: EntityId, motion: &Move) -> Result<(), Gap> {
+    /// The `move` action, on `entity` and from `source`.
+    pub fn start_move(
+        &mut self,
+        frame: &Frame<'_>,
+        entity: EntityId,
+        source: Option<EntityId>,
+        motion: &Move,
+    ) -> Result<(), Gap> {
         let Some(avatar) = self.world.store.state(entity).and_then(|state| state.avatar) else { return Ok(()) };
         let run = frame.run.filter(|_| entity == frame.holder).map(|run| run.id);
+        let imposed = run.is_none() && (entity != frame.holder || source != Some(entity));
         let rate = self.rules.tick_rate();
         let start = self.world.next_motion();
         let ends = |seconds: f32| -> Moment { start + Span::from_seconds(seconds, rate) };
@@ -93,7 +100,10 @@ impl Sim<'_> {
             Move::Dash { toward, speed, duration } => {
                 let course = Course::Along(self.level_direction(frame, &avatar, toward)?.into());
                 let (speed, ends) = (Num::new(self.number(frame, speed)?), ends(self.number(frame, duration)?));
-                self.force(entity, Forced { course, speed: Some(speed), ends: Some(ends), walking: false, run });
+                self.force(
+                    entity,
+                    Forced { course, speed: Some(speed), ends: Some(ends), walking: false, imposed, run },
+                );
             }
             Move::Jump { speed } => {
                 let speed = self.number(frame, speed)?;
@@ -111,7 +121,7 @@ impl Sim<'_> {
                 };
                 let (speed, ends) =
                     (self.optional(frame, speed)?.map(Num::new), self.optional(frame, duration)?.map(ends));
-                self.force(entity, Forced { course, speed, ends, walking: true, run });
+                self.force(entity, Forced { course, speed, ends, walking: true, imposed, run });
             }
             Move::Face { toward } => {
                 let centre = self.world.capsule(entity, 0.0).map_or(Vec3::ZERO, |capsule| capsule.centre());
@@ -134,10 +144,26 @@ impl Sim<'_> {
         Ok(())
     }
 
-    /// A run whose motion is replaced hears that it has finished.
-    pub fn force(&mut self, entity: EntityId, forced: Forced) {
-        let old = self.world.store.avatar_mut(entity).and_then(|avatar| avatar.forced.replace(forced));
-        if let Some(run) = old.and_then(|old| old.run).filter(|&run| Some(run) != forced.run) {
+    /// Replaces the avatar's forced motion. Its own walk gives way to a motion that was imposed on it, and the run
+    /// that wanted to walk hears when that one has finished.
+    pub fn force(&mut self, entity: EntityId, wanted: Forced) {
+        let present = self.world.store.state(entity).and_then(|state| state.avatar?.forced);
+        let forced = match present {
+            Some(present) if present.imposed && wanted.walking && !wanted.imposed => {
+                Forced { run: wanted.run.or(present.run), ..present }
+            }
+            _ => wanted,
+        };
+        self.set_forced(entity, Some(forced));
+    }
+
+    /// A run whose motion is replaced or stopped hears that it has finished.
+    fn set_forced(&mut self, entity: EntityId, forced: Option<Forced>) {
+        let Some(avatar) = self.world.store.avatar_mut(entity) else { return };
+        let old = std::mem::replace(&mut avatar.forced, forced);
+        if let Some(run) = old.and_then(|old| old.run)
+            && forced.is_none_or(|new| new.run != Some(run))
+        {
             self.notify_run(entity, run, |wait| *wait == WaitKind::MoveFinished);
         }
     }
@@ -149,14 +175,17 @@ impl Sim<'_> {
         }
     }
 
+    /// Puts the avatar at `place`, at rest.
     pub fn teleport(&mut self, entity: EntityId, place: Vec3) {
         let Some(def) = self.body(entity) else { return };
         let place = self.slid(def, confined(place), Vec3::ZERO);
         let grounded = stands_at(&*self.setup.level, def, place);
         let Some(avatar) = self.world.store.avatar_mut(entity) else { return };
         let from = std::mem::replace(&mut avatar.position, place.into()).vec();
-        (avatar.velocity, avatar.grounded) = (Point::default(), grounded);
-        self.world.note_move(entity, from, place);
+        avatar.velocity = Point::default();
+        avatar.grounded = grounded;
+        self.world.note_teleport(entity, from, place);
+        self.set_forced(entity, None);
     }
 
     fn slid(&self, def: &AvatarDef, from: Vec3, by: Vec3) -> Vec3 {

@@ -7,7 +7,7 @@ use glam::Vec3;
 use super::geometry::Capsule;
 use crate::{Tick, World, id::EntityId, world::Phase};
 
-/// For each recent tick in which an avatar moved, where it was before.
+/// For each recent tick in which an avatar moved, where it was before. It goes back no further than a teleport.
 #[derive(Clone, Default)]
 pub(crate) struct Trail(VecDeque<(Tick, Vec3)>);
 
@@ -38,6 +38,18 @@ impl World {
         match travel.back_mut().filter(|step| step.0 == tick) {
             Some(step) => step.1 = step.1.max(moved),
             None => travel.push_back((tick, moved)),
+        }
+    }
+
+    /// Notes a teleport. To a player who looks into the past, the avatar has always been where it arrived: there is no
+    /// way in between, and the place that it left may be that of a former life.
+    pub(super) fn note_teleport(&mut self, entity: EntityId, from: Vec3, to: Vec3) {
+        if self.predicts() {
+            return;
+        }
+        self.space.grid.relocate(entity, from, to);
+        if let Some(slot) = self.store.slot_mut(entity) {
+            slot.trail.0.clear();
         }
     }
 

@@ -1,15 +1,14 @@
-//! Projectiles and areas.
+//! Launches projectiles and areas, flies the projectiles, and ends both.
 
 use glam::Vec3;
-use smallvec::SmallVec;
 
-use super::{confined, find::sort, geometry::turned};
+use super::{area::Occupants, confined, find::sort, geometry::turned};
 use crate::{
-    Cause, EventKind, Fault, Spawn, World,
+    EventKind, Fault, Spawn,
     expr::{Frame, Gap, Lineage},
     id::*,
     limits,
-    rules::{Launch, Lifetime, Role},
+    rules::{Launch, Role},
     state::{Flight, Heritage, Num, SpecData, Targets},
     time::Span,
     world::{ChangeKind, Sim},
@@ -18,16 +17,16 @@ use crate::{
 /// Seconds that a projectile with neither a range nor a duration flies.
 const LONGEST_FLIGHT: f32 = 60.0;
 
+/// A projectile or an area that is in the world.
 #[derive(Clone)]
 pub(crate) struct LiveSpawn {
-    pub id: EntityId,
     pub flight: Flight,
+    /// What it hands to the effects, events and spawns that come of it.
     pub spec: SpecData,
     pub place: Vec3,
     anchor: Option<Anchor>,
-    /// Who is in an area, in order of arrival, with the effects that it holds on each.
-    inside: Vec<(EntityId, SmallVec<[Identity; 4]>)>,
-    entries: u32,
+    /// Empty for a projectile.
+    pub(super) occupants: Occupants,
 }
 
 /// What an attached spawn ends with.
@@ -96,16 +95,11 @@ impl Sim<'_> {
             (_, Some(effect)) => Anchor::Effect(frame.holder, effect),
             _ => Anchor::Maker,
         });
-        self.world.space.spawns.push(LiveSpawn {
-            id,
-            flight,
-            spec,
-            place: aimed.place,
-            anchor,
-            inside: Vec::new(),
-            entries: 0,
-        });
-        self.world.store.slot_mut(maker).into_iter().for_each(|slot| slot.uses += 1);
+        let spawn = LiveSpawn { flight, spec, place: aimed.place, anchor, occupants: Occupants::default() };
+        self.world.space.spawns.insert(id, spawn);
+        if let Some(slot) = self.world.store.slot_mut(maker) {
+            slot.uses += 1;
+        }
         self.world.store.note_spawn(id, ChangeKind::State);
         self.world.emit(maker, cause, EventKind::Launched { id: Some(id), spawn: Spawn(flight) });
         Ok(())
@@ -133,17 +127,17 @@ impl Sim<'_> {
 
     /// Each moves as a cascade of its own. One that is launched meanwhile starts on the next tick.
     pub fn move_spawns(&mut self) {
-        let mut index = 0;
-        while let Some(spawn) =
-            self.world.space.spawns.get(index).filter(|spawn| spawn.flight.started <= self.world.now)
+        let mut last = EntityId::default();
+        while let Some((id, spawn)) = self.world.space.spawns.first_after(last)
+            && spawn.flight.started <= self.world.now
         {
-            let (id, flight, from, anchor) = (spawn.id, spawn.flight, spawn.place, spawn.anchor);
+            let LiveSpawn { flight, place: from, anchor, .. } = *spawn;
             self.cascade(|sim| match sim.rules.def(flight.def).speed {
                 _ if anchor.is_some_and(|anchor| !sim.anchor_holds(flight.maker, anchor)) => sim.land(id, from, None),
                 Some(_) => sim.fly(id, &flight, from),
                 None => sim.sweep_area(id, &flight),
             });
-            index += usize::from(self.world.space.spawns.get(index).is_some_and(|spawn| spawn.id == id));
+            last = id;
         }
     }
 
@@ -165,7 +159,7 @@ impl Sim<'_> {
         let to = wall.unwrap_or(wanted);
         let mut met = self.world.crossed(from, to, radius);
         sort(&mut met);
-        let Some(spec) = self.world.space.spawn(id).map(|spawn| &spawn.spec) else { return };
+        let Some(spec) = self.world.space.spawns.get(id).map(|spawn| &spawn.spec) else { return };
         let hit = met.into_iter().find(|&(share, entity)| {
             entity != flight.maker
                 && self.passes(&frame_of(flight, spec, from.lerp(to, share), None), entity, def.team, &def.condition)
@@ -182,120 +176,28 @@ impl Sim<'_> {
         }
     }
 
-    fn relocate(&mut self, id: EntityId, place: Vec3) {
-        if let Some(spawn) = self.world.space.spawn_mut(id).filter(|spawn| spawn.place != place) {
+    pub(super) fn relocate(&mut self, id: EntityId, place: Vec3) {
+        if let Some(spawn) = self.world.space.spawns.get_mut(id).filter(|spawn| spawn.place != place) {
             spawn.place = place;
             self.world.store.note_spawn(id, ChangeKind::Motion);
         }
     }
 
-    fn sweep_area(&mut self, id: EntityId, flight: &Flight) {
-        let maker = self.world.capsule(flight.maker, 0.0).filter(|_| flight.follows_maker);
-        let place = flight.origin.vec() + maker.map_or(Vec3::ZERO, |maker| maker.feet);
-        // Even one with no time at all has its first tick.
-        if flight.ends.is_some_and(|ends| ends <= self.world.now) && flight.started < self.world.now {
-            return self.land(id, place, None);
+    /// Ends a projectile or an area.
+    pub(super) fn land(&mut self, id: EntityId, place: Vec3, hit: Option<EntityId>) {
+        self.empty_area(id);
+        let Some(LiveSpawn { flight, spec, .. }) = self.world.space.spawns.remove(id) else { return };
+        if let Some(slot) = self.world.store.slot_mut(flight.maker) {
+            slot.uses = slot.uses.saturating_sub(1);
         }
-        self.relocate(id, place);
-        let (def, Some(area)) = (self.rules.def(flight.def), self.world.space.spawn(id)) else { return };
-        let mut found = self.world.touching(place, flight.radius.get(), 0.0);
-        let frame = Frame { steady: true, ..frame_of(flight, &area.spec, place, None) };
-        found.retain(|found| self.passes(&frame, found.1, def.team, &def.condition));
-        sort(&mut found);
-        found.truncate(limits::TARGETS);
-        let inside = area.inside.iter().map(|inside| inside.0);
-        let left: SmallVec<[_; 4]> = inside.clone().filter(|&entity| found.iter().all(|it| it.1 != entity)).collect();
-        found.retain(|found| inside.clone().all(|entity| entity != found.1));
-        left.into_iter().for_each(|entity| self.leave_area(id, entity));
-        self.renew_area(id);
-        found.into_iter().for_each(|found| self.enter_area(id, found.1));
-    }
-
-    fn enter_area(&mut self, id: EntityId, entity: EntityId) {
-        let Some(area) = self.world.space.spawn_mut(id) else { return };
-        area.inside.push((entity, SmallVec::new()));
-        let (flight, spec, place, entry) = area.next_entry();
-        let (def, mut frame) = (self.rules.def(flight.def), frame_of(&flight, &spec, place, Some(entity)).step(entry));
-        self.hold_inside(&frame, id, entity, &def.while_inside);
-        self.run_block(&mut frame, def.on_enter);
-    }
-
-    /// Gives those inside what they have lost or were refused, as soon as they may have it.
-    fn renew_area(&mut self, id: EntityId) {
-        let Some(area) = self.world.space.spawn(id) else { return };
-        let mut missing = SmallVec::<[_; 4]>::new();
-        for (entity, held) in &area.inside {
-            let effects = self.world.store.state(*entity).map_or(&[][..], |state| &state.effects);
-            let lacks = |&&wanted: &&EffectId| !effects.iter().any(|it| it.def == wanted && held.contains(&it.id));
-            let wanted = self.rules.def(area.flight.def).while_inside.iter().filter(lacks);
-            missing.extend(
-                wanted.filter(|&&it| self.rules.def(it).lifetime != Lifetime::Instant).map(|&it| (*entity, it)),
-            );
-        }
-        for (entity, effect) in missing {
-            let Some((flight, spec, place, entry)) = self.world.space.spawn_mut(id).map(LiveSpawn::next_entry) else {
-                return;
-            };
-            let frame = frame_of(&flight, &spec, place, Some(entity)).step(entry);
-            if self.would_admit(&frame, effect, entity) {
-                self.hold_inside(&frame, id, entity, &[effect]);
-            }
-        }
-    }
-
-    fn hold_inside(&mut self, frame: &Frame<'_>, id: EntityId, entity: EntityId, effects: &[EffectId]) {
-        self.apply_held(frame, effects, entity, |sim, effect| {
-            let World { store, space, .. } = &mut *sim.world;
-            let inside = space.spawn_mut(id).and_then(|area| area.inside.iter_mut().find(|inside| inside.0 == entity));
-            let Some(((_, held), state)) = inside.zip(store.state(entity)) else { return false };
-            held.retain(|&mut kept| state.effect(kept).is_some());
-            held.push(effect);
-            true
-        });
-    }
-
-    fn leave_area(&mut self, id: EntityId, entity: EntityId) {
-        let Some(area) = self.world.space.spawn_mut(id) else { return };
-        let Some(index) = area.inside.iter().position(|inside| inside.0 == entity) else { return };
-        let (_, held) = area.inside.remove(index);
-        let (flight, spec, place, entry) = area.next_entry();
-        if self.world.store.state(entity).is_none() {
-            return;
-        }
-        self.release(entity, &held);
-        self.run_block(
-            &mut frame_of(&flight, &spec, place, Some(entity)).step(entry),
-            self.rules.def(flight.def).on_leave,
-        );
-    }
-
-    fn land(&mut self, id: EntityId, place: Vec3, hit: Option<EntityId>) {
-        while let Some(entity) = self.world.space.spawn(id).and_then(|spawn| Some(spawn.inside.first()?.0)) {
-            self.leave_area(id, entity);
-        }
-        let Ok(index) = self.world.space.spawns.binary_search_by_key(&id, |spawn| spawn.id) else { return };
-        let LiveSpawn { flight, spec, .. } = self.world.space.spawns.remove(index);
-        self.world.store.slot_mut(flight.maker).into_iter().for_each(|slot| slot.uses = slot.uses.saturating_sub(1));
         self.world.store.note_spawn(id, ChangeKind::Gone);
-        let cause: Cause = frame_of(&flight, &spec, place, hit).cause();
+        let cause = frame_of(&flight, &spec, place, hit).cause();
         self.world.emit(flight.maker, cause, EventKind::Landed { id, spawn: Spawn(flight), place: place.into(), hit });
     }
 }
 
-impl LiveSpawn {
-    pub fn holds(&self, entity: EntityId, effect: Identity) -> bool {
-        self.inside.iter().any(|inside| inside.0 == entity && inside.1.contains(&effect))
-    }
-
-    /// What an entering or a leaving needs, and its number.
-    fn next_entry(&mut self) -> (Flight, SpecData, Vec3, u64) {
-        self.entries = self.entries.wrapping_add(1);
-        (self.flight, self.spec.clone(), self.place, self.entries.into())
-    }
-}
-
 /// `self` and `source` are the maker, and the target is who was met, or else the place.
-fn frame_of<'a>(flight: &Flight, spec: &'a SpecData, place: Vec3, target: Option<EntityId>) -> Frame<'a> {
+pub(super) fn frame_of<'a>(flight: &Flight, spec: &'a SpecData, place: Vec3, target: Option<EntityId>) -> Frame<'a> {
     let mut frame = Frame::of_spec(flight.maker, None, spec, Lineage::of_spec(flight.identity, spec));
     (frame.place, frame.since) = (Some(place), Some(flight.started));
     frame.memory.targets =

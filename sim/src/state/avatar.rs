@@ -82,7 +82,9 @@ pub struct Forced {
     pub ends: Option<Moment>,
     /// It obeys `moves_while`, and faces where it goes.
     pub walking: bool,
-    /// The run of this entity that it ends with.
+    /// Another entity or the game forced it on this one, so the entity's own walk does not replace it.
+    pub imposed: bool,
+    /// The run of this entity that hears of its end. Unless it is imposed, it also ends with that run.
     pub run: Option<Identity>,
 }
 

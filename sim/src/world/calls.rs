@@ -143,7 +143,8 @@ impl World {
         picked.len()
     }
 
-    /// Sets the seconds that an effect has left. An infinite one stays so.
+    /// Sets the seconds that an effect has left. An infinite one stays so. Where a timer follows this one, as with
+    /// `expire = "one"`, what is below zero comes off that.
     pub fn set_remaining(&mut self, handle: EffectHandle, seconds: f32) -> Result<(), Refusal> {
         valid(seconds.is_finite() && self.effect(handle).is_some())?;
         self.call(|sim, _| sim.set_remaining(handle.holder, handle.id, seconds));
@@ -238,7 +239,7 @@ impl World {
         })
     }
 
-    /// Puts an avatar at a place, at rest.
+    /// Puts an avatar at a place, at rest: any forced motion ends.
     pub fn teleport(&mut self, entity: EntityId, place: [f32; 3]) -> Result<(), Refusal> {
         let place = space::checked(place).ok_or(Refusal::Invalid)?;
         self.call_on_avatar(entity, |sim| sim.teleport(entity, place))
@@ -252,7 +253,7 @@ impl World {
         self.call_on_avatar(entity, |sim| {
             if speed > 0.0 {
                 let (course, speed) = (Course::Along(direction.into()), Some(Num::new(speed)));
-                sim.force(entity, Forced { course, speed, ends, walking: false, run: None });
+                sim.force(entity, Forced { course, speed, ends, walking: false, imposed: true, run: None });
             }
             if velocity.y != 0.0 {
                 sim.jump(entity, velocity.y);

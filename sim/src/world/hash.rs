@@ -11,7 +11,7 @@ impl World {
         let mut hasher = Portable(0);
         self.tick.hash(&mut hasher);
         self.store.states().for_each(|state| state.hash(&mut hasher));
-        self.space.spawns.iter().for_each(|spawn| (spawn.id, spawn.flight, &spawn.spec).hash(&mut hasher));
+        self.space.spawns.iter().for_each(|(id, spawn)| (id, spawn.flight, &spawn.spec).hash(&mut hasher));
         hasher.finish()
     }
 }

@@ -86,11 +86,11 @@ impl WorldInternal for World {
     }
 
     fn flight(&self, id: EntityId) -> Option<(Flight, [f32; 3])> {
-        self.space.spawn(id).map(|spawn| (spawn.flight, spawn.place.into()))
+        self.space.spawns.get(id).map(|spawn| (spawn.flight, spawn.place.into()))
     }
 
     fn drain_changes(&mut self, out: &mut Vec<Change>) {
-        self.store.drain_changes(self.space.spawns.iter().map(|spawn| spawn.id), out);
+        self.store.drain_changes(self.space.spawns.keys(), out);
     }
 
     fn set_steering(&mut self, entity: EntityId, steering: Steering) {

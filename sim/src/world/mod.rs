@@ -4,11 +4,13 @@ mod calls;
 mod cascade;
 mod hash;
 mod internal;
+mod lease;
 mod schedule;
 mod settle;
 mod setup;
 mod spawning;
 mod store;
+mod turn;
 
 use std::{fmt, sync::Arc};
 
@@ -19,9 +21,11 @@ pub use self::{
     setup::{SetupError, WorldBuilder},
     spawning::NewEntity,
     store::{Change, ChangeKind},
+    turn::Turn,
 };
 pub(crate) use self::{
     cascade::{Cascade, Reaction, Sim},
+    lease::Lease,
     setup::Setup,
     store::Store,
 };
@@ -107,7 +111,9 @@ impl World {
             return;
         }
         self.end_tick();
-        (self.tick, self.phase) = (self.tick.next(), Phase::Open);
+        self.tick = self.tick.next();
+        self.phase = Phase::Open;
+        self.schedule.begin(self.tick);
         self.with_sim(|sim| sim.run_timers());
     }
 
@@ -123,6 +129,7 @@ impl World {
             sim.move_spawns();
             sim.for_each_awake(Sim::follow_motion);
         });
+        self.drop_sleepers();
         self.pressed.clear();
         self.store.forget_departed();
         self.phase = Phase::Between;
@@ -158,7 +165,7 @@ impl World {
 
     /// Every projectile and area, oldest first, with its present place.
     pub fn spawns(&self) -> impl Iterator<Item = (EntityId, Spawn, [f32; 3])> {
-        self.space.spawns.iter().map(|spawn| (spawn.id, Spawn(spawn.flight), spawn.place.into()))
+        self.space.spawns.iter().map(|(id, spawn)| (id, Spawn(spawn.flight), spawn.place.into()))
     }
 
     /// Takes the events since the last call, in order. If 262,144 pile up unread, the later ones are dropped and

@@ -2,13 +2,13 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use super::{Sim, World};
+use super::{Sim, Turn, World};
 use crate::{
     Cause, EventKind, Fault, Rules, Tick,
     ability::timeline_due,
     id::{EntityId, Identity},
     state::EntityState,
-    time::Moment,
+    time::{Moment, Span},
 };
 
 /// Timers that may fire in one tick. The rest wait for the next.
@@ -17,9 +17,15 @@ const TIMERS_PER_TICK: u32 = 1 << 20;
 #[derive(Clone, Default)]
 pub(super) struct Schedule {
     /// An entry counts only while it is its entity's `due`, and may be earlier than any timer that it still has.
-    timers: BinaryHeap<Reverse<(Due, EntityId)>>,
-    /// Entities with something to do on every tick, in order of id.
-    awake: Vec<EntityId>,
+    timers: BinaryHeap<Reverse<(Due, Turn)>>,
+    /// Entities with something to do on every tick, in the order of this tick.
+    awake: Vec<Turn>,
+}
+
+impl Schedule {
+    pub fn begin(&mut self, tick: Tick) {
+        Turn::redraw(&mut self.awake, tick);
+    }
 }
 
 /// The fields are in the order in which timers fire.
@@ -80,25 +86,26 @@ fn is_busy(rules: &Rules, state: &EntityState) -> bool {
 impl World {
     /// Takes in the timers of every entity that has been touched.
     pub(super) fn reschedule(&mut self) {
-        let Self { setup, store, schedule, .. } = self;
+        let Self { setup, store, schedule, tick, .. } = self;
         while let Some(id) = store.pop_stale() {
             let Some(slot) = store.slot_mut(id).filter(|slot| !slot.departed) else { continue };
             if let Some((due, _)) = next_timer(&setup.rules, &slot.state)
                 && slot.due.is_none_or(|scheduled| due < scheduled)
             {
                 slot.due = Some(due);
-                schedule.timers.push(Reverse((due, id)));
+                schedule.timers.push(Reverse((due, Turn::of(&slot.state, due.tick))));
             }
             if !slot.awake && is_busy(&setup.rules, &slot.state) {
                 slot.awake = true;
-                if let Err(index) = schedule.awake.binary_search(&id) {
-                    schedule.awake.insert(index, id);
+                let turn = Turn::of(&slot.state, *tick);
+                if let Err(index) = schedule.awake.binary_search(&turn) {
+                    schedule.awake.insert(index, turn);
                 }
             }
         }
         if schedule.timers.len() > 4 * store.count() + 64 {
             let mut timers = std::mem::take(&mut schedule.timers).into_vec();
-            timers.retain(|Reverse((due, id))| store.slot(*id).is_some_and(|slot| slot.due == Some(*due)));
+            timers.retain(|Reverse((due, turn))| store.slot(turn.entity()).is_some_and(|slot| slot.due == Some(*due)));
             timers.sort_unstable();
             timers.dedup();
             schedule.timers = timers.into();
@@ -113,11 +120,17 @@ impl World {
         }
     }
 
+    /// Takes those that fell asleep in this tick off the list, all in one pass.
+    pub(super) fn drop_sleepers(&mut self) {
+        self.schedule.awake.retain(|turn| self.store.slot(turn.entity()).is_some_and(|slot| slot.awake));
+    }
+
     fn pop_due(&mut self) -> Option<(EntityId, Moment, Timer)> {
         loop {
             self.reschedule();
-            let Reverse((due, id)) = *self.schedule.timers.peek().filter(|entry| entry.0.0.tick <= self.tick)?;
+            let Reverse((due, turn)) = *self.schedule.timers.peek().filter(|entry| entry.0.0.tick <= self.tick)?;
             self.schedule.timers.pop();
+            let id = turn.entity();
             let Some(slot) = self.store.slot_mut(id).filter(|slot| slot.due == Some(due) && !slot.departed) else {
                 continue;
             };
@@ -125,7 +138,7 @@ impl World {
             slot.due = next.map(|next| next.0).filter(|&next| next != due);
             match next {
                 Some((next, timer)) if next == due => return Some((id, due.at, timer)),
-                Some((later, _)) => self.schedule.timers.push(Reverse((later, id))),
+                Some((later, _)) => self.schedule.timers.push(Reverse((later, Turn::of(&slot.state, later.tick)))),
                 None => {}
             }
         }
@@ -140,7 +153,7 @@ impl Sim<'_> {
             self.world.now = at;
             self.cascade(|sim| match timer {
                 Timer::Execution(effect) => sim.pass_period(entity, effect),
-                Timer::Expiry(effect) => sim.expire(entity, effect),
+                Timer::Expiry(effect) => sim.expire(entity, effect, Span::default()),
                 Timer::Wait(run, index) => sim.fire_timed_wait(entity, run, index),
                 Timer::Timeline => sim.advance_timeline(entity),
             });
@@ -157,12 +170,12 @@ impl Sim<'_> {
     pub(super) fn for_each_awake(&mut self, act: impl Fn(&mut Self, EntityId)) {
         self.world.reschedule();
         let mut index = 0;
-        while let Some(&entity) = self.world.schedule.awake.get(index) {
-            self.cascade(|sim| act(sim, entity));
+        while let Some(&turn) = self.world.schedule.awake.get(index) {
+            self.cascade(|sim| act(sim, turn.entity()));
             let awake = &self.world.schedule.awake;
             index = match awake.get(index) {
-                Some(&still) if still == entity => index + 1,
-                _ => awake.partition_point(|&id| id <= entity),
+                Some(&still) if still == turn => index + 1,
+                _ => awake.partition_point(|&other| other <= turn),
             };
         }
     }
@@ -173,9 +186,6 @@ impl Sim<'_> {
             Some(state) if is_restless(self.rules, state) => self.world.cascade.unsettle(entity),
             Some(state) if is_busy(self.rules, state) => {}
             _ => {
-                if let Ok(index) = self.world.schedule.awake.binary_search(&entity) {
-                    self.world.schedule.awake.remove(index);
-                }
                 if let Some(slot) = self.world.store.slot_mut(entity) {
                     slot.awake = false;
                 }

@@ -1,12 +1,11 @@
 //! Holds the entities, and notes every mutable access, so that there is no dirty call to forget.
 
-use std::sync::Arc;
-
-use super::schedule::Due;
+use super::{lease::Leases, schedule::Due};
 use crate::{
-    EntityId,
+    EntityId, Identity,
     id_map::IdMap,
-    space::Trail,
+    multimap::Multimap,
+    space::{Arrival, Trail},
     state::{Avatar, EntityState},
 };
 
@@ -32,7 +31,7 @@ pub enum ChangeKind {
 
 #[derive(Clone, Default)]
 pub(crate) struct Store {
-    /// Boxed, so that a removal shifts pointers and not entities.
+    /// Boxed, so that closing gaps moves pointers and not entities.
     slots: IdMap<Box<Slot>>,
     last_id: u32,
     departed: Vec<EntityId>,
@@ -50,8 +49,10 @@ pub(crate) struct Slot {
     pub departed: bool,
     /// Active effects and spawns that have it as their source.
     pub uses: u32,
-    /// Held by each spec with it as the source that the game carries.
-    pub lease: Arc<()>,
+    /// Specs that the game carries and that have it as their source.
+    pub leases: Leases,
+    /// For each of its effects, the areas that hold it.
+    pub area_holds: Multimap<Identity, Arrival>,
     /// The holder of each effect that must be reviewed when this entity changes.
     pub followers: Vec<EntityId>,
     pub reviewing: bool,
@@ -150,7 +151,7 @@ impl Store {
     /// Drops the departed entities that nothing reads any more.
     pub fn forget_departed(&mut self) {
         self.departed.retain(|&id| {
-            let needed = self.slots.get(id).is_some_and(|slot| slot.uses > 0 || Arc::strong_count(&slot.lease) > 1);
+            let needed = self.slots.get(id).is_some_and(|slot| slot.uses > 0 || slot.leases.any());
             if !needed {
                 self.slots.remove(id);
             }

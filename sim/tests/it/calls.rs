@@ -64,6 +64,31 @@ fn a_prepared_spec_keeps_its_snapshots_and_outlives_its_source() {
 }
 
 #[test]
+fn a_clone_of_the_world_does_not_keep_a_gone_source_readable() {
+    let mut game = Game::new(GAME);
+    let (target, source) = (game.spawn(), game.spawn());
+    let clone = game.world.clone();
+    let _of_the_clone = clone.prepare(game.spec("live").source(source)).unwrap();
+    game.world.despawn(source).unwrap();
+    game.steps(1);
+    game.world.apply(&game.spec("live").source(source), target).unwrap();
+    assert_eq!(game.value(target, "health"), 100.0);
+}
+
+#[test]
+fn a_spec_that_was_prepared_before_the_clone_is_good_in_both_worlds() {
+    let mut game = Game::new(GAME);
+    let (target, source) = (game.spawn(), game.spawn());
+    let live = game.world.prepare(game.spec("live").source(source)).unwrap();
+    for mut world in [game.world.clone(), game.world] {
+        world.despawn(source).unwrap();
+        world.step();
+        world.apply(&live, target).unwrap();
+        assert_eq!(world.entity(target).unwrap().attribute(game.rules.attribute("health").unwrap()), Some(90.0));
+    }
+}
+
+#[test]
 fn a_handle_finds_its_effect_until_it_is_removed() {
     let mut game = Game::new(GAME);
     let a = game.spawn();

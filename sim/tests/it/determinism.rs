@@ -57,7 +57,7 @@ fn a_long_seeded_fight_ends_in_the_pinned_state() {
         }
     }
     assert!(deaths > 5 && hits > 100, "it was hardly a fight: {deaths} deaths, {hits} hits");
-    assert_eq!(world.state_hash(), 16_776_255_609_822_818_485);
+    assert_eq!(world.state_hash(), 9_682_670_218_706_742_853);
 }
 
 #[test]
