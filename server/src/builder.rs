@@ -275,6 +275,7 @@ impl ServerBuilder {
         check("the number of workers", self.workers, 1..=1_024)?;
         check("the room size", self.room.max_players, 1..=1_000_000)?;
         check("the view distance", self.room.view_distance, 1.0..=f32::INFINITY)?;
+        check("the work per tick", self.room.work_per_tick, 1_000..=u64::MAX)?;
         check("the grace period", self.room.grace, Duration::ZERO..=24 * HOUR)?;
         check("the drain timeout", self.drain_timeout, Duration::ZERO..=24 * HOUR)?;
         check("the hello timeout", self.limits.hello_timeout, Duration::from_millis(100)..=HOUR)?;

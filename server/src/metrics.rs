@@ -34,6 +34,10 @@ pub struct Metrics {
     pub refusals: BTreeMap<&'static str, u64>,
     /// Players' connections that ended, by reason.
     pub disconnects: BTreeMap<&'static str, u64>,
+    /// Times that the simulation cut something in the rules short, by the code of the fault.
+    pub faults: BTreeMap<&'static str, u64>,
+    /// Rooms that were closed for staying over their budget of work.
+    pub rooms_over_budget: u64,
     /// Rooms that were closed by a panic.
     pub room_panics: u64,
     /// UDP packets received.
@@ -70,6 +74,9 @@ impl Metrics {
         for (verdict, count) in stats.rejected().chain([("confirmed", stats.confirmed)]) {
             *self.verdicts.entry(verdict).or_default() += count;
         }
+        for (fault, count) in stats.faults_by_kind() {
+            *self.faults.entry(fault).or_default() += count;
+        }
     }
 
     pub(crate) fn count_refusal(&mut self, reason: &'static str) {
@@ -96,6 +103,8 @@ impl Metrics {
             verdicts,
             refusals,
             disconnects,
+            faults,
+            rooms_over_budget,
             room_panics,
             packets_in,
             packets_out,
@@ -113,11 +122,15 @@ impl Metrics {
         self.cpu_time += *cpu_time;
         self.commands += commands;
         self.late_commands += late_commands;
-        for (own, other) in
-            [(&mut self.verdicts, verdicts), (&mut self.refusals, refusals), (&mut self.disconnects, disconnects)]
-        {
+        for (own, other) in [
+            (&mut self.verdicts, verdicts),
+            (&mut self.refusals, refusals),
+            (&mut self.disconnects, disconnects),
+            (&mut self.faults, faults),
+        ] {
             other.iter().for_each(|(reason, count)| *own.entry(reason).or_default() += count);
         }
+        self.rooms_over_budget += rooms_over_budget;
         self.room_panics += room_panics;
         self.packets_in += packets_in;
         self.packets_out += packets_out;

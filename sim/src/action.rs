@@ -157,7 +157,7 @@ impl Sim<'_> {
             }
             ActionKind::Remove { effects, stacks } => {
                 let stacks = self.optional(frame, *stacks)?.map_or(u32::MAX, |stacks| stacks as u32);
-                for (id, _) in self.matching(entity, effects) {
+                for (id, _) in self.matching(frame, entity, effects) {
                     self.remove_stacks(entity, id, stacks, Removal::Removed);
                 }
             }
@@ -236,7 +236,7 @@ impl Sim<'_> {
         effects: &EffectQuery,
         remaining: ExprId,
     ) -> Result<(), Gap> {
-        for (id, _) in self.matching(entity, effects) {
+        for (id, _) in self.matching(frame, entity, effects) {
             let left = self.world.effect(crate::EffectHandle::new(entity, id)).and_then(|effect| effect.remaining());
             if let Some(value) = left {
                 let seconds = self.number(&Frame { value, ..frame.clone() }, remaining)?;

@@ -258,8 +258,24 @@ pub enum Fault {
     #[error("live values or conditions depend on each other, and were cut")]
     Cycle,
     /// The newest was dropped.
-    #[error("a limit on tags, values, spawns or unread events was reached")]
+    #[error("a limit on effects, tags, values, spawns or unread events was reached")]
     Limit,
+    /// Timers, projectiles and areas wait for a later tick. At twice the budget, what runs is cut as well.
+    #[error("a tick did more work than its budget allows")]
+    Budget,
+}
+
+impl Fault {
+    /// A stable name for the kind of fault, such as `not_finite`.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::NotFinite => "not_finite",
+            Self::Cascade => "cascade",
+            Self::Cycle => "cycle",
+            Self::Limit => "limit",
+            Self::Budget => "budget",
+        }
+    }
 }
 
 /// An event, for a client to report what it has derived.

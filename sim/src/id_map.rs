@@ -102,6 +102,10 @@ impl<V> IdMap<V> {
     /// The place of `id`. If it is empty the caller fills it, so it does not count as a gap.
     fn place_to_fill(&mut self, id: EntityId) -> &mut Option<V> {
         let Some(index) = self.find(id) else {
+            // Gaps make room before the lists grow, unless they are too few to be worth a pass.
+            if self.ids.len() == self.ids.capacity() && 8 * self.gaps >= self.ids.len() {
+                self.retain(|_, _| true);
+            }
             let index = self.ids.partition_point(|&other| other < id);
             self.ids.insert(index, id);
             self.values.insert(index, None);

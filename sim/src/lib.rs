@@ -59,7 +59,7 @@ pub mod internal {
         state::*,
         time::{Moment, Span},
         view::EntityInternal,
-        world::{Change, ChangeKind, Turn, WorldInternal},
+        world::{Change, ChangeKind, Definition, Turn, WorldInternal},
     };
 
     /// The bound on everything that can grow.

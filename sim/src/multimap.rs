@@ -2,6 +2,9 @@
 
 use std::{collections::VecDeque, ops::Range};
 
+/// More than the effects of an entity in an ordinary fight, so that a list seldom grows once it is in use.
+const FIRST_CAPACITY: usize = 16;
+
 /// Pairs in order of key, and then of value. Unlike a tree it keeps its memory, so a steady tick allocates nothing. A
 /// change shifts the pairs towards the nearer end, and most changes are to the oldest pair or the newest.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,6 +19,9 @@ impl<K, V> Default for Multimap<K, V> {
 impl<K: Ord + Copy, V: Ord + Copy> Multimap<K, V> {
     /// Adds the pair, even if it is there already.
     pub fn insert(&mut self, key: K, value: V) {
+        if self.0.capacity() == 0 {
+            self.0.reserve(FIRST_CAPACITY);
+        }
         let index = self.0.partition_point(|&pair| pair <= (key, value));
         self.0.insert(index, (key, value));
     }
@@ -30,6 +36,19 @@ impl<K: Ord + Copy, V: Ord + Copy> Multimap<K, V> {
     /// The values of `key`, least first.
     pub fn get(&self, key: K) -> impl DoubleEndedIterator<Item = V> + ExactSizeIterator + Clone + use<'_, K, V> {
         self.0.range(self.range_of(key)).map(|&(_, value)| value)
+    }
+
+    /// The least pair of all.
+    pub fn first(&self) -> Option<(K, V)> {
+        self.0.front().copied()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
     }
 
     fn range_of(&self, key: K) -> Range<usize> {

@@ -53,6 +53,8 @@ pub enum Reason {
     Lost,
     /// The room started again, on new rules.
     Restarted,
+    /// The room's rules kept doing more work than its budget allows.
+    OverBudget,
 }
 
 /// Why a command, an activation or an application changed nothing. Some name a thing in `refusal_detail`.
@@ -166,6 +168,7 @@ impl Reason {
             sdk::Reason::Untrusted => Self::Untrusted,
             sdk::Reason::Lost => Self::Lost,
             sdk::Reason::Restarted => Self::Restarted,
+            sdk::Reason::OverBudget => Self::OverBudget,
             _ => Self::Other,
         }
     }

@@ -92,6 +92,8 @@ namespace Portent
         Lost,
         /// <summary>The room started again, on new rules.</summary>
         Restarted,
+        /// <summary>The room's rules kept doing more work than its budget allows.</summary>
+        OverBudget,
     }
 
     /// <summary>What an event is, and which of its fields are set. Later versions add kinds: ignore those that you do not know.

@@ -87,6 +87,7 @@ reasons! {
     18 Untrusted "untrusted" "the server's certificate is not trusted";
     19 Lost "lost" "the connection was lost";
     20 Restarted "restarted" "the room started again, on new rules";
+    21 OverBudget "over_budget" "the room's rules kept doing more work than its budget allows";
 }
 
 impl Reason {

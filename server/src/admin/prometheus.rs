@@ -40,6 +40,8 @@ impl Collector for Snapshot {
             verdicts,
             refusals,
             disconnects,
+            faults,
+            rooms_over_budget,
             room_panics,
             packets_in,
             packets_out,
@@ -59,6 +61,7 @@ impl Collector for Snapshot {
             ("slipped_ticks", "Ticks skipped by rooms that fell behind", slipped_ticks),
             ("commands", "Keys and movement samples that were due", commands),
             ("late_commands", "Commands that missed their tick", late_commands),
+            ("rooms_over_budget", "Rooms closed for staying over their budget of work", rooms_over_budget),
             ("room_panics", "Rooms closed by a panic", room_panics),
             ("received_packets", "UDP packets received", packets_in),
             ("sent_packets", "UDP packets sent", packets_out),
@@ -69,6 +72,7 @@ impl Collector for Snapshot {
             page.one(name, help, ConstCounter::new(*count))?;
         }
         page.by_reason("verdicts", "Keys confirmed, or rejected for a reason", verdicts)?;
+        page.by_reason("faults", "Times that the simulation cut something in the rules short", faults)?;
         page.by_reason("refusals", "Clients that did not get into a room", refusals)?;
         page.by_reason("disconnects", "Players' connections that ended", disconnects)
     }

@@ -8,6 +8,7 @@ use std::{
 };
 
 use portent_protocol::{Hello, Reason, SharedRules, internal::ServerMessage};
+use tracing::Span;
 
 use super::{
     RoomFactory,
@@ -32,6 +33,8 @@ pub(super) struct Host {
     /// The connections that play here.
     pub peers: Vec<PeerId>,
     pub name: Arc<str>,
+    /// Names the room in every line that it logs.
+    span: Span,
     room: Room,
     rules: SharedRules,
     seats: HashMap<Arc<str>, Arc<Seat>>,
@@ -70,6 +73,7 @@ impl Host {
             due: Duration::ZERO,
             peers: Vec::new(),
             name: Arc::clone(name),
+            span: tracing::error_span!("room", name = &**name),
             room,
             seats: HashMap::new(),
             rejoin_by: None,
@@ -191,6 +195,7 @@ impl Host {
     /// Says goodbye to every player.
     pub fn dismiss(&mut self, now: Now, reason: Reason, peers: &mut Peers, metrics: &mut Metrics) {
         let mut outlet = Links { now: now.instant, backlog_max: self.backlog_max, peers, metrics };
+        let _entered = self.span.enter();
         contain(&self.name, || self.room.close(reason, &mut outlet));
         // After a panic the room may have lost track of some.
         self.peers.iter().for_each(|&peer| outlet.close(peer, reason));
@@ -201,7 +206,7 @@ impl Host {
         if self.failed {
             return Some(Reason::RoomFailed);
         }
-        (self.room.is_finished() || self.seats.is_empty()).then_some(Reason::RoomEnded)
+        self.room.ending().or_else(|| self.seats.is_empty().then_some(Reason::RoomEnded))
     }
 
     pub fn next_tick(&self) -> Duration {
@@ -215,11 +220,13 @@ impl Host {
     pub fn close(mut self, reason: Reason, metrics: &mut Metrics) {
         tracing::info!(room = &*self.name, reason = reason.code(), "a room closed");
         self.collect(metrics);
+        metrics.rooms_over_budget += u64::from(reason == Reason::OverBudget);
         metrics.room_panics += u64::from(self.failed);
         contain(&self.name, || drop(self.room)); // The game's destructors are the game's code too.
     }
 
     fn guard<T>(&mut self, call: impl FnOnce(&mut Room) -> T) -> Option<T> {
+        let _entered = self.span.enter();
         let result = if self.failed { None } else { contain(&self.name, || call(&mut self.room)) };
         self.failed = result.is_none();
         result

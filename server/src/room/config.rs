@@ -23,6 +23,9 @@ pub struct RoomConfig {
     pub bytes_per_second: usize,
     /// How long a client may send no datagram, or its download of the rules stand still. The default is 10 s.
     pub idle_timeout: Duration,
+    /// The work that a tick may do, as [`World::work`] counts it. A room that stays over it is closed with
+    /// [`Reason::OverBudget`](crate::Reason::OverBudget). The default is 500,000.
+    pub work_per_tick: u64,
     /// Seeds the world's luck. Keep it from players.
     pub seed: u64,
 }
@@ -36,6 +39,7 @@ impl Default for RoomConfig {
             view_distance: 100.0,
             bytes_per_second: 64 * 1024,
             idle_timeout: Duration::from_secs(10),
+            work_per_tick: 500_000,
             seed: 0,
         }
     }
@@ -80,13 +84,16 @@ impl RoomBuilder {
     pub fn build(self, now: Duration) -> Result<Room, SetupError> {
         let Self { rules, config, world, mut logic } = self;
         let rate = rules.rules().tick_rate();
-        let mut game = Game::new(world.seed(config.seed).build()?, Relevance::new(config.view_distance));
+        let world = world.seed(config.seed).work_per_tick(config.work_per_tick).build()?;
+        let mut game = Game::new(world, Relevance::new(config.view_distance));
         logic.start(&mut game.context());
         Ok(Room {
             send_rate: SendRate::new(config.send_rate, rate),
             publisher: Publisher::new(rules.rules()),
             metronome: Metronome::new(rate, now),
             stats: Default::default(),
+            overload: Default::default(),
+            fault_log: Default::default(),
             messages: Vec::new(),
             packet: Default::default(),
             events: Vec::new(),

@@ -2,9 +2,11 @@
 
 mod config;
 mod connection;
+mod fault_log;
 mod inbox;
 mod logic;
 mod outlet;
+mod overload;
 mod publish;
 mod record;
 mod relevance;
@@ -33,7 +35,9 @@ pub use self::{
     stats::RoomStats,
     tick::{Probe, RoomInternal},
 };
-use self::{connection::Connection, logic::Game, publish::Publisher, tick::Metronome};
+use self::{
+    connection::Connection, fault_log::FaultLog, logic::Game, overload::Overload, publish::Publisher, tick::Metronome,
+};
 
 /// One match: a [`World`], the players in it, and their connections.
 ///
@@ -49,6 +53,8 @@ pub struct Room {
     publisher: Publisher,
     metronome: Metronome,
     stats: RoomStats,
+    overload: Overload,
+    fault_log: FaultLog,
     /// Game messages for the next tick. Each sender's rate limit bounds them.
     messages: Vec<(EntityId, Vec<u8>)>,
     /// Kept for their memory.
@@ -172,6 +178,7 @@ impl Room {
     }
 
     /// Runs the ticks that are due, and returns how many. A room that is behind catches up four, and lets the rest slip.
+    /// One that is over its budget of work does not catch up.
     ///
     /// All output goes to `outlet` here. Control messages go even when no tick is due.
     pub fn advance(&mut self, now: Duration, outlet: &mut impl Outlet) -> u32 {
@@ -181,6 +188,7 @@ impl Room {
     /// Ends the room, and tells each player why. It runs neither the world nor the logic, so it is safe after a panic.
     pub fn close(&mut self, reason: Reason, outlet: &mut impl Outlet) {
         self.game.finished = true;
+        self.fault_log.flush(self.rules.rules());
         self.game.seats.close(reason);
         self.game.seats.outbox.flush(&self.rules, outlet);
     }
@@ -219,6 +227,15 @@ impl Room {
     /// Whether it has ended.
     pub fn is_finished(&self) -> bool {
         self.game.finished
+    }
+
+    /// Why it has ended, if it has.
+    pub(crate) fn ending(&self) -> Option<Reason> {
+        if self.overload.is_lasting(self.rules.rules()) {
+            Some(Reason::OverBudget)
+        } else {
+            self.game.finished.then_some(Reason::RoomEnded)
+        }
     }
 
     /// Its world.

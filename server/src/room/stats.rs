@@ -1,7 +1,7 @@
 //! What a room counts.
 
 use portent_protocol::internal::ViewerStats;
-use portent_sim::Refusal;
+use portent_sim::{Fault, Refusal};
 
 /// What a room has counted.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -41,22 +41,45 @@ pub struct RoomStats {
     pub diverged: u64,
     /// Times that the simulation cut something in the rules short.
     pub faults: u64,
-    rejected: Vec<(&'static str, u64)>,
+    faults_by_kind: Counts,
+    rejected: Counts,
+}
+
+/// How often each code came up. There are few, so a list does.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Counts(Vec<(&'static str, u64)>);
+
+impl Counts {
+    fn add(&mut self, code: &'static str) {
+        match self.0.iter_mut().find(|entry| entry.0 == code) {
+            Some(entry) => entry.1 += 1,
+            None => self.0.push((code, 1)),
+        }
+    }
 }
 
 impl RoomStats {
     /// Keys rejected, by [`Refusal::code`].
     pub fn rejected(&self) -> impl Iterator<Item = (&'static str, u64)> {
-        self.rejected.iter().copied()
+        self.rejected.0.iter().copied()
+    }
+
+    /// [`Self::faults`], by [`Fault::code`].
+    pub fn faults_by_kind(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        self.faults_by_kind.0.iter().copied()
+    }
+
+    pub(super) fn count_fault(&mut self, fault: Fault) {
+        self.faults += 1;
+        self.faults_by_kind.add(fault.code());
     }
 
     pub(super) fn count_key(&mut self, result: Result<(), Refusal>, late: bool) {
         self.keys += 1;
         self.late_keys += u64::from(late);
-        let Err(code) = result.map_err(Refusal::code) else { return self.confirmed += 1 };
-        match self.rejected.iter_mut().find(|entry| entry.0 == code) {
-            Some(entry) => entry.1 += 1,
-            None => self.rejected.push((code, 1)),
+        match result {
+            Ok(()) => self.confirmed += 1,
+            Err(refusal) => self.rejected.add(refusal.code()),
         }
     }
 

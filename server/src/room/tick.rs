@@ -52,7 +52,8 @@ pub trait RoomInternal {
 impl RoomInternal for Room {
     fn advance_with(&mut self, now: Duration, outlet: &mut impl Outlet, probe: &mut impl Probe) -> u32 {
         let (mut ran, mut sends) = (0, false);
-        let most = if now < self.next_tick() { 0 } else { self.batch() - 1 + CATCH_UP };
+        let batch = self.batch();
+        let most = if now < self.next_tick() { 0 } else { batch - 1 + CATCH_UP };
         while ran < most && self.metronome.due(1) <= now {
             self.metronome.ticks += 1;
             if !self.game.finished {
@@ -60,6 +61,10 @@ impl RoomInternal for Room {
                 sends |= self.send_rate.includes(self.game.world.tick());
             }
             ran += 1;
+            // To catch up now would keep the thread from other rooms for several such ticks on end.
+            if self.is_over_budget() && ran >= batch {
+                break;
+            }
         }
         if ran > 0 {
             self.stats.slipped_ticks += self.metronome.slip(now);
@@ -70,8 +75,8 @@ impl RoomInternal for Room {
             let budget = (self.config.bytes_per_second / self.send_rate.get() as usize).max(1);
             self.publisher.send(&mut self.game, &*self.logic, budget, outlet, &mut self.stats);
         }
-        if self.game.finished {
-            self.close(Reason::RoomEnded, outlet);
+        if let Some(reason) = self.ending() {
+            self.close(reason, outlet);
         }
         ran
     }
@@ -121,7 +126,24 @@ impl Room {
         self.game.world.end_tick();
 
         self.hear_events();
+        self.fault_log.end_tick(&self.game.world);
+        self.check_budget();
         probe.after(&self.game.world, &self.events);
+    }
+
+    fn is_over_budget(&self) -> bool {
+        self.game.world.work() > self.config.work_per_tick
+    }
+
+    /// Ends the room if it has stayed over its budget.
+    fn check_budget(&mut self) {
+        let rules = self.rules.rules();
+        self.overload.note(&self.game.world, self.is_over_budget());
+        if self.overload.is_lasting(rules) {
+            let spent_by = self.overload.describe_spenders(rules);
+            tracing::error!(budget = self.config.work_per_tick, spent_by, "a room stayed over its budget of work");
+            self.game.finished = true;
+        }
     }
 
     /// Ends the connections that are silent, and frees the seats of those who will not be back.
@@ -160,8 +182,8 @@ impl Room {
         }
         for event in &self.events {
             if let EventKind::Fault(fault) = event.kind {
-                self.stats.faults += 1;
-                tracing::debug!(%fault, entity = %event.entity, cause = ?event.cause, "the simulation cut a step short");
+                self.stats.count_fault(fault);
+                self.fault_log.note(&self.game.world, event, fault);
             }
         }
         self.publisher.take_events(&mut self.game, &*self.logic, &self.events);

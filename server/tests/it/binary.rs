@@ -18,7 +18,7 @@ pub struct Site(TempDir);
 
 pub struct Running {
     child: Reaped,
-    dialer: Dialer,
+    pub dialer: Dialer,
     pub lines: Vec<String>,
 }
 
@@ -81,6 +81,11 @@ impl Site {
 }
 
 impl Running {
+    pub fn metrics(&self) -> String {
+        let admin = self.lines[2].strip_prefix("admin on http://").unwrap();
+        get(admin.parse().unwrap(), "/metrics").1
+    }
+
     #[cfg(unix)]
     pub fn signal(&self, name: &str) {
         self.child.signal(name);

@@ -13,6 +13,7 @@ mod operation;
 mod own_transport;
 mod rig;
 mod sockets;
+mod storms;
 #[cfg(unix)]
 mod stuck;
 mod transport;

@@ -5,7 +5,7 @@ use crate::{
     expr::{Frame, Lineage},
     id::*,
     limits,
-    rules::{NetPolicy, Role, WaitKind},
+    rules::{NetPolicy, Role, Topic, WaitKind},
     state::{EntityState, GrantState, Memory, Run, Targets},
     world::Sim,
 };
@@ -144,7 +144,7 @@ impl Sim<'_> {
         }
         let frame = Frame::of_run(rules, state, &run);
         state.runs.push(run);
-        self.world.disturb(entity);
+        self.world.mark_dirty(entity, &[Topic::Abilities]);
         self.report_ability(entity, Cause { identity: id, ..frame.cause() }, ability, AbilityChange::Activated);
         def.grants_tags.iter().for_each(|&tag| self.add_tag(entity, tag, false, frame.cause()));
         if def.cancel_when.as_ref().is_some_and(|condition| self.scope(&frame).holds(condition) == Some(true)) {

@@ -31,9 +31,7 @@ impl Sim<'_> {
         };
         match tags.iter().find(|&&tag| state.has_tag(self.rules, tag)) {
             Some(&tag) => Err(Refusal::OnCooldown(Some(tag))),
-            None if tags.is_empty() && state.effects.iter().any(|it| it.def == effect) => {
-                Err(Refusal::OnCooldown(None))
-            }
+            None if tags.is_empty() && self.has_instance(state.id, effect) => Err(Refusal::OnCooldown(None)),
             None => Ok(()),
         }
     }

@@ -5,6 +5,7 @@ use crate::{
     expr::Frame,
     id::*,
     limits,
+    rules::Topic,
     state::{GrantState, Num},
     world::Sim,
 };
@@ -34,7 +35,7 @@ impl Sim<'_> {
             return Err(Refusal::Limit);
         }
         grants.push(grant);
-        self.world.disturb(entity);
+        self.world.mark_dirty(entity, &[Topic::Abilities]);
         let cause = Cause { identity: id, ..frame.cause() };
         self.report_ability(entity, cause, ability, AbilityChange::Granted);
         self.trigger_on_grant(entity, id, cause);
@@ -82,7 +83,7 @@ impl Sim<'_> {
                 .position(|grant| grant.leaving && state.runs.iter().all(|run| run.grant != grant.id))
         {
             let grant = state.grants.remove(index);
-            self.world.disturb(entity);
+            self.world.mark_dirty(entity, &[Topic::Abilities]);
             self.report_ability(entity, Cause { identity: grant.id, ..cause }, grant.ability, AbilityChange::Revoked);
         }
     }

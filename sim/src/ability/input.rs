@@ -7,7 +7,7 @@ use crate::{
     Command, Refusal, Target,
     expr::{Frame, Lineage},
     id::*,
-    rules::{NetPolicy, Role, RulesInternal, WaitKind},
+    rules::{NetPolicy, Role, RulesInternal, Topic, WaitKind},
     space,
     state::{EntityState, GrantState, Run, Targets},
     world::Sim,
@@ -79,7 +79,7 @@ impl Sim<'_> {
     pub fn set_inputs(&mut self, entity: EntityId, inputs: u64) {
         if let Some(state) = self.world.store.state_mut(entity) {
             state.inputs = inputs;
-            self.world.disturb(entity);
+            self.world.mark_dirty(entity, &[Topic::Abilities]);
         }
     }
 

@@ -6,6 +6,7 @@ use crate::{
     AbilityChange, Cause,
     expr::{Frame, RunAt},
     id::*,
+    rules::Topic,
     state::Run,
     world::Sim,
 };
@@ -49,7 +50,7 @@ impl Sim<'_> {
     pub fn remember(&mut self, frame: &Frame<'_>) {
         if let Some(run) = frame.run.and_then(|at| self.run_mut(frame.holder, at.id)) {
             run.memory.clone_from(&frame.memory);
-            self.world.cascade.unsettle(frame.holder);
+            self.world.queue_review(frame.holder);
         }
     }
 
@@ -86,7 +87,7 @@ impl Sim<'_> {
         if let Some(avatar) = &mut state.avatar {
             avatar.forced.take_if(|forced| forced.run == Some(id) && !forced.imposed);
         }
-        self.world.disturb(entity);
+        self.world.mark_dirty(entity, &[Topic::Abilities]);
         def.grants_tags.iter().for_each(|&tag| self.remove_tag(entity, tag, false, frame.cause()));
         self.report_ability(
             entity,

@@ -64,7 +64,7 @@ impl Sim<'_> {
         if let Some(run) = self.run_mut(entity, at.id) {
             run.waits.extend(armed);
         }
-        self.world.cascade.unsettle(entity);
+        self.world.queue_review(entity);
         self.end_if_idle(entity, at);
     }
 
@@ -151,7 +151,7 @@ impl Sim<'_> {
     }
 
     /// Looks at what the entity's runs watch: their `cancel_when`, and the waits that fire when something comes to hold.
-    pub fn watch(&mut self, entity: EntityId) {
+    pub fn check_runs(&mut self, entity: EntityId) {
         let Some(state) = self.world.store.state(entity) else { return };
         let mut cancelled = SmallVec::<[Identity; 2]>::new();
         let mut edges = SmallVec::<[(RunAt, usize, bool); 4]>::new();
@@ -181,7 +181,9 @@ impl Sim<'_> {
                 edges.extend(holds.filter(|&holds| holds != armed.holds).map(|holds| (RunAt::of(run), index, holds)));
             }
         }
-        cancelled.into_iter().for_each(|id| self.world.cascade.reactions.push(Reaction::Cancel(entity, id)));
+        for id in cancelled {
+            self.world.cascade.reactions.push(Reaction::Cancel(entity, id));
+        }
         for (at, index, holds) in edges {
             if let Some(run) = self.run_mut(entity, at.id) {
                 run.waits[index].holds = holds;

@@ -105,8 +105,9 @@ fn gather(
     attribute: AttributeId,
     reader: Option<SpecRef<'_>>,
 ) -> Result<Contributions, Gap> {
-    let (rules, mut all) = (world.rules(), Contributions::new());
-    for effect in state.effects.iter().filter(|effect| rules.linked(effect.def).holds_modifiers) {
+    let rules = world.rules();
+    let mut all = Contributions::new();
+    for effect in world.store.slot(state.id).into_iter().flat_map(|slot| slot.modifying(attribute)) {
         let def = rules.def(effect.def);
         for (index, modifier) in def.modifiers.iter().enumerate().filter(|(_, it)| it.attribute == attribute) {
             let for_reader = reader.is_some() && rules.linked(effect.def).modifier_reads[index].any_of(Reads::READER);

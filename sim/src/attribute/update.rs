@@ -7,9 +7,9 @@ use crate::{
     Cause, EventKind, Fault,
     expr::{Frame, Lineage},
     id::*,
-    rules::{Bound, WaitKind},
+    rules::{Bound, Topic, WaitKind},
     state::{AttributeState, EntityState, Num, SpecData},
-    world::{Reaction, Sim},
+    world::{Reaction, Sim, work},
 };
 
 /// An attribute to work out again. Its new base waits here, so that nothing can read it before it is clamped.
@@ -123,6 +123,8 @@ impl Sim<'_> {
         staged: Staged,
     ) -> Option<(usize, AttributeState, AttributeState)> {
         let Staged { id, mut base, mut debt } = staged;
+        let modifiers = self.world.store.slot(frame.holder)?.effects.by_attribute.get(id).len();
+        self.world.charge(frame.holder, frame.cause(), modifiers as u64 * work::LOOK);
         let state = self.world.store.state(frame.holder)?;
         let index = state.attribute_index(id)?;
         let (old, limits) = (state.attributes[index], Limits::of(self.rules, state, id));
@@ -160,13 +162,16 @@ impl Sim<'_> {
     }
 
     fn note_change(&mut self, frame: &Frame<'_>, old: &AttributeState) {
-        let (entity, attribute) = (frame.holder, old.id);
-        self.world.disturb(entity);
-        let changes = &mut self.world.cascade.changes;
-        if !changes.iter().any(|change| (change.entity, change.attribute) == (entity, attribute)) {
+        let entity = frame.holder;
+        let attribute = old.id;
+        self.world.mark_dirty(entity, &[Topic::Attribute(attribute)]);
+        let Some(slot) = self.world.store.slot_mut(entity) else { return };
+        if !slot.unreported.contains(&attribute) {
+            slot.unreported.push(attribute);
             let spec = frame.spec.filter(|_| self.setup.reacts_to(attribute)).cloned();
             let old = [old.base.get(), old.current.get()];
-            changes.push(PendingChange { entity, attribute, old, cause: frame.cause(), lineage: frame.lineage, spec });
+            let change = PendingChange { entity, attribute, old, cause: frame.cause(), lineage: frame.lineage, spec };
+            self.world.cascade.changes.push(change);
         }
     }
 
@@ -175,6 +180,9 @@ impl Sim<'_> {
         let mut changes = std::mem::take(&mut self.world.cascade.changes);
         for change in changes.drain(..) {
             let PendingChange { entity, attribute, old, cause, .. } = change;
+            if let Some(slot) = self.world.store.slot_mut(entity) {
+                slot.unreported.clear();
+            }
             let Some(stored) = self.world.store.state(entity).and_then(|state| state.attribute(attribute)) else {
                 continue;
             };

@@ -4,11 +4,11 @@ use smallvec::SmallVec;
 
 use super::Opposed;
 use crate::{
-    EffectChange, Refusal, SpecRef,
+    EffectChange, Fault, Refusal, SpecRef,
     expr::{Frame, Gap, Lineage},
     id::*,
     limits,
-    rules::{Lifetime, Passed},
+    rules::{Against, Lifetime, Passed},
     state::{ActiveEffect, Heritage, SpecData},
     time::Span,
     world::Sim,
@@ -51,6 +51,7 @@ impl Sim<'_> {
         let frame =
             Frame { stacks: application.stacks, ..Frame::of_spec(target, Some(effect), &application.spec, lineage) };
         let applied = self.deeper(target, frame.cause(), |sim| {
+            sim.charge_opposition(&frame, Against::Applications);
             sim.admit(&frame, SpecRef { rules: sim.rules, effect, data: &application.spec })?;
             if sim.rules.def(effect).lifetime != Lifetime::Instant {
                 return sim.stack_or_add(&frame, &application);
@@ -100,17 +101,16 @@ impl Sim<'_> {
 
     /// Adds a new instance, whose timers are set.
     pub(super) fn add(&mut self, holder: EntityId, mut effect: ActiveEffect) -> Applied {
-        let state = self.world.store.state(holder).ok_or(Refusal::NoSuchEntity)?;
-        if state.effects.len() >= limits::EFFECTS {
+        let slot = self.world.store.live_slot(holder).ok_or(Refusal::NoSuchEntity)?;
+        if slot.state.effects.len() >= limits::EFFECTS {
+            self.world.fault(holder, Frame::of_effect(holder, &effect).cause(), Fault::Limit);
             return Err(Refusal::Limit);
         }
-        effect.id = effect.id.unless(|id| state.effect(id).is_some());
+        effect.id = effect.id.unless(|id| slot.effect(id).is_some());
         // It comes in switched off, so that switching on is the same here as after inhibition.
         effect.inhibited = true;
         self.take_magnitudes(holder, &mut effect);
-        self.world.store.state_mut(holder).ok_or(Refusal::NoSuchEntity)?.effects.push(effect.clone());
-        self.follow_source(holder, effect.def, &effect.spec.context, true);
-        self.world.disturb(holder);
+        self.push_effect(holder, effect.clone());
 
         let frame = Frame::of_effect(holder, &effect);
         self.report_effect(&frame, EffectChange::Applied);
@@ -144,7 +144,7 @@ impl Sim<'_> {
                 Ok(Some(magnitude)) => {
                     steps.push((modifier.attribute, modifier.operation, modifier.operation.stacked(magnitude, stacks)));
                 }
-                Err(Gap::NotFinite) => self.world.fault(frame.holder, frame.cause(), crate::Fault::NotFinite),
+                Err(Gap::NotFinite) => self.world.fault(frame.holder, frame.cause(), Fault::NotFinite),
                 Ok(None) | Err(Gap::Unknown) => {}
             }
         }

@@ -2,7 +2,14 @@
 
 use smallvec::SmallVec;
 
-use crate::{EffectChange, Removal, expr::Frame, id::*, rules::EffectQuery, state::ActiveEffect, world::Sim};
+use crate::{
+    EffectChange, Removal,
+    expr::Frame,
+    id::*,
+    rules::EffectQuery,
+    state::ActiveEffect,
+    world::{Sim, work},
+};
 
 impl ActiveEffect {
     /// Those that would end first go.
@@ -14,9 +21,17 @@ impl ActiveEffect {
 
 impl Sim<'_> {
     /// The instances that match now, so that what their removal applies is not caught as well.
-    pub fn matching(&self, holder: EntityId, query: &EffectQuery) -> SmallVec<[(Identity, EffectId); 8]> {
-        let effects = self.world.store.state(holder).into_iter().flat_map(|state| query.among(self.rules, state));
-        effects.map(|effect| (effect.id, effect.def)).collect()
+    pub fn matching(
+        &mut self,
+        frame: &Frame<'_>,
+        holder: EntityId,
+        query: &EffectQuery,
+    ) -> SmallVec<[(Identity, EffectId); 8]> {
+        let Some(state) = self.world.store.state(holder) else { return SmallVec::new() };
+        if query.effect.is_none() {
+            self.world.charge(holder, frame.cause(), state.effects.len() as u64 * work::LOOK);
+        }
+        self.world.effects_matching(holder, query).map(|effect| (effect.id, effect.def)).collect()
     }
 
     pub fn remove_stacks(&mut self, holder: EntityId, id: Identity, count: u32, reason: Removal) {
@@ -24,40 +39,27 @@ impl Sim<'_> {
         if count >= old.stacks {
             return self.remove_effect(holder, id, reason);
         }
-        let (old, mut effect) = (old.clone(), old.clone());
+        let old = old.clone();
+        let mut effect = old.clone();
         effect.drop_stacks(count);
         self.replace(holder, &old, effect);
     }
 
-    /// Stores an instance whose stacks, time or spec have changed.
+    /// Stores and reports an instance whose stacks, time or spec have changed.
     pub(super) fn replace(&mut self, holder: EntityId, old: &ActiveEffect, mut new: ActiveEffect) {
         if new.spec == old.spec {
             self.refresh_magnitudes(holder, &mut new);
         } else {
             self.take_magnitudes(holder, &mut new);
         }
-        if self.overwrite(holder, old, &new) {
+        if self.overwrite(holder, &new) {
             self.report_restack(holder, old, &new);
         }
     }
 
-    /// Puts `new` in the place of `old`. Returns false if that is gone.
-    pub(super) fn overwrite(&mut self, holder: EntityId, old: &ActiveEffect, new: &ActiveEffect) -> bool {
-        let Some(stored) = self.effect_mut(holder, old.id) else { return false };
-        stored.clone_from(new);
-        if new.spec.context.source != old.spec.context.source {
-            self.follow_source(holder, old.def, &new.spec.context, true);
-            self.follow_source(holder, old.def, &old.spec.context, false);
-        }
-        true
-    }
-
     /// A cut cascade still removes, so that no tag or modifier is left behind; only the actions are skipped.
     pub fn remove_effect(&mut self, holder: EntityId, id: Identity, reason: Removal) {
-        let Some(state) = self.world.store.state_mut(holder) else { return };
-        let Some(index) = state.effects.iter().position(|effect| effect.id == id) else { return };
-        let effect = state.effects.remove(index);
-        self.world.disturb(holder);
+        let Some(effect) = self.take_effect(holder, id) else { return };
         if !effect.inhibited {
             self.switched(holder, &effect, false);
         }
@@ -68,7 +70,6 @@ impl Sim<'_> {
     pub fn finish_removal(&mut self, holder: EntityId, effect: &ActiveEffect, reason: Removal) {
         let frame = Frame::of_effect(holder, effect);
         self.report_effect(&frame, EffectChange::Removed(reason));
-        self.follow_source(holder, effect.def, &effect.spec.context, false);
         self.release(holder, &effect.children);
         self.each_component(&frame, |component, scope| component.removed(scope, reason));
     }

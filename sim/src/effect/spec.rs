@@ -191,9 +191,13 @@ impl SpecData {
     /// Takes what a spec remembers of its source.
     pub(crate) fn freeze_source(&mut self, world: &World, effect: EffectId) {
         let source = self.context.source.and_then(|source| world.store.slot(source));
-        let (rules, held) = (world.rules(), source.map_or(&[][..], |slot| &slot.state.tags));
-        let watched = |tag: &TagId| rules.first_match(&[*tag], &rules.links().watched_source_tags).is_some();
-        self.source_tags = held.iter().map(|held| held.tag).filter(watched).take(limits::CARRIED).collect();
+        let rules = world.rules();
+        self.source_tags.clear();
+        if let Some(source) = source {
+            let watched = rules.links().watched_source_tags.iter();
+            let held = watched.flat_map(|&tag| source.state.tags_matching(rules, tag));
+            self.source_tags.extend(held.map(|held| held.tag).take(limits::CARRIED));
+        }
         for &id in rules.linked(effect).snapshots.iter().filter(|&&id| !rules.def(id).of_target) {
             self.freeze(world, self.context.source.unwrap_or_default(), Some(effect), id);
         }

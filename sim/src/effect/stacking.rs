@@ -78,9 +78,8 @@ impl Sim<'_> {
     }
 
     fn instance(&self, frame: &Frame<'_>, stacking: &Stacking) -> Option<&ActiveEffect> {
-        self.world.store.state(frame.holder)?.effects.iter().find(|effect| {
-            Some(effect.def) == frame.effect && (!stacking.by_source || effect.spec.context.source == frame.source)
-        })
+        let mut instances = self.world.store.live_slot(frame.holder)?.instances(frame.effect?);
+        instances.find(|effect| !stacking.by_source || effect.spec.context.source == frame.source)
     }
 
     /// Returns whether the application goes on to stack.
@@ -124,7 +123,7 @@ impl Sim<'_> {
             effect.period = terms.period.map(|every| Period::starting(now, every));
         }
         self.take_magnitudes(holder, &mut effect);
-        if !self.overwrite(holder, &old, &effect) {
+        if !self.overwrite(holder, &effect) {
             return None;
         }
 

@@ -19,10 +19,12 @@ impl Period {
 impl Sim<'_> {
     /// A period passes whether or not the effect is inhibited.
     pub fn pass_period(&mut self, holder: EntityId, id: Identity) {
-        if let Some(period) = self.effect_mut(holder, id).and_then(|effect| effect.period.as_mut()) {
-            period.passed.0 += 1;
-            self.execute_period(holder, id);
-        }
+        self.edit_effect(holder, id, |effect| {
+            if let Some(period) = &mut effect.period {
+                period.passed.0 += 1;
+            }
+        });
+        self.execute_period(holder, id);
     }
 
     pub(super) fn execute_period(&mut self, holder: EntityId, id: Identity) {
@@ -43,9 +45,9 @@ impl Sim<'_> {
 
     pub(super) fn restart_period(&mut self, holder: EntityId, id: Identity) {
         let now = self.world.now;
-        if let Some(period) = self.effect_mut(holder, id).and_then(|effect| effect.period.as_mut()) {
-            *period = Period::starting(now, period.every);
-        }
+        self.edit_effect(holder, id, |effect| {
+            effect.period = effect.period.map(|old| Period::starting(now, old.every))
+        });
     }
 
     /// The earliest timer of the effect has run out. A timer that starts again loses `excess`, which is the time that

@@ -164,7 +164,7 @@ impl<'a> Scope<'a> {
     }
 
     fn fold(&self, role: Role, query: &EffectQuery, fold: impl Fn(f32, &ActiveEffect) -> f32) -> Value {
-        self.read(role, |state| query.among(self.rules(), state).fold(0.0, fold))
+        self.read(role, |state| self.world.effects_matching(state.id, query).fold(0.0, fold))
     }
 
     pub(crate) fn targets_known(&self) -> Result<(), Gap> {

@@ -5,7 +5,7 @@ use crate::{
     Refusal, Rules,
     id::*,
     rules::{AbilityQuery, Cooldown, EffectQuery, QueryItem, Role, Test},
-    state::{ActiveEffect, EntityState, SpecData},
+    state::SpecData,
 };
 
 impl Scope<'_> {
@@ -16,8 +16,11 @@ impl Scope<'_> {
         for test in condition {
             let passed = match *test {
                 Test::Tags(query) => self.state_of(subject).map_err(Refusal::from).and_then(|state| {
-                    let tags = state.map_or(&[][..], |state| &state.tags);
-                    self.rules().check_tags(query, tags.iter().map(|held| held.tag))
+                    self.rules().check_query(query, &|tag, exact| match state {
+                        Some(state) if exact => state.exact_tag_count(tag) > 0,
+                        Some(state) => state.has_tag(self.rules(), tag),
+                        None => false,
+                    })
                 }),
                 Test::Expr(expr) => match self.evaluate(expr) {
                     Ok(value) if value != 0.0 => Ok(()),
@@ -46,14 +49,18 @@ impl Scope<'_> {
 impl Rules {
     /// Whether `held` matches a tag query. A refusal names a tag that decided it.
     pub(crate) fn check_tags(&self, query: QueryId, held: impl Iterator<Item = TagId> + Clone) -> Result<(), Refusal> {
+        self.check_query(query, &|tag, exact| {
+            held.clone().any(|held| if exact { held == tag } else { self.tag_matches(held, tag) })
+        })
+    }
+
+    /// As [`Self::check_tags`]. `holds` says whether a tag is held: exactly that one, or else it or a descendant.
+    fn check_query(&self, query: QueryId, holds: &impl Fn(TagId, bool) -> bool) -> Result<(), Refusal> {
         let query = self.def(query);
         let check = |item: &QueryItem| match *item {
-            QueryItem::Query(nested) => self.check_tags(nested, held.clone()),
-            QueryItem::Tag(tag) => {
-                let found =
-                    held.clone().any(|held| if query.exact { held == tag } else { self.tag_matches(held, tag) });
-                if found { Ok(()) } else { Err(Refusal::MissingTag(tag)) }
-            }
+            QueryItem::Query(nested) => self.check_query(nested, holds),
+            QueryItem::Tag(tag) if holds(tag, query.exact) => Ok(()),
+            QueryItem::Tag(tag) => Err(Refusal::MissingTag(tag)),
         };
         query.all.iter().try_for_each(check)?;
         if let Some((first, rest)) = query.any.split_first() {
@@ -97,11 +104,6 @@ impl EffectQuery {
             && test(grants_tags, &linked.grants_tags, &[])
             && test(source_tags, &spec.source_tags, &[])
             && modifies.is_none_or(|attribute| def.modifiers.iter().any(|modifier| modifier.attribute == attribute))
-    }
-
-    /// The entity's effects that match, oldest first.
-    pub(crate) fn among<'a>(&self, rules: &Rules, state: &'a EntityState) -> impl Iterator<Item = &'a ActiveEffect> {
-        state.effects.iter().filter(move |effect| self.matches(rules, effect.def, &effect.spec))
     }
 }
 

@@ -179,7 +179,7 @@ impl ScopeMut<'_> {
             Err(_) if value == 0.0 => {}
             Err(index) => slots.insert(index, kept),
         }
-        self.sim.world.disturb(self.frame.holder);
+        self.sim.world.mark_dirty(self.frame.holder, &[]);
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 pub(crate) use self::{
     defs::*,
-    link::{EffectLinks, Links, Reads},
+    link::{Against, EffectLinks, Links, Reads, Topic, Watch},
 };
 
 #[allow(missing_docs)]

@@ -7,11 +7,24 @@ use std::fmt;
 use serde::{Serialize, ser};
 
 use super::RulesData;
-use crate::id::AnyId;
+use crate::id::{AnyId, QueryId};
 
 /// Calls `visit` with each id that `value` holds. Returns whether all its numbers are finite.
 pub fn each_id(value: &(impl Serialize + ?Sized), mut visit: impl FnMut(AnyId)) -> bool {
-    let mut walker = Walker { visit: &mut visit, newtype: "", finite: true };
+    walk(value, &mut |id, _| visit(id))
+}
+
+/// Calls `visit` with the `source_tags` of each effect query that `value` holds, wherever that stands.
+pub(super) fn each_source_query(value: &impl Serialize, mut visit: impl FnMut(QueryId)) {
+    walk(value, &mut |id, field| {
+        if let (AnyId::QueryId(query), "source_tags") = (id, field) {
+            visit(query);
+        }
+    });
+}
+
+fn walk(value: &(impl Serialize + ?Sized), visit: &mut dyn FnMut(AnyId, &'static str)) -> bool {
+    let mut walker = Walker { visit, newtype: "", field: "", finite: true };
     value.serialize(&mut walker).is_ok() && walker.finite
 }
 
@@ -33,9 +46,12 @@ impl RulesData {
 }
 
 struct Walker<'a> {
-    visit: &'a mut dyn FnMut(AnyId),
+    /// Takes each id, and the name of the innermost field that holds it.
+    visit: &'a mut dyn FnMut(AnyId, &'static str),
     /// The name of the newtype whose content comes next.
     newtype: &'static str,
+    field: &'static str,
+    /// Whether every number so far was finite.
     finite: bool,
 }
 
@@ -83,7 +99,7 @@ impl ser::Serializer for &mut Walker<'_> {
 
     fn serialize_u32(self, raw: u32) -> Done {
         if let Some(id) = AnyId::from_type_name(self.newtype, raw) {
-            (self.visit)(id);
+            (self.visit)(id, self.field);
         }
         Ok(())
     }
@@ -109,13 +125,13 @@ impl ser::Serializer for &mut Walker<'_> {
     }
 }
 
-macro_rules! compounds {
-    ($($kind:ident { $($method:ident($($key:ty)?)),* })*) => {$(
+macro_rules! lists {
+    ($($kind:ident { $($method:ident),* })*) => {$(
         impl ser::$kind for &mut Walker<'_> {
             type Ok = ();
             type Error = fmt::Error;
 
-            $(fn $method<T: Serialize + ?Sized>(&mut self, $(_: $key,)? value: &T) -> Done {
+            $(fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
                 value.serialize(&mut **self)
             })*
 
@@ -126,12 +142,32 @@ macro_rules! compounds {
     )*};
 }
 
-compounds! {
-    SerializeSeq { serialize_element() }
-    SerializeMap { serialize_key(), serialize_value() }
-    SerializeTuple { serialize_element() }
-    SerializeTupleStruct { serialize_field() }
-    SerializeTupleVariant { serialize_field() }
-    SerializeStruct { serialize_field(&'static str) }
-    SerializeStructVariant { serialize_field(&'static str) }
+lists! {
+    SerializeSeq { serialize_element }
+    SerializeMap { serialize_key, serialize_value }
+    SerializeTuple { serialize_element }
+    SerializeTupleStruct { serialize_field }
+    SerializeTupleVariant { serialize_field }
 }
+
+macro_rules! records {
+    ($($kind:ident),*) => {$(
+        impl ser::$kind for &mut Walker<'_> {
+            type Ok = ();
+            type Error = fmt::Error;
+
+            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Done {
+                let outer = std::mem::replace(&mut self.field, name);
+                value.serialize(&mut **self)?;
+                self.field = outer;
+                Ok(())
+            }
+
+            fn end(self) -> Done {
+                Ok(())
+            }
+        }
+    )*};
+}
+
+records!(SerializeStruct, SerializeStructVariant);

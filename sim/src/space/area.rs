@@ -3,12 +3,9 @@
 use glam::Vec3;
 use smallvec::SmallVec;
 
-use super::{
-    find::sort,
-    spawn::{LiveSpawn, frame_of},
-};
+use super::spawn::{LiveSpawn, frame_of};
 use crate::{
-    World,
+    Cause, World,
     expr::Frame,
     id::*,
     limits,
@@ -81,12 +78,12 @@ impl Sim<'_> {
             return self.land(id, place, None);
         }
         self.relocate(id, place);
-        let mut found = self.world.touching(place, flight.radius.get(), 0.0);
+        let search = self.world.touching(place, flight.radius.get(), 0.0);
+        let mut found = self.world.pay_for(search, flight.maker, Cause::default());
         let Some(area) = self.world.space.spawns.get(id) else { return };
         let def = self.rules.def(flight.def);
         let frame = Frame { steady: true, ..frame_of(flight, &area.spec, place, None) };
         found.retain(|&mut (_, entity)| self.passes(&frame, entity, def.team, &def.condition));
-        sort(&mut found);
         found.truncate(limits::TARGETS);
 
         let before = area.occupants.inside.iter().map(|occupant| occupant.entity);
@@ -154,7 +151,7 @@ impl Sim<'_> {
         let Occupant { arrival, held, .. } = inside.iter_mut().rfind(|occupant| occupant.entity == entity)?;
         let slot = store.slot_mut(entity).filter(|slot| !slot.departed)?;
         held.retain(|&mut kept| {
-            let is_there = slot.state.effect(kept).is_some();
+            let is_there = slot.effect(kept).is_some();
             if !is_there {
                 slot.area_holds.remove(kept, *arrival);
             }

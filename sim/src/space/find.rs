@@ -5,13 +5,13 @@ use smallvec::SmallVec;
 
 use super::geometry::{Capsule, turned};
 use crate::{
-    Refusal, Target, World,
+    Cause, Refusal, Target, World,
     expr::{Frame, Gap},
     id::EntityId,
     limits,
     rules::{Find, Role, Shape, TeamFilter, Test},
     state::{EntityState, Targets},
-    world::Sim,
+    world::{Sim, work},
 };
 
 /// A chosen point lies on the level, so the line to it may end this many metres inside.
@@ -20,58 +20,82 @@ const SIGHT_SLACK: f32 = 0.05;
 const RANGE_SLACK: f32 = 0.001;
 
 /// Entities with their distances.
-pub(super) type Found = SmallVec<[(f32, EntityId); 16]>;
+type Found = SmallVec<[(f32, EntityId); 16]>;
 
-/// Nearest first; at a tie, the oldest.
-pub(super) fn sort(found: &mut Found) {
-    found.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+/// What a search of space gave.
+#[derive(Default)]
+pub(super) struct Search {
+    found: Found,
+    /// How many avatars it had to test.
+    tested: u64,
+}
+
+impl Search {
+    /// Nearest first; at a tie, the oldest.
+    fn sorted(mut self) -> Found {
+        self.found.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        self.found
+    }
+
+    fn entities(self) -> Vec<EntityId> {
+        self.sorted().into_iter().map(|(_, entity)| entity).collect()
+    }
 }
 
 impl World {
     /// The entities whose avatars touch a sphere, nearest first.
     pub fn within(&self, centre: [f32; 3], radius: f32) -> Vec<EntityId> {
-        let mut found = super::checked(centre).map(|centre| self.touching(centre, radius, 0.0)).unwrap_or_default();
-        sort(&mut found);
-        found.into_iter().map(|found| found.1).collect()
+        let Some(centre) = super::checked(centre) else { return Vec::new() };
+        self.touching(centre, radius, 0.0).entities()
     }
 
     /// The entities whose avatars a line passes through before the level stops it, nearest first.
     pub fn along(&self, from: [f32; 3], to: [f32; 3]) -> Vec<EntityId> {
-        let ends = super::checked(from).zip(super::checked(to));
-        let mut found =
-            ends.map(|(from, to)| self.swept(from, self.clipped(from, to, 0.0), 0.0, 0.0)).unwrap_or_default();
-        sort(&mut found);
-        found.into_iter().map(|found| found.1).collect()
+        let (Some(from), Some(to)) = (super::checked(from), super::checked(to)) else { return Vec::new() };
+        self.swept(from, self.clipped(from, to, 0.0), 0.0, 0.0).entities()
     }
 
-    pub(super) fn touching(&self, centre: Vec3, radius: f32, lag: f32) -> Found {
-        let mut found = Found::new();
-        self.capsules_near([centre; 2], radius, lag, |entity, capsule| {
-            found.extend(Some((capsule.distance(centre), entity)).filter(|found| found.0 <= radius));
-        });
-        found
+    /// Counts a search's work, and gives what it found, nearest first.
+    pub(super) fn pay_for(&mut self, search: Search, entity: EntityId, cause: Cause) -> Found {
+        self.charge(entity, cause, (search.tested + search.found.len() as u64) * work::TEST);
+        search.sorted()
+    }
+
+    pub(super) fn touching(&self, centre: Vec3, radius: f32, lag: f32) -> Search {
+        self.search_near([centre; 2], radius, lag, |_, capsule| {
+            Some(capsule.distance(centre)).filter(|&distance| distance <= radius)
+        })
     }
 
     /// Each with the share of the way after which it is touched.
-    pub(super) fn swept(&self, from: Vec3, to: Vec3, radius: f32, lag: f32) -> Found {
-        let mut found = Found::new();
-        self.capsules_near([from, to], radius, lag, |entity, capsule| {
-            found.extend(capsule.sweep(from, to - from, radius).map(|share| (share, entity)));
-        });
-        found
+    fn swept(&self, from: Vec3, to: Vec3, radius: f32, lag: f32) -> Search {
+        self.search_near([from, to], radius, lag, |_, capsule| capsule.sweep(from, to - from, radius))
     }
 
     /// As [`Self::swept`], for a ball that takes this tick to go its way, while the avatars go theirs.
-    pub(super) fn crossed(&self, from: Vec3, to: Vec3, radius: f32) -> Found {
-        let mut found = Found::new();
-        self.capsules_near([from, to], radius, 1.0, |entity, before| {
-            let Some(now) = self.capsule(entity, 0.0) else { return };
-            let path = to - from - (now.feet - before.feet);
-            if let Some(share) = before.sweep(from, path, radius) {
-                found.push((share, entity));
+    pub(super) fn crossed(&self, from: Vec3, to: Vec3, radius: f32) -> Search {
+        self.search_near([from, to], radius, 1.0, |entity, before| {
+            let stride = self.capsule(entity, 0.0)?.feet - before.feet;
+            before.sweep(from, to - from - stride, radius)
+        })
+    }
+
+    /// `distance` says how far away each nearby avatar is, if it is found at all.
+    fn search_near(
+        &self,
+        corners: [Vec3; 2],
+        margin: f32,
+        lag: f32,
+        distance: impl Fn(EntityId, Capsule) -> Option<f32>,
+    ) -> Search {
+        let mut search = Search::default();
+        self.capsules_near(corners, margin, lag, |entity, capsule| {
+            search.tested += 1;
+            if let Some(distance) = distance(entity, capsule) {
+                search.found.push((distance, entity));
             }
         });
-        found
+        search
     }
 
     /// Where the level stops a ball, if it does.
@@ -127,8 +151,8 @@ impl Sim<'_> {
             None if frame.place.is_some() => frame.place,
             around => self.centre_of(frame, around.unwrap_or(Role::Holder))?,
         };
-        let (mut found, end) = self.candidates(frame, &find.shape, origin)?;
-        sort(&mut found);
+        let (search, end) = self.candidates(frame, &find.shape, origin)?;
+        let mut found = self.world.pay_for(search, frame.holder, frame.cause());
         let one = matches!(find.shape, Shape::Ray { .. }).then_some(1);
         let most = self.optional(frame, find.nearest)?.map(|most| most as usize).or(one).unwrap_or(usize::MAX);
         let include_self = find.include_self.unwrap_or(!from_holder);
@@ -149,29 +173,30 @@ impl Sim<'_> {
         frame: &Frame<'_>,
         shape: &Shape,
         origin: Option<Vec3>,
-    ) -> Result<(Found, Option<Vec3>), Gap> {
+    ) -> Result<(Search, Option<Vec3>), Gap> {
         let lag = if frame.run.is_some() { self.world.view_lag(frame.holder) } else { 0.0 };
         let avatar = self.world.store.slot(frame.holder).and_then(|slot| slot.state.avatar);
         let aim = Vec3::from(avatar.unwrap_or_default().steering.aim());
         Ok(match (shape, origin) {
             (Shape::Everywhere, _) => {
                 let distance = |id| Some(self.world.capsule(id, 0.0)?.distance(origin?));
-                (
-                    self.world.store.states().map(|state| (distance(state.id).unwrap_or(f32::MAX), state.id)).collect(),
-                    None,
-                )
+                let entities = self.world.store.states().map(|state| state.id);
+                let found = entities.map(|id| (distance(id).unwrap_or(f32::MAX), id)).collect();
+                (Search { found, tested: 0 }, None)
             }
-            (_, None) => (Found::new(), None),
+            (_, None) => (Search::default(), None),
             (Shape::Sphere { radius }, Some(origin)) => {
                 let radius = self.number(frame, *radius)?;
                 (self.world.touching(origin, radius, lag), None)
             }
             (Shape::Cone { degrees, range }, Some(origin)) => {
-                let (half, range) = ((self.number(frame, *degrees)? / 2.0).to_radians(), self.number(frame, *range)?);
-                let mut found = self.world.touching(origin, range, lag);
-                found
-                    .retain(|found| self.world.capsule(found.1, lag).is_some_and(|it| in_cone(&it, origin, aim, half)));
-                (found, None)
+                let half_angle = (self.number(frame, *degrees)? / 2.0).to_radians();
+                let range = self.number(frame, *range)?;
+                let search = self.world.search_near([origin; 2], range, lag, |_, capsule| {
+                    let distance = capsule.distance(origin);
+                    (distance <= range && in_cone(&capsule, origin, aim, half_angle)).then_some(distance)
+                });
+                (search, None)
             }
             (Shape::Ray { range, turn }, Some(origin)) => {
                 let aim = self.optional(frame, *turn)?.map_or(aim, |degrees| turned(aim, degrees));
@@ -186,9 +211,12 @@ impl Sim<'_> {
     pub(super) fn passes(&self, frame: &Frame<'_>, candidate: EntityId, team: TeamFilter, condition: &[Test]) -> bool {
         let holder = self.world.store.slot(frame.holder).map(|slot| &slot.state);
         let allied = holder.zip(self.world.store.state(candidate)).is_some_and(|(a, b)| a.is_ally_of(b));
-        let frame = Frame { focus: Some(candidate), ..frame.clone() };
-        team != if allied { TeamFilter::Enemy } else { TeamFilter::Ally }
-            && self.scope(&frame).check(condition, Role::Target).is_ok()
+        let excluded = if allied { TeamFilter::Enemy } else { TeamFilter::Ally };
+        if team == excluded {
+            return false;
+        }
+        condition.is_empty()
+            || self.scope(&Frame { focus: Some(candidate), ..frame.clone() }).check(condition, Role::Target).is_ok()
     }
 
     /// The middle of a role's avatar, or the point that is the target.

@@ -4,13 +4,14 @@ use glam::Vec3;
 
 use super::{confined, stands_at};
 use crate::{
+    Cause,
     expr::{Frame, Gap, Lineage},
     id::*,
     limits,
     rules::{AvatarDef, Move, RulesInternal, Toward, WaitKind},
     state::{Avatar, Course, Forced, Num, Point},
     time::{Moment, Span},
-    world::Sim,
+    world::{Sim, work},
 };
 
 impl Sim<'_> {
@@ -21,7 +22,9 @@ impl Sim<'_> {
         if old.is_at_rest() {
             return;
         }
-        let (seconds, gravity) = (self.rules.tick_rate().seconds_per_tick(), self.rules.data().room.gravity);
+        self.world.charge(entity, Cause::default(), work::MOVE);
+        let seconds = self.rules.tick_rate().seconds_per_tick();
+        let gravity = self.rules.data().room.gravity;
         let mut avatar = old;
         let (level, finished) = self.level_velocity(entity, def, &mut avatar);
         // The mean speed over the tick, so that a jump has the same arc at every tick rate.

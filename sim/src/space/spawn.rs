@@ -2,16 +2,16 @@
 
 use glam::Vec3;
 
-use super::{area::Occupants, confined, find::sort, geometry::turned};
+use super::{area::Occupants, confined, geometry::turned};
 use crate::{
-    EventKind, Fault, Spawn,
+    Cause, EventKind, Fault, Spawn,
     expr::{Frame, Gap, Lineage},
     id::*,
     limits,
     rules::{Launch, Role},
     state::{Flight, Heritage, Num, SpecData, Targets},
     time::Span,
-    world::{ChangeKind, Sim},
+    world::{ChangeKind, Sim, work},
 };
 
 /// Seconds that a projectile with neither a range nor a duration flies.
@@ -90,6 +90,7 @@ impl Sim<'_> {
             self.world.fault(maker, cause, Fault::Limit);
             return Ok(());
         };
+        self.world.charge(maker, cause, work::LAUNCH);
         let anchor = self.rules.def(kind).attach.then(|| match (frame.run, frame.instance) {
             (Some(run), _) if frame.holder == maker => Anchor::Run(run.id),
             (_, Some(effect)) => Anchor::Effect(frame.holder, effect),
@@ -125,13 +126,17 @@ impl Sim<'_> {
         })
     }
 
-    /// Each moves as a cascade of its own. One that is launched meanwhile starts on the next tick.
+    /// Each moves as a cascade of its own. One that is launched meanwhile starts on the next tick. Those that the
+    /// budget does not cover wait, and a projectile then sweeps the whole way that it is behind.
     pub fn move_spawns(&mut self) {
         let mut last = EntityId::default();
         while let Some((id, spawn)) = self.world.space.spawns.first_after(last)
             && spawn.flight.started <= self.world.now
+            && !self.world.meter.is_over_budget()
         {
             let LiveSpawn { flight, place: from, anchor, .. } = *spawn;
+            self.world.meter.spawn = Some(flight.def);
+            self.world.charge(flight.maker, Cause::default(), work::MOVE);
             self.cascade(|sim| match sim.rules.def(flight.def).speed {
                 _ if anchor.is_some_and(|anchor| !sim.anchor_holds(flight.maker, anchor)) => sim.land(id, from, None),
                 Some(_) => sim.fly(id, &flight, from),
@@ -139,14 +144,13 @@ impl Sim<'_> {
             });
             last = id;
         }
+        self.world.meter.spawn = None;
     }
 
     fn anchor_holds(&self, maker: EntityId, anchor: Anchor) -> bool {
         self.world.store.state(maker).is_some_and(|state| match anchor {
             Anchor::Run(run) => state.run(run).is_some(),
-            Anchor::Effect(holder, effect) => {
-                self.world.store.state(holder).is_some_and(|it| it.effect(effect).is_some())
-            }
+            Anchor::Effect(holder, effect) => self.effect(holder, effect).is_some(),
             Anchor::Maker => true,
         })
     }
@@ -157,8 +161,8 @@ impl Sim<'_> {
         let wanted = confined(flight.place(self.world.now, self.rules.tick_rate()).into());
         let wall = self.world.obstacle(from, wanted, radius);
         let to = wall.unwrap_or(wanted);
-        let mut met = self.world.crossed(from, to, radius);
-        sort(&mut met);
+        let search = self.world.crossed(from, to, radius);
+        let met = self.world.pay_for(search, flight.maker, Cause::default());
         let Some(spec) = self.world.space.spawns.get(id).map(|spawn| &spawn.spec) else { return };
         let hit = met.into_iter().find(|&(share, entity)| {
             entity != flight.maker

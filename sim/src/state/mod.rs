@@ -133,10 +133,6 @@ impl EntityState {
         self.inputs.checked_shr(input.index() as u32).is_some_and(|bits| bits & 1 == 1)
     }
 
-    pub(crate) fn effect_mut(&mut self, id: Identity) -> Option<&mut ActiveEffect> {
-        self.effects.iter_mut().find(|effect| effect.id == id)
-    }
-
     pub(crate) fn run_mut(&mut self, id: Identity) -> Option<&mut Run> {
         self.runs.iter_mut().find(|run| run.id == id)
     }

@@ -263,6 +263,9 @@ impl World {
 
     /// Runs one call of the game's as a cascade, or as a part of that of the extension which makes it.
     pub(crate) fn call<R>(&mut self, act: impl FnOnce(&mut Sim<'_>, Lineage) -> R) -> R {
+        if !self.cascade.is_running() {
+            self.meter.begin_call();
+        }
         self.cascade.steps += 1;
         let lineage = match &mut self.cascade.ambient {
             Some(ambient) => std::mem::replace(ambient, ambient.step(0)).step(1),

@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use super::World;
+use super::{World, work};
 use crate::{
     Cause, EventKind, Fault, Refusal, Rules,
     ability::{Firing, Triggered},
@@ -26,17 +26,21 @@ pub(crate) struct Sim<'a> {
 #[derive(Clone, Default)]
 pub(crate) struct Cascade {
     running: bool,
+    /// How many steps enclose the present one.
     depth: u32,
-    work: u32,
+    /// How many steps it has taken.
+    length: u32,
+    /// It has passed a limit, and takes no more steps.
     cut: bool,
     /// Steps since the world began, which move `random()` on.
     pub steps: u64,
     /// What calls on the world derive their identity from: the extension that makes them, if one does.
     pub ambient: Option<Lineage>,
     /// Entities whose effects must be reviewed.
-    pub unsettled: Queue<EntityId>,
+    pub to_review: Queue<EntityId>,
     /// Entities whose runs must look at their conditions.
-    pub unwatched: Vec<EntityId>,
+    pub runs_to_check: Vec<EntityId>,
+    /// Changes of attributes that are not reported yet.
     pub changes: Vec<PendingChange>,
     pub reactions: Queue<Reaction>,
 }
@@ -55,26 +59,45 @@ pub(crate) enum Reaction {
 #[derive(Clone)]
 pub(crate) struct Queue<T> {
     items: VecDeque<T>,
-    floor: usize,
+    floor: Floor,
+    /// How many items have ever been pushed.
+    tickets: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Floor {
+    /// How many items are below it.
+    items: usize,
+    /// The first ticket above it.
+    ticket: u64,
 }
 
 impl<T> Default for Queue<T> {
     fn default() -> Self {
-        Self { items: VecDeque::new(), floor: 0 }
+        Self { items: VecDeque::new(), floor: Floor::default(), tickets: 0 }
     }
 }
 
 impl<T> Queue<T> {
-    pub fn push(&mut self, item: T) {
+    /// Gives the item's ticket.
+    pub fn push(&mut self, item: T) -> u64 {
         self.items.push_back(item);
+        self.tickets += 1;
+        self.tickets - 1
     }
 
     pub fn pop(&mut self) -> Option<T> {
-        self.items.remove(self.floor)
+        self.items.remove(self.floor.items)
     }
 
-    fn raise_floor(&mut self) -> usize {
-        std::mem::replace(&mut self.floor, self.items.len())
+    /// Whether the item with this ticket, if it is still queued, is below the floor.
+    pub fn is_shielded(&self, ticket: u64) -> bool {
+        ticket < self.floor.ticket
+    }
+
+    /// Gives the floor as it was.
+    fn raise_floor(&mut self) -> Floor {
+        std::mem::replace(&mut self.floor, Floor { items: self.items.len(), ticket: self.tickets })
     }
 }
 
@@ -83,15 +106,9 @@ impl Cascade {
         self.running
     }
 
-    pub fn spend(&mut self, work: u32) {
-        self.work = self.work.saturating_add(work);
-    }
-
-    pub fn unsettle(&mut self, entity: EntityId) {
-        let Queue { items, floor } = &mut self.unsettled;
-        if !items.range(*floor..).any(|&queued| queued == entity) {
-            items.push_back(entity);
-        }
+    /// Counts something as this many steps.
+    pub fn lengthen(&mut self, steps: u32) {
+        self.length = self.length.saturating_add(steps);
     }
 }
 
@@ -101,34 +118,30 @@ impl World {
         act(&mut Sim { setup: &setup, rules: &setup.rules, world: self })
     }
 
-    /// Notes that the entity changed in a way that conditions and live values may read.
-    pub(crate) fn disturb(&mut self, entity: EntityId) {
-        self.cascade.unsettle(entity);
-        for &follower in self.store.slot(entity).map_or(&[][..], |slot| &slot.followers) {
-            self.cascade.unsettle(follower);
-        }
-    }
-
     pub(crate) fn fault(&mut self, entity: EntityId, cause: Cause, fault: Fault) {
         self.emit(entity, cause, EventKind::Fault(fault));
     }
 }
 
 impl Sim<'_> {
-    /// Runs `cause` and all that follows from it, under one budget. Within a cascade it is a part of that one.
+    /// Runs `cause` and all that follows from it, under one limit on its length. Within a cascade it is a part of that one.
     pub fn cascade<R>(&mut self, cause: impl FnOnce(&mut Self) -> R) -> R {
         let outermost = !std::mem::replace(&mut self.world.cascade.running, true);
         let result = cause(self);
         self.settle();
         if outermost {
             let cascade = &mut self.world.cascade;
-            (cascade.running, cascade.work, cascade.cut) = (false, 0, false);
+            cascade.running = false;
+            cascade.length = 0;
+            cascade.cut = false;
+            self.world.meter.end_cascade();
             self.world.reschedule();
         }
         result
     }
 
-    /// Runs one step a level deeper, or refuses it if the cascade is past a limit. Once cut, a cascade stays cut.
+    /// Runs one step a level deeper, or refuses it if the cascade or the tick is past a limit. Once cut, a cascade
+    /// stays cut.
     pub fn deeper<R>(
         &mut self,
         entity: EntityId,
@@ -136,13 +149,19 @@ impl Sim<'_> {
         step: impl FnOnce(&mut Self) -> R,
     ) -> Result<R, Refusal> {
         let cascade = &mut self.world.cascade;
-        if cascade.cut || cascade.depth >= limits::CASCADE_DEPTH || cascade.work >= limits::CASCADE_WORK {
-            if !std::mem::replace(&mut cascade.cut, true) {
-                self.world.fault(entity, cause, Fault::Cascade);
-            }
+        if cascade.cut || self.world.meter.is_exhausted() {
+            cascade.cut = true;
             return Err(Refusal::Limit);
         }
-        (cascade.depth, cascade.work, cascade.steps) = (cascade.depth + 1, cascade.work + 1, cascade.steps + 1);
+        if cascade.depth >= limits::CASCADE_DEPTH || cascade.length >= limits::CASCADE_WORK {
+            cascade.cut = true;
+            self.world.fault(entity, cause, Fault::Cascade);
+            return Err(Refusal::Limit);
+        }
+        cascade.depth += 1;
+        cascade.length += 1;
+        cascade.steps += 1;
+        self.world.charge(entity, cause, work::STEP);
         let result = step(self);
         self.world.cascade.depth -= 1;
         Ok(result)
@@ -151,9 +170,11 @@ impl Sim<'_> {
     /// Runs `act` with all that is queued so far out of its sight.
     pub fn shielded<R>(&mut self, act: impl FnOnce(&mut Self) -> R) -> R {
         let cascade = &mut self.world.cascade;
-        let floors = (cascade.unsettled.raise_floor(), cascade.reactions.raise_floor());
+        let review_floor = cascade.to_review.raise_floor();
+        let reaction_floor = cascade.reactions.raise_floor();
         let result = act(self);
-        (self.world.cascade.unsettled.floor, self.world.cascade.reactions.floor) = floors;
+        self.world.cascade.to_review.floor = review_floor;
+        self.world.cascade.reactions.floor = reaction_floor;
         result
     }
 

@@ -1,8 +1,8 @@
 //! What the room, the predictor and the scenario runner need of a world beyond its public calls.
 
-use super::{Change, Mode, Phase, SetupError, World, WorldBuilder};
+use super::{Change, Definition, Mode, Phase, SetupError, World, WorldBuilder};
 use crate::{
-    Rules, Tick,
+    Event, Rules, Tick,
     expr::{Frame, Lineage, Scope},
     id::*,
     rules::Role,
@@ -39,6 +39,12 @@ pub trait WorldInternal: Sized {
     /// Lets go of every input, and stops the movement.
     fn release_all(&mut self, entity: EntityId);
 
+    /// Who has done the work of this tick, if that is a good part of its budget.
+    fn spenders(&self) -> impl Iterator<Item = (Definition, u64)>;
+
+    /// The effect or ability that an event came of, or else the archetype of its entity.
+    fn definition_of(&self, event: &Event) -> Option<Definition>;
+
     /// Runs a scenario's actions. A holder is their source too.
     fn run_block(&mut self, block: BlockId, holder: Option<EntityId>, cast: &[Option<EntityId>]);
 
@@ -52,21 +58,32 @@ pub trait WorldInternal: Sized {
     ) -> Option<f32>;
 }
 
+impl World {
+    /// Takes in a whole state as of the present time, and works out all that is derived from it.
+    fn put(&mut self, state: &EntityState) {
+        self.store.put(state);
+        let Some(slot) = self.store.slot_mut(state.id) else { return };
+        for period in slot.state.effects.iter_mut().filter_map(|effect| effect.period.as_mut()) {
+            period.passed.0 = self.now.saturating_since(period.anchor).0 / period.every.0.max(1);
+        }
+        slot.tag_totals.recount(&self.setup.rules, &state.tags);
+        self.with_sim(|sim| sim.index_effects(state.id));
+    }
+}
+
 impl WorldInternal for World {
     fn predicting(builder: WorldBuilder) -> Result<Self, SetupError> {
         builder.build_for(Mode::Predicting)
     }
 
     fn restore(&mut self, state: &EntityState, tick: Tick) {
-        (self.tick, self.now, self.phase) = (tick, Moment::of(tick), Phase::Between);
+        self.tick = tick;
+        self.now = Moment::of(tick);
+        self.phase = Phase::Between;
         self.pressed.clear();
         self.store.keep_only(state.id);
-        self.store.put(state);
+        self.put(state);
         self.clear_schedule(state.id);
-        let effects = self.store.state_mut(state.id).into_iter().flat_map(|state| &mut state.effects);
-        for period in effects.filter_map(|effect| effect.period.as_mut()) {
-            period.passed.0 = self.now.saturating_since(period.anchor).0 / period.every.0.max(1);
-        }
     }
 
     fn mirror(rules: &Rules, tick: Tick, states: impl Iterator<Item = EntityState>) -> Self {
@@ -76,7 +93,7 @@ impl WorldInternal for World {
             for attribute in state.attributes.iter_mut().filter(|attribute| attribute.base.known().is_none()) {
                 (attribute.base, attribute.current) = (Num::ZERO, Num::ZERO);
             }
-            world.store.put(&state);
+            world.put(&state);
         }
         world
     }
@@ -115,6 +132,14 @@ impl WorldInternal for World {
         if inputs != 0 {
             self.call(|sim, _| sim.set_inputs(entity, 0));
         }
+    }
+
+    fn spenders(&self) -> impl Iterator<Item = (Definition, u64)> {
+        self.meter.spenders()
+    }
+
+    fn definition_of(&self, event: &Event) -> Option<Definition> {
+        self.definition_behind(event.entity, event.cause)
     }
 
     fn run_block(&mut self, block: BlockId, holder: Option<EntityId>, cast: &[Option<EntityId>]) {

@@ -2,6 +2,7 @@
 
 mod calls;
 mod cascade;
+mod dirty;
 mod hash;
 mod internal;
 mod lease;
@@ -11,10 +12,10 @@ mod setup;
 mod spawning;
 mod store;
 mod turn;
+pub(crate) mod work;
 
 use std::{fmt, sync::Arc};
 
-use self::schedule::Schedule;
 pub use self::{
     calls::{NewGrant, NewSpawn, Signal},
     internal::WorldInternal,
@@ -22,13 +23,15 @@ pub use self::{
     spawning::NewEntity,
     store::{Change, ChangeKind},
     turn::Turn,
+    work::Definition,
 };
 pub(crate) use self::{
     cascade::{Cascade, Reaction, Sim},
     lease::Lease,
     setup::Setup,
-    store::Store,
+    store::{Slot, Store},
 };
+use self::{schedule::Schedule, work::Meter};
 use crate::{
     Cause, Command, Effect, EffectHandle, Entity, Event, EventKind, Fault, Refusal, Rules, Spawn, Tick,
     ability::Verdict,
@@ -55,6 +58,7 @@ pub struct World {
     pub(crate) store: Store,
     pub(crate) space: Space,
     pub(crate) cascade: Cascade,
+    pub(crate) meter: Meter,
     /// The inputs pressed on this tick, which do not also repeat on it.
     pub(crate) pressed: Vec<(EntityId, InputId)>,
     schedule: Schedule,
@@ -114,6 +118,7 @@ impl World {
         self.tick = self.tick.next();
         self.phase = Phase::Open;
         self.schedule.begin(self.tick);
+        self.meter.begin_tick();
         self.with_sim(|sim| sim.run_timers());
     }
 
@@ -160,7 +165,8 @@ impl World {
 
     /// One active effect.
     pub fn effect(&self, handle: EffectHandle) -> Option<Effect<'_>> {
-        self.entity(handle.holder)?.effects().find(|effect| effect.handle() == handle)
+        let effect = self.store.live_slot(handle.holder)?.effect(handle.id)?;
+        Some(Effect { rules: self.rules(), holder: handle.holder, effect, now: self.now })
     }
 
     /// Every projectile and area, oldest first, with its present place.

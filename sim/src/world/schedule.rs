@@ -2,16 +2,16 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use super::{Sim, Turn, World};
+use super::{Sim, Slot, Turn, World, work};
 use crate::{
-    Cause, EventKind, Fault, Rules, Tick,
+    Cause, Fault, Rules, Tick,
     ability::timeline_due,
+    effect::EffectTimer,
     id::{EntityId, Identity},
-    state::EntityState,
     time::{Moment, Span},
 };
 
-/// Timers that may fire in one tick. The rest wait for the next.
+/// Timers that may fire in one tick, even in a world without a budget. The rest wait for the next.
 const TIMERS_PER_TICK: u32 = 1 << 20;
 
 #[derive(Clone, Default)]
@@ -48,7 +48,8 @@ enum Timer {
     Timeline,
 }
 
-fn next_timer(rules: &Rules, state: &EntityState) -> Option<(Due, Timer)> {
+fn next_timer(rules: &Rules, slot: &Slot) -> Option<(Due, Timer)> {
+    let state = &slot.state;
     let mut next: Option<(Due, Timer)> = None;
     let mut offer = |at: Option<Moment>, age, timer| {
         let Some(at) = at else { return };
@@ -59,10 +60,10 @@ fn next_timer(rules: &Rules, state: &EntityState) -> Option<(Due, Timer)> {
             next = Some((due, timer));
         }
     };
-    for effect in &state.effects {
-        offer(effect.period.map(|period| period.next()), effect.started, Timer::Execution(effect.id));
-        let ends = effect.stack_ends.first().copied().or(effect.timer.map(|timer| timer.ends));
-        offer(ends, effect.started, Timer::Expiry(effect.id));
+    if let Some((EffectTimer { at, expires, age }, serial)) = slot.effects.timers.first()
+        && let Some(effect) = slot.effect_at(serial)
+    {
+        offer(Some(at), age, if expires { Timer::Expiry(effect.id) } else { Timer::Execution(effect.id) });
     }
     for run in state.runs.iter().filter(|run| !run.suspended) {
         for (index, wait) in run.waits.iter().enumerate() {
@@ -74,13 +75,14 @@ fn next_timer(rules: &Rules, state: &EntityState) -> Option<(Due, Timer)> {
 }
 
 /// Whether something of the entity's reads what changes without notice.
-fn is_restless(rules: &Rules, state: &EntityState) -> bool {
-    state.effects.iter().any(|effect| rules.linked(effect.def).restless)
-        || state.runs.iter().any(|run| rules.links().abilities[run.ability.index()].restless)
+fn is_restless(rules: &Rules, slot: &Slot) -> bool {
+    slot.effects.restless > 0
+        || slot.review_postponed
+        || slot.state.runs.iter().any(|run| rules.links().abilities[run.ability.index()].restless)
 }
 
-fn is_busy(rules: &Rules, state: &EntityState) -> bool {
-    state.inputs != 0 || state.avatar.is_some_and(|avatar| !avatar.is_at_rest()) || is_restless(rules, state)
+fn is_busy(rules: &Rules, slot: &Slot) -> bool {
+    slot.state.inputs != 0 || slot.state.avatar.is_some_and(|avatar| !avatar.is_at_rest()) || is_restless(rules, slot)
 }
 
 impl World {
@@ -89,13 +91,13 @@ impl World {
         let Self { setup, store, schedule, tick, .. } = self;
         while let Some(id) = store.pop_stale() {
             let Some(slot) = store.slot_mut(id).filter(|slot| !slot.departed) else { continue };
-            if let Some((due, _)) = next_timer(&setup.rules, &slot.state)
+            if let Some((due, _)) = next_timer(&setup.rules, slot)
                 && slot.due.is_none_or(|scheduled| due < scheduled)
             {
                 slot.due = Some(due);
                 schedule.timers.push(Reverse((due, Turn::of(&slot.state, due.tick))));
             }
-            if !slot.awake && is_busy(&setup.rules, &slot.state) {
+            if !slot.awake && is_busy(&setup.rules, slot) {
                 slot.awake = true;
                 let turn = Turn::of(&slot.state, *tick);
                 if let Err(index) = schedule.awake.binary_search(&turn) {
@@ -116,7 +118,8 @@ impl World {
         self.schedule.timers.clear();
         self.schedule.awake.clear();
         if let Some(slot) = self.store.slot_mut(only) {
-            (slot.due, slot.awake) = (None, false);
+            slot.due = None;
+            slot.awake = false;
         }
     }
 
@@ -134,7 +137,7 @@ impl World {
             let Some(slot) = self.store.slot_mut(id).filter(|slot| slot.due == Some(due) && !slot.departed) else {
                 continue;
             };
-            let next = next_timer(&self.setup.rules, &slot.state);
+            let next = next_timer(&self.setup.rules, slot);
             slot.due = next.map(|next| next.0).filter(|&next| next != due);
             match next {
                 Some((next, timer)) if next == due => return Some((id, due.at, timer)),
@@ -146,11 +149,16 @@ impl World {
 }
 
 impl Sim<'_> {
-    /// Steps 1 and 2 of a tick. Each timer changes its entity, which schedules the next.
+    /// Fires the timers of effects that are due, and then those of waits and timelines. Each changes its entity, which
+    /// schedules the next. Those that the budget does not cover stay due.
     pub(super) fn run_timers(&mut self) {
         let mut fired = 0;
-        while let Some((entity, at, timer)) = self.world.pop_due() {
+        while !self.world.meter.is_over_budget()
+            && let Some((entity, at, timer)) = self.world.pop_due()
+        {
             self.world.now = at;
+            let cause = self.cause_of(entity, timer);
+            self.world.charge(entity, cause, work::MOVE);
             self.cascade(|sim| match timer {
                 Timer::Execution(effect) => sim.pass_period(entity, effect),
                 Timer::Expiry(effect) => sim.expire(entity, effect, Span::default()),
@@ -159,11 +167,25 @@ impl Sim<'_> {
             });
             fired += 1;
             if fired == TIMERS_PER_TICK {
-                self.world.emit(entity, Cause::default(), EventKind::Fault(Fault::Cascade));
+                self.world.fault(entity, cause, Fault::Cascade);
                 break;
             }
         }
         self.world.now = Moment::of(self.world.tick);
+    }
+
+    fn cause_of(&self, entity: EntityId, timer: Timer) -> Cause {
+        let of_run = |run| Cause { ability: self.run(entity, run).map(|run| run.ability), ..Cause::default() };
+        match timer {
+            Timer::Execution(id) | Timer::Expiry(id) => {
+                Cause { effect: self.effect(entity, id).map(|effect| effect.def), ..Cause::default() }
+            }
+            Timer::Wait(run, _) => of_run(run),
+            Timer::Timeline => {
+                let playing = self.world.store.state(entity).and_then(|state| state.timeline);
+                playing.map(|playing| of_run(playing.run)).unwrap_or_default()
+            }
+        }
     }
 
     /// Runs `act` as a cascade of its own on each entity that is awake, and on each that it wakes further on.
@@ -182,14 +204,13 @@ impl Sim<'_> {
 
     /// Looks again at what reads space or time, and lets the entity sleep if it has nothing to do.
     pub(super) fn follow_motion(&mut self, entity: EntityId) {
-        match self.world.store.state(entity) {
-            Some(state) if is_restless(self.rules, state) => self.world.cascade.unsettle(entity),
-            Some(state) if is_busy(self.rules, state) => {}
-            _ => {
-                if let Some(slot) = self.world.store.slot_mut(entity) {
-                    slot.awake = false;
-                }
-            }
+        let Some(slot) = self.world.store.slot_mut(entity) else { return };
+        if slot.departed || !is_busy(self.rules, slot) {
+            slot.awake = false;
+        } else if is_restless(self.rules, slot) {
+            slot.motion_seen = None;
+            slot.review_postponed = false;
+            self.world.queue_review(entity);
         }
     }
 }

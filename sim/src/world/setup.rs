@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Mode, Phase, World};
+use super::{Mode, Phase, World, work::Meter};
 use crate::{
     Extensions, Level, Rules, Tick,
     extension::Extension,
@@ -19,6 +19,7 @@ pub struct WorldBuilder {
     seed: u64,
     extensions: Extensions,
     level: Option<Arc<dyn Level>>,
+    work_per_tick: u64,
 }
 
 /// The game's files and its Rust code do not fit together.
@@ -57,7 +58,7 @@ pub(crate) struct Setup {
 
 impl WorldBuilder {
     pub(super) fn new(rules: &Rules) -> Self {
-        Self { rules: rules.clone(), seed: 0, extensions: Extensions::new(), level: None }
+        Self { rules: rules.clone(), seed: 0, extensions: Extensions::new(), level: None, work_per_tick: u64::MAX }
     }
 
     /// Seeds `random()`, `chance` and the salts of `shared_random()`. Keep it from players.
@@ -73,6 +74,13 @@ impl WorldBuilder {
     /// Replaces the floor and the boxes of `[room]`.
     pub fn level(self, level: Arc<dyn Level>) -> Self {
         Self { level: Some(level), ..self }
+    }
+
+    /// The budget of each tick, in the units of [`World::work`]. An action counts about 25. Past the budget, timers,
+    /// projectiles and areas wait for the next tick, with a [`Fault::Budget`](crate::Fault::Budget). Past twice as
+    /// much, what runs is cut and players' activations are refused. By default there is none.
+    pub fn work_per_tick(self, work_per_tick: u64) -> Self {
+        Self { work_per_tick, ..self }
     }
 
     /// An empty world at tick 0.
@@ -97,6 +105,7 @@ impl WorldBuilder {
             now: Moment::default(),
             store: Default::default(),
             cascade: Default::default(),
+            meter: Meter::new(self.work_per_tick),
             pressed: Vec::new(),
             schedule: Default::default(),
             events: Vec::new(),

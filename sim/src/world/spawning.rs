@@ -7,7 +7,7 @@ use crate::{
     AbilityChange, Cause, CuePhase, EventKind, Refusal, Removal,
     expr::{Frame, Lineage},
     id::*,
-    rules::{Passed, RulesInternal},
+    rules::{Passed, RulesInternal, Topic},
     space,
     state::{AttributeState, Avatar, EntityState, Num},
 };
@@ -116,6 +116,7 @@ impl Sim<'_> {
     fn despawn(&mut self, entity: EntityId, cause: Cause) {
         let Some(last) = self.world.store.state(entity).cloned() else { return };
         self.world.store.depart(entity);
+        self.detach_effects(entity);
         if let Some(avatar) = last.avatar {
             self.world.space.grid.remove(entity, avatar.position.vec());
         }
@@ -135,6 +136,6 @@ impl Sim<'_> {
             self.finish_removal(entity, effect, Removal::Despawned);
         }
         self.world.emit(entity, cause, EventKind::Despawned);
-        self.world.disturb(entity);
+        self.world.mark_dirty(entity, &[Topic::Presence]);
     }
 }

@@ -1,12 +1,18 @@
 //! Holds the entities, and notes every mutable access, so that there is no dirty call to forget.
 
+use smallvec::SmallVec;
+
 use super::{lease::Leases, schedule::Due};
 use crate::{
-    EntityId, Identity,
+    effect::{EffectIndex, Watcher},
+    id::*,
     id_map::IdMap,
     multimap::Multimap,
+    rules::Topic,
     space::{Arrival, Trail},
     state::{Avatar, EntityState},
+    tag::TagTotals,
+    time::Moment,
 };
 
 /// An entity or a spawn that may differ from when it was last reported.
@@ -38,7 +44,9 @@ pub(crate) struct Store {
     /// None until someone asks for changes, so that it cannot grow unread.
     changes: Option<Vec<Change>>,
     /// Entities whose timers must be looked at again.
-    pub stale: Vec<EntityId>,
+    stale: Vec<EntityId>,
+    /// How often any avatar has been changed.
+    pub moves: u64,
 }
 
 /// An entity, and what the world keeps about it that is not state.
@@ -53,16 +61,32 @@ pub(crate) struct Slot {
     pub leases: Leases,
     /// For each of its effects, the areas that hold it.
     pub area_holds: Multimap<Identity, Arrival>,
-    /// The holder of each effect that must be reviewed when this entity changes.
-    pub followers: Vec<EntityId>,
+    pub effects: EffectIndex,
+    pub tag_totals: TagTotals,
+    /// The effects, of this entity or of others, that read each part of it.
+    pub watchers: Multimap<Topic, Watcher>,
+    /// The time and the count of moves when those that watch motion were last marked.
+    pub motion_seen: Option<(Moment, u64)>,
+    /// Its latest place in the queue for a review, until that review begins.
+    pub review_ticket: Option<u64>,
+    /// Its effects are being inhibited, resumed or removed further up the stack.
     pub reviewing: bool,
+    /// A tick ran out of work before its dirty effects had been looked at.
+    pub review_postponed: bool,
+    /// It is in the list of those whose runs must look at their conditions.
+    pub runs_unchecked: bool,
+    /// Its attributes that have a change pending.
+    pub unreported: SmallVec<[AttributeId; 4]>,
     /// Its earliest entry in the schedule.
     pub due: Option<Due>,
+    /// It has something to do on every tick.
     pub awake: bool,
     pub trail: Trail,
     /// How many ticks in the past its player sees the others.
     pub view_lag: f32,
+    /// How much of it is in `Store::changes`.
     change: Option<ChangeKind>,
+    /// It is in `Store::stale`.
     stale: bool,
 }
 
@@ -94,8 +118,12 @@ impl Store {
         self.slots.get_mut(id).map(Box::as_mut)
     }
 
+    pub fn live_slot(&self, id: EntityId) -> Option<&Slot> {
+        self.slot(id).filter(|slot| !slot.departed)
+    }
+
     pub fn state(&self, id: EntityId) -> Option<&EntityState> {
-        self.slot(id).filter(|slot| !slot.departed).map(|slot| &slot.state)
+        self.live_slot(id).map(|slot| &slot.state)
     }
 
     pub fn states(&self) -> impl Iterator<Item = &EntityState> {
@@ -106,11 +134,18 @@ impl Store {
         self.slots.len()
     }
 
+    /// For all but its effects, which `effect/list.rs` changes together with their index.
     pub fn state_mut(&mut self, id: EntityId) -> Option<&mut EntityState> {
-        self.touch(id, ChangeKind::State).map(|slot| &mut slot.state)
+        self.touch_state(id).map(|slot| &mut slot.state)
+    }
+
+    /// The slot of an entity whose state is about to change.
+    pub fn touch_state(&mut self, id: EntityId) -> Option<&mut Slot> {
+        self.touch(id, ChangeKind::State)
     }
 
     pub fn avatar_mut(&mut self, id: EntityId) -> Option<&mut Avatar> {
+        self.moves += 1;
         self.touch(id, ChangeKind::Motion)?.state.avatar.as_mut()
     }
 

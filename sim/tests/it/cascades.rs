@@ -116,4 +116,5 @@ fn an_effect_past_the_limit_of_an_entity_is_refused() {
     let a = game.spawn();
     (0..1024).for_each(|_| _ = game.apply("mark", a));
     assert_eq!(game.world.apply(&game.spec("mark"), a), Err(Refusal::Limit));
+    assert_eq!(game.faults(), [Fault::Limit]);
 }

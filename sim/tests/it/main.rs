@@ -9,5 +9,7 @@ mod fixture;
 mod hooks;
 mod life_cycle;
 mod restoring;
+mod reviews;
 mod validation;
 mod visibility;
+mod work;

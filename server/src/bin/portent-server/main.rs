@@ -54,6 +54,7 @@ fn builder(options: &Options, rules: Rules) -> Result<ServerBuilder> {
     room.send_rate = options.send_rate;
     room.grace = options.grace;
     room.view_distance = options.view_distance;
+    room.work_per_tick = options.work_per_tick;
 
     let mut server = Server::builder(rules)
         .listen(options.listen)

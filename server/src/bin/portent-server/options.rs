@@ -70,6 +70,10 @@ pub struct Options {
     #[arg(help_heading = "Rooms", long, env = "PORTENT_VIEW_DISTANCE", value_name = "METRES")]
     #[arg(default_value_t = RoomConfig::default().view_distance)]
     pub view_distance: f32,
+    /// The work that a room's tick may do; a room that stays over it is closed
+    #[arg(help_heading = "Rooms", long, env = "PORTENT_WORK_PER_TICK", value_name = "UNITS")]
+    #[arg(default_value_t = RoomConfig::default().work_per_tick)]
+    pub work_per_tick: u64,
 
     /// The certificate chain, as PEM [default: a new, self-signed certificate]
     #[arg(help_heading = "Admission", long, env = "PORTENT_CERT", value_name = "FILE")]

@@ -48,8 +48,8 @@ impl Component for GrantsAbilities {
 impl Component for Children {
     fn added(&self, ScopeMut { sim, frame, .. }: &mut ScopeMut<'_>) {
         sim.apply_held(frame, &self.0, frame.holder, |sim, child| {
-            let parent = frame.instance.and_then(|id| sim.effect_mut(frame.holder, id));
-            parent.map(|parent| parent.children.push(child)).is_some()
+            let adopt = |id| sim.edit_effect(frame.holder, id, |parent| parent.children.push(child));
+            frame.instance.and_then(adopt).is_some()
         });
     }
 }
