@@ -71,7 +71,7 @@ impl Samples {
 
 struct Sent(Vec<Vec<u8>>);
 
-impl Link for Sent {
+impl ViewerOutlet for Sent {
     fn datagram(&mut self, bytes: &[u8]) {
         self.0.push(bytes.to_vec());
     }

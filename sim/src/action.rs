@@ -10,7 +10,7 @@ use crate::{
     id::*,
     limits,
     rules::{AbilityQuery, Action, ActionKind, EffectQuery, Role},
-    state::{Heard, Num},
+    state::{EventData, Num},
     world::Sim,
 };
 
@@ -166,7 +166,7 @@ impl Sim<'_> {
             ActionKind::RemoveTag(tag) => self.remove_tag(entity, *tag, true, cause),
             ActionKind::Event { tag, magnitude, passed } => {
                 let (magnitude, heritage) = (self.magnitude(frame, *magnitude)?, self.pass_on(frame, passed)?);
-                let heard = Heard { tag: Some(*tag), instigator: source, magnitude, heritage };
+                let heard = EventData { tag: Some(*tag), instigator: source, magnitude, heritage };
                 self.send(frame, entity, &heard, &frame.memory.targets);
             }
             ActionKind::Cue { tag, magnitude } => {
@@ -175,7 +175,7 @@ impl Sim<'_> {
             }
             ActionKind::Activate { abilities, magnitude } => {
                 let magnitude = self.magnitude(frame, *magnitude)?;
-                let heard = Heard { tag: None, instigator: source, magnitude, heritage: frame.heritage() };
+                let heard = EventData { tag: None, instigator: source, magnitude, heritage: frame.heritage() };
                 self.activate_all(frame, entity, *abilities, &heard);
             }
             ActionKind::Cancel(abilities) => {
@@ -247,7 +247,7 @@ impl Sim<'_> {
     }
 
     /// A name is tried even if it is not granted, so that the refusal is reported.
-    fn activate_all(&mut self, frame: &Frame<'_>, entity: EntityId, abilities: AbilityQuery, heard: &Heard) {
+    fn activate_all(&mut self, frame: &Frame<'_>, entity: EntityId, abilities: AbilityQuery, heard: &EventData) {
         let Some(state) = self.world.store.state(entity) else { return };
         let chosen = abilities
             .among(self.rules)

@@ -18,7 +18,7 @@ pub use self::{
     packet::{Header, Timing},
     receiver::{Receiver, Seen, Sink},
     replicas::Replicas,
-    sending::{Budget, Link},
+    sending::{Budget, ViewerOutlet},
     transient::{Brief, Burst, EndedSpawn, Lasting},
     viewer::{Viewer, ViewerStats},
 };

@@ -43,7 +43,7 @@ impl Budget {
 }
 
 /// What a send needs of the world around it.
-pub trait Link {
+pub trait ViewerOutlet {
     fn datagram(&mut self, bytes: &[u8]);
 
     /// Returns false if no stream can begin now.
@@ -111,7 +111,13 @@ struct Sending<'a, L> {
 
 impl Viewer {
     /// Sends what is due as of the sealed `replicas`. It must be called for each of their sends, even with no budget.
-    pub fn send(&mut self, replicas: &mut Replicas, budget: Budget, timing: Option<Timing>, link: &mut impl Link) {
+    pub fn send(
+        &mut self,
+        replicas: &mut Replicas,
+        budget: Budget,
+        timing: Option<Timing>,
+        link: &mut impl ViewerOutlet,
+    ) {
         self.expire(replicas);
         self.gather_transients(replicas, link);
         if self.stalled || !budget.allows_any() {
@@ -148,7 +154,7 @@ impl Viewer {
         replicas.scratch = sending.scratch;
     }
 
-    fn gather_transients(&mut self, replicas: &Replicas, link: &mut impl Link) {
+    fn gather_transients(&mut self, replicas: &Replicas, link: &mut impl ViewerOutlet) {
         let serials = replicas.transient_serials();
         self.transients.retain(|serial| serials.contains(serial));
         // One that still flies is sent again as any content is.
@@ -175,7 +181,7 @@ impl Viewer {
     }
 }
 
-impl<L: Link> Sending<'_, L> {
+impl<L: ViewerOutlet> Sending<'_, L> {
     fn open_with_owner(&mut self, timing: Option<Timing>, checks: bool) {
         let piece_size = self.piece_size();
         let (viewer, replicas) = (&mut *self.viewer, &mut *self.replicas);

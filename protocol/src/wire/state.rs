@@ -1,9 +1,9 @@
 //! The parts of an entity's state.
 
 use portent_sim::internal::{
-    AbilityCount, ActiveEffect, AttributeState, Avatar, Context, Course, ExtensionSlot, Flight, Forced, GrantState,
-    Heard, Heritage, LastingCue, Memory, Moment, Period, Playing, Run, SpecData, Steering, TagCount, Targets, Timer,
-    WaitState,
+    AbilityCount, ActiveEffect, AttributeState, Avatar, Context, Course, EventData, ExtensionSlot, Flight, Forced,
+    GrantState, Heritage, LastingCue, Memory, Moment, Period, Playing, Run, SpecData, Steering, TagCount, Targets,
+    Timer, WaitState,
 };
 
 use super::{Read, Reader, Wire, Writer, fields};
@@ -28,7 +28,7 @@ fields! {
     WaitState { fixed: holds; common: due, every, fired; rare: ; }
     Memory { fixed: ; common: locals, targets, event; rare: ; }
     Targets { fixed: unknown; common: entities, point; rare: ; }
-    Heard { fixed: tag, instigator; common: magnitude, heritage; rare: ; }
+    EventData { fixed: tag, instigator; common: magnitude, heritage; rare: ; }
     Playing { fixed: timeline, started, rate, run, marks, blending_out; common: ; rare: ; }
     Avatar { fixed: ; common: position, velocity, steering; rare: grounded, forced, home; }
     Forced { fixed: course, speed, ends, walking, imposed, run; common: ; rare: ; }

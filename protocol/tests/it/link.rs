@@ -18,7 +18,7 @@ pub struct Pair {
     pub replicas: Replicas,
     pub viewer: Viewer,
     pub receiver: Receiver,
-    pub heard: Heard,
+    pub heard: EventData,
     pub network: Network,
     pub budget: Budget,
     /// All that the last step sent, and whether on a stream.
@@ -47,7 +47,7 @@ enum Packet {
 
 /// What the receiver told its sink.
 #[derive(Default)]
-pub struct Heard {
+pub struct EventData {
     pub updates: Vec<OwnerUpdate>,
     pub bursts: Vec<Burst>,
     pub entered: Vec<EntityId>,
@@ -64,7 +64,7 @@ impl Pair {
             viewer: Viewer::new(OWN, Key::new(0), Tick::default(), &replicas),
             replicas,
             receiver: Receiver::new(rules, OWN),
-            heard: Heard::default(),
+            heard: EventData::default(),
             network: Network { loss: 0.0, copies: 0.0, delay: 1..=1, rng: Rng::with_seed(seed), flying: Vec::new() },
             budget: Budget { datagram: 1162, bytes: usize::MAX },
             sent: Vec::new(),
@@ -160,7 +160,7 @@ struct Sent<'a> {
     schema: &'a Schema,
 }
 
-impl Link for Sent<'_> {
+impl ViewerOutlet for Sent<'_> {
     fn datagram(&mut self, bytes: &[u8]) {
         self.packets.push((false, bytes.to_vec()));
     }
@@ -175,7 +175,7 @@ impl Link for Sent<'_> {
     }
 }
 
-impl Sink for Heard {
+impl Sink for EventData {
     fn owner(&mut self, update: &OwnerUpdate, _: &EntityState, _: Option<Tick>) -> Result<(), WireError> {
         self.updates.push(update.clone());
         Ok(())

@@ -138,7 +138,7 @@ impl Dice {
                 point: self.maybe(Self::point),
                 unknown: self.rng.bool(),
             },
-            event: self.maybe(|dice| Heard {
+            event: self.maybe(|dice| EventData {
                 tag: dice.maybe(Self::tag),
                 instigator: dice.maybe(Self::entity),
                 magnitude: dice.num(),

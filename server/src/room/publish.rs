@@ -4,7 +4,7 @@ mod references;
 
 use std::{collections::BTreeSet, time::Duration};
 
-use portent_protocol::internal::{Budget, EndedSpawn, Link, Replicas, Schema, checksum};
+use portent_protocol::internal::{Budget, EndedSpawn, Replicas, Schema, ViewerOutlet, checksum};
 use portent_sim::{
     EntityId, Event, Rules, Spawn, Tick, Ticks, World,
     internal::{Audience, Change, ChangeKind, Course, EntityState, SpawnInternal, WorldInternal},
@@ -260,7 +260,7 @@ struct PeerLink<'a, O> {
     projection: &'a mut EntityState,
 }
 
-impl<O: Outlet> Link for PeerLink<'_, O> {
+impl<O: Outlet> ViewerOutlet for PeerLink<'_, O> {
     fn datagram(&mut self, bytes: &[u8]) {
         self.outlet.datagram(self.peer, bytes);
     }

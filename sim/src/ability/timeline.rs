@@ -5,7 +5,7 @@ use crate::{
     expr::{Frame, Gap, Lineage},
     id::*,
     rules::WaitKind,
-    state::{Heard, Num, Playing, Targets},
+    state::{EventData, Num, Playing, Targets},
     time::{Moment, Span},
     world::Sim,
 };
@@ -59,7 +59,7 @@ impl Sim<'_> {
                 playing.marks += 1;
                 let frame = state.run(run).map(|run| Frame::of_run(self.rules, state, run));
                 let frame = frame.unwrap_or_else(|| Frame::new(entity, Some(entity), Lineage::default()));
-                let heard = Heard {
+                let heard = EventData {
                     tag: Some(tag),
                     instigator: Some(entity),
                     magnitude: Num::ZERO,

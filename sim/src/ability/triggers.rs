@@ -6,7 +6,7 @@ use crate::{
     expr::{Frame, Lineage},
     id::*,
     rules::{NetPolicy, TriggerKind, WaitKind},
-    state::{GrantState, Heard, Memory, Run, Targets},
+    state::{EventData, GrantState, Memory, Run, Targets},
     world::{Reaction, Sim},
 };
 
@@ -22,7 +22,7 @@ pub(crate) struct Triggered {
 
 impl Sim<'_> {
     /// Sends a gameplay event. Waits hear it before triggers, so a run that it starts does not hear it again.
-    pub fn send(&mut self, frame: &Frame<'_>, entity: EntityId, heard: &Heard, targets: &Targets) {
+    pub fn send(&mut self, frame: &Frame<'_>, entity: EntityId, heard: &EventData, targets: &Targets) {
         let (rules, Some(tag)) = (self.rules, heard.tag) else { return };
         let source = heard.instigator;
         let cause = Cause { source, key: frame.lineage.key_of(source), ..frame.cause() };
@@ -44,7 +44,7 @@ impl Sim<'_> {
     /// A tag has appeared or gone.
     pub fn trigger_on_tag(&mut self, entity: EntityId, tag: TagId, appeared: bool, cause: Cause) {
         if appeared {
-            let heard = Heard { tag: Some(tag), instigator: cause.source, ..Heard::default() };
+            let heard = EventData { tag: Some(tag), instigator: cause.source, ..EventData::default() };
             let memory = || Memory { event: Some(heard.clone()), ..Memory::default() };
             let fires = |trigger| trigger == TriggerKind::TagAdded(tag) || trigger == TriggerKind::TagPresent(tag);
             return self.queue_triggers(entity, None, cause, memory, fires);

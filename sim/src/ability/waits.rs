@@ -8,7 +8,7 @@ use crate::{
     extension::Extension,
     id::*,
     rules::{Wait, WaitKind},
-    state::{EntityState, Heard, Num, Run, WaitState},
+    state::{EntityState, EventData, Num, Run, WaitState},
     time::{Moment, Span},
     world::{Reaction, Sim},
 };
@@ -19,7 +19,7 @@ pub(crate) struct Firing {
     entity: EntityId,
     at: RunAt,
     index: usize,
-    heard: Option<Heard>,
+    heard: Option<EventData>,
 }
 
 impl Run {
@@ -121,7 +121,7 @@ impl Sim<'_> {
         magnitude: f32,
         wanted: impl Fn(&WaitKind) -> bool,
     ) {
-        let heard = || Some(Heard { instigator, magnitude: Num::new(magnitude), ..Heard::default() });
+        let heard = || Some(EventData { instigator, magnitude: Num::new(magnitude), ..EventData::default() });
         self.queue_waits(entity, None, heard, wanted);
     }
 
@@ -135,7 +135,7 @@ impl Sim<'_> {
         &mut self,
         entity: EntityId,
         only: Option<Identity>,
-        heard: impl Fn() -> Option<Heard>,
+        heard: impl Fn() -> Option<EventData>,
         wanted: impl Fn(&WaitKind) -> bool,
     ) -> bool {
         let crate::World { store, cascade, .. } = &mut *self.world;

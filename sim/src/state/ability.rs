@@ -72,7 +72,7 @@ pub struct Memory {
     pub locals: Values<LocalId>,
     pub targets: Targets,
     /// The event at hand: the one that started the run, or that a wait last heard.
-    pub event: Option<Heard>,
+    pub event: Option<EventData>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -85,7 +85,7 @@ pub struct Targets {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Heard {
+pub struct EventData {
     pub tag: Option<TagId>,
     pub instigator: Option<EntityId>,
     pub magnitude: Num,

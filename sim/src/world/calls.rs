@@ -9,7 +9,7 @@ use crate::{
     id::*,
     rules::RulesInternal,
     space::{self, Aimed},
-    state::{Course, Forced, Heard, Heritage, Num, Targets},
+    state::{Course, EventData, Forced, Heritage, Num, Targets},
     time::Span,
 };
 
@@ -181,7 +181,8 @@ impl World {
     pub fn send(&mut self, entity: EntityId, signal: &Signal) -> Result<(), Refusal> {
         let Signal { tag, magnitude, instigator, ref targets } = *signal;
         valid(magnitude.is_finite() && targets.entities.len() <= crate::limits::TARGETS)?;
-        let heard = Heard { tag: Some(tag), instigator, magnitude: Num::new(magnitude), heritage: Heritage::default() };
+        let heard =
+            EventData { tag: Some(tag), instigator, magnitude: Num::new(magnitude), heritage: Heritage::default() };
         self.call_with_tag(entity, tag, |sim, frame| sim.send(frame, entity, &heard, targets))
     }
 
