@@ -3,7 +3,7 @@
 use std::{cell::RefCell, hint::black_box};
 
 use divan::Bencher;
-use portent_protocol::internal::{Ack, Budget, Link, Replicas, Viewer};
+use portent_protocol::internal::{Ack, Budget, Replicas, Viewer, ViewerOutlet};
 use portent_sim::{
     EntityId, Key, Ticks, World,
     internal::{Audience, EntityState, WorldInternal},
@@ -60,7 +60,7 @@ impl Sender {
 
 struct Nowhere;
 
-impl Link for Nowhere {
+impl ViewerOutlet for Nowhere {
     fn datagram(&mut self, bytes: &[u8]) {
         black_box(bytes);
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use portent_protocol::{
     WireError,
-    internal::{Budget, CommandPacket, Link, Replicas, Schema, Timing, Viewer, checksum},
+    internal::{Budget, CommandPacket, Replicas, Schema, Timing, Viewer, ViewerOutlet, checksum},
 };
 use portent_sim::{
     EntityId, Key, Tick,
@@ -113,7 +113,7 @@ impl Outbox {
     }
 }
 
-impl Link for Outbox {
+impl ViewerOutlet for Outbox {
     fn datagram(&mut self, bytes: &[u8]) {
         self.datagrams.push((self.viewer, self.bytes.len()..self.bytes.len() + bytes.len()));
         self.bytes.extend_from_slice(bytes);

@@ -18,7 +18,7 @@ pub struct Pair {
     pub replicas: Replicas,
     pub viewer: Viewer,
     pub receiver: Receiver,
-    pub heard: EventData,
+    pub heard: Heard,
     pub network: Network,
     pub budget: Budget,
     /// All that the last step sent, and whether on a stream.
@@ -47,7 +47,7 @@ enum Packet {
 
 /// What the receiver told its sink.
 #[derive(Default)]
-pub struct EventData {
+pub struct Heard {
     pub updates: Vec<OwnerUpdate>,
     pub bursts: Vec<Burst>,
     pub entered: Vec<EntityId>,
@@ -64,7 +64,7 @@ impl Pair {
             viewer: Viewer::new(OWN, Key::new(0), Tick::default(), &replicas),
             replicas,
             receiver: Receiver::new(rules, OWN),
-            heard: EventData::default(),
+            heard: Heard::default(),
             network: Network { loss: 0.0, copies: 0.0, delay: 1..=1, rng: Rng::with_seed(seed), flying: Vec::new() },
             budget: Budget { datagram: 1162, bytes: usize::MAX },
             sent: Vec::new(),
@@ -175,7 +175,7 @@ impl ViewerOutlet for Sent<'_> {
     }
 }
 
-impl Sink for EventData {
+impl Sink for Heard {
     fn owner(&mut self, update: &OwnerUpdate, _: &EntityState, _: Option<Tick>) -> Result<(), WireError> {
         self.updates.push(update.clone());
         Ok(())
