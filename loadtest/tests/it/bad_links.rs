@@ -117,10 +117,8 @@ fn updates_too_large_for_a_datagram_keep_arriving_whole() {
     rig.join();
     wave(&mut rig);
     rig.run(5 * SECOND);
-    assert!(age(&rig, &referee) < SECOND, "{:?}", rig.client.stats());
-    // A checksum goes only if no stream is on its way in the tick at which it is due.
-    rig.until(|rig| rig.client.stats().checksums > 0);
     let stats = rig.client.stats();
+    assert!(age(&rig, &referee) < SECOND && stats.checksums > 0, "{stats:?}");
     assert_eq!((stats.confirmed, stats.diverged, stats.reconnects), (1, 0, 0));
 }
 

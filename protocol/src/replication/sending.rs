@@ -132,13 +132,14 @@ impl Viewer {
         self.complete = self.complete || !self.watches.iter().any(|watch| watch.initial && watch.acked.is_none());
         let checks = replicas.tick >= self.next_checksum;
         if checks {
+            self.owner_checksum_due = true;
             self.next_checksum = replicas.tick + Ticks::new(replicas.schema.rules().tick_rate().get().into());
         }
 
         let scratch = std::mem::take(&mut replicas.scratch);
         let (capacity, left) = (budget.datagram.saturating_mul(8), budget.bytes.saturating_mul(8));
         let mut sending = Sending { viewer: self, replicas, link, scratch, capacity, left, previous: 0, carried: 0 };
-        sending.open_with_owner(timing, checks);
+        sending.open_with_owner(timing);
         if !sending.viewer.stalled {
             sending.write_pieces();
             sending.choose_transients();
@@ -182,46 +183,58 @@ impl Viewer {
 }
 
 impl<L: ViewerOutlet> Sending<'_, L> {
-    fn open_with_owner(&mut self, timing: Option<Timing>, checks: bool) {
+    fn open_with_owner(&mut self, timing: Option<Timing>) {
         let piece_size = self.piece_size();
         let (viewer, replicas) = (&mut *self.viewer, &mut *self.replicas);
         viewer.owner.pieces.expire(replicas.tick - replicas.schema.ticks(limits::BASELINE), piece_size);
-        let checksum = checks.then(|| self.link.checksum(viewer.entity, Audience::Owner)).flatten();
-        viewer.stats.checksums += u64::from(checksum.is_some());
+        // An update that builds on a stream in flight may arrive before it, and the client would pass it over.
+        let checks = viewer.owner_checksum_due && viewer.owner.streaming.is_none();
+        let checksum = if checks { self.link.checksum(viewer.entity, Audience::Owner) } else { None };
         let scope = Scope::new(&replicas.schema, replicas.tick, true);
         let update = replicas.encoded.run(|bits| viewer.owner.write(checksum, &mut Writer { bits, scope }));
         let fits = HEADER_BITS + update.len() <= self.capacity;
         self.open(timing, fits);
-        if fits {
+        let is_sent = if fits {
             self.scratch.packet.copy(&self.replicas.encoded, update);
-        } else if !self.viewer.stalled {
-            // One that is stalled may not have its welcome yet, and could not read the update.
-            self.begin_oversized_owner(update);
+            true
+        } else {
+            // A stalled viewer may not have its welcome yet, and could not read the update.
+            !self.viewer.stalled && self.begin_oversized_owner(update)
+        };
+        if is_sent && checksum.is_some() {
+            self.viewer.owner_checksum_due = false;
+            self.viewer.stats.checksums += 1;
         }
         self.left = self.left.saturating_sub(self.scratch.packet.len());
     }
 
-    /// If the update cannot begin now, a later one takes in its changes.
+    /// Sends the owner's update in pieces or on a stream. Returns false if it cannot begin now, in which case a later
+    /// update takes in its changes.
     #[cold]
-    fn begin_oversized_owner(&mut self, update: Run) {
+    fn begin_oversized_owner(&mut self, update: Run) -> bool {
         let size = self.piece_size();
         let count = update.len().div_ceil(8 * size);
         // A connection's first state waits its turn with the rest of the join, since nobody is playing yet.
         if count <= limits::PIECES && self.viewer.owner.has_begun() {
-            if self.viewer.owner.pieces.takes(count, self.is_lossy()) {
-                let Scratch { stream, bytes, .. } = &mut self.scratch;
-                stream.clear();
-                stream.copy(&self.replicas.encoded, update);
-                stream.to_bytes(bytes);
-                self.viewer.owner.pieces.push(self.replicas.tick, bytes, size);
+            if !self.viewer.owner.pieces.takes(count, self.is_lossy()) {
+                return false;
             }
-        } else if self.viewer.owner.streaming.is_none()
-            // A stream is read once, so it must not overtake pieces that it builds on.
-            && self.viewer.owner.pieces.newest().is_none()
-            && self.stream(self.viewer.entity, Entry::Delta, Run::default(), update)
-        {
+            let Scratch { stream, bytes, .. } = &mut self.scratch;
+            stream.clear();
+            stream.copy(&self.replicas.encoded, update);
+            stream.to_bytes(bytes);
+            self.viewer.owner.pieces.push(self.replicas.tick, bytes, size);
+            return true;
+        }
+        // A stream is read once, so it must not overtake another stream or pieces that it builds on.
+        if self.viewer.owner.streaming.is_some() || self.viewer.owner.pieces.newest().is_some() {
+            return false;
+        }
+        let has_begun = self.stream(self.viewer.entity, Entry::Delta, Run::default(), update);
+        if has_begun {
             self.viewer.owner.streaming = Some(self.replicas.tick);
         }
+        has_begun
     }
 
     /// The bytes of a piece that fills a datagram.

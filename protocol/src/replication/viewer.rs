@@ -36,6 +36,8 @@ pub struct Viewer {
     pub(super) last_loss: Option<Tick>,
     pub(super) complete: bool,
     pub(super) next_checksum: Tick,
+    /// The owner's checksum has fallen due, and no update has carried it yet.
+    pub(super) owner_checksum_due: bool,
     pub(super) last_checked: EntityId,
     /// It has acknowledged nothing yet, or for too long, and is sent only its own entity until it does. That leaves
     /// the link to the rules while it joins.
@@ -121,6 +123,7 @@ impl Viewer {
             complete: false,
             // Viewers who connect together are checked apart.
             next_checksum: now + Ticks::new(u64::from(entity.get() % replicas.schema.rules().tick_rate().get())),
+            owner_checksum_due: false,
             last_checked: EntityId::default(),
             stalled: true,
             last_sent: None,
