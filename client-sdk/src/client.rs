@@ -11,7 +11,7 @@ use portent_protocol::{
 };
 use portent_sim::{
     AbilityId, Command, Entity, EntityId, InputId, Rules, Spawn, Target, Tick,
-    internal::{EntityInternal, EntityState, SpawnInternal, Steering},
+    internal::{EntityInternal, EntityState, Exhaustive, SpawnInternal, Steering},
 };
 
 use crate::{
@@ -282,6 +282,12 @@ impl fmt::Debug for Client {
     }
 }
 
+const _: () = assert!(
+    Command::COUNT == 7 && Target::COUNT == 2,
+    "handle the new command or target in `lets_go` and `is_valid` below, and in `Predictor::issue`"
+);
+
+/// Whether it only ends something. Such a command is never refused, or an input would stay held.
 fn lets_go(command: Command) -> bool {
     matches!(command, Command::Release(_) | Command::Cancel(_) | Command::CancelTarget)
 }

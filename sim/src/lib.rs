@@ -52,6 +52,7 @@ pub use crate::{
 #[doc(hidden)]
 pub mod internal {
     pub use crate::{
+        command::Exhaustive,
         event::{AbilityChangeInternal, EventKindInternal, SpawnInternal, event},
         id::{AnyId, BlockId, ExprId, ExtensionId, LocalId, QueryId, SetId, SnapshotId},
         id_map::{IdMap, find_by_id},

@@ -2,7 +2,7 @@
 
 use portent_sim::{
     Rules,
-    internal::{EntityState, Point},
+    internal::{ActiveEffect, AttributeState, Avatar, EntityState, Playing, Run, TagCount},
 };
 
 use super::is_local;
@@ -25,18 +25,37 @@ pub(super) fn misprediction(
     predicted: &EntityState,
     actual: &EntityState,
 ) -> Option<Difference> {
+    // Every field counts in `same`. Those passed over here cause a replay too, but a player sees nothing of them, so
+    // they are not reported as a rollback.
+    let EntityState {
+        id: _,
+        archetype: _,
+        team: _,
+        owned: _,
+        salt: _,
+        attributes,
+        tags,
+        effects,
+        cues: _,
+        grants: _,
+        counts: _,
+        runs,
+        inputs: _,
+        timeline,
+        avatar,
+        extension_slots: _,
+    } = predicted;
     let states = States { base, predicted, actual };
-    let attribute = predicted.attributes.iter().find_map(|attribute| {
-        let current = |state: &EntityState| state.attribute(attribute.id).map(|attribute| attribute.current);
-        let (predicted, actual) = (attribute.current.known()?, current(actual)?.known()?);
-        states.wrong(current).then_some(Difference::Attribute { attribute: attribute.id, predicted, actual })
-    });
-    attribute.or_else(|| states.tag()).or_else(|| states.effect()).or_else(|| states.run(rules)).or_else(|| {
-        let timeline = |state: &EntityState| state.timeline.map(|playing| (playing.timeline, playing.started));
-        states.wrong(timeline).then_some(Difference::Timeline).or_else(|| states.position())
-    })
+    states
+        .attribute(attributes)
+        .or_else(|| states.tag(tags))
+        .or_else(|| states.effect(effects))
+        .or_else(|| states.run(rules, runs))
+        .or_else(|| states.timeline(*timeline))
+        .or_else(|| states.position((*avatar)?))
 }
 
+/// The three states that are compared. Each method takes one part of the predicted state.
 struct States<'a> {
     base: &'a EntityState,
     predicted: &'a EntityState,
@@ -44,35 +63,70 @@ struct States<'a> {
 }
 
 impl States<'_> {
+    /// Whether the client changed this value itself, and to something other than the server has.
     fn wrong<T: PartialEq>(&self, value: impl Fn(&EntityState) -> T) -> bool {
         let predicted = value(self.predicted);
         predicted != value(self.base) && predicted != value(self.actual)
     }
 
-    fn tag(&self) -> Option<Difference> {
-        let mut tags = self.predicted.tags.iter().chain(&self.base.tags).map(|held| held.tag);
+    fn attribute(&self, attributes: &[AttributeState]) -> Option<Difference> {
+        attributes.iter().find_map(|attribute| {
+            let current = |state: &EntityState| state.attribute(attribute.id).map(|attribute| attribute.current);
+            let predicted = attribute.current.known()?;
+            let actual = current(self.actual)?.known()?;
+            self.wrong(current).then_some(Difference::Attribute { attribute: attribute.id, predicted, actual })
+        })
+    }
+
+    fn tag(&self, tags: &[TagCount]) -> Option<Difference> {
+        let mut tags = tags.iter().chain(&self.base.tags).map(|held| held.tag);
         let count = |state: &EntityState, tag| state.tags.iter().find(|held| held.tag == tag).map(|held| held.count);
         tags.find(|&tag| self.wrong(|state| count(state, tag))).map(Difference::Tag)
     }
 
-    fn effect(&self) -> Option<Difference> {
-        let mut effects = self.predicted.effects.iter().chain(&self.base.effects);
-        let shown =
-            |state: &EntityState, id| state.effect(id).map(|effect| (effect.stacks, effect.timer, effect.inhibited));
-        effects.find(|effect| self.wrong(|state| shown(state, effect.id))).map(|effect| Difference::Effect(effect.def))
+    fn effect(&self, effects: &[ActiveEffect]) -> Option<Difference> {
+        let visible = |effect: &ActiveEffect| {
+            let ActiveEffect {
+                id: _,
+                def: _,
+                spec: _,
+                stacks,
+                renewals: _,
+                started: _,
+                timer,
+                stack_ends: _,
+                period: _,
+                magnitudes: _,
+                inhibited,
+                frozen: _,
+                children: _,
+            } = *effect;
+            (stacks, timer, inhibited)
+        };
+        let mut effects = effects.iter().chain(&self.base.effects);
+        let wrong = effects.find(|effect| self.wrong(|state| state.effect(effect.id).map(visible)))?;
+        Some(Difference::Effect(wrong.def))
     }
 
-    fn run(&self, rules: &Rules) -> Option<Difference> {
-        let runs = self.predicted.runs.iter().chain(&self.base.runs);
+    fn run(&self, rules: &Rules, runs: &[Run]) -> Option<Difference> {
+        let runs = runs.iter().chain(&self.base.runs);
         runs.filter(|run| !is_local(rules, run.ability) && !self.predicted.run(run.id).is_some_and(|run| run.suspended))
             .find(|run| self.wrong(|state| state.run(run.id).map(|run| run.state)))
             .map(|run| Difference::Ability(run.ability))
     }
 
-    fn position(&self) -> Option<Difference> {
-        let position = |state: &EntityState| state.avatar.map(|avatar| avatar.position);
-        let [predicted, actual] = [position(self.predicted)?, position(self.actual)?].map(Point::get);
+    fn timeline(&self, timeline: Option<Playing>) -> Option<Difference> {
+        let visible = |timeline: Option<Playing>| timeline.map(|playing| (playing.timeline, playing.started));
+        let predicted = visible(timeline);
+        let is_wrong = predicted != visible(self.base.timeline) && predicted != visible(self.actual.timeline);
+        is_wrong.then_some(Difference::Timeline)
+    }
+
+    fn position(&self, avatar: Avatar) -> Option<Difference> {
+        let predicted = avatar.position.get();
+        let actual = self.actual.avatar?.position.get();
         let error = (0..3).map(|axis| (predicted[axis] - actual[axis]).powi(2)).sum::<f32>().sqrt();
-        (self.wrong(position) && error.is_finite()).then_some(Difference::Position { error })
+        let is_wrong = self.wrong(|state| state.avatar.map(|avatar| avatar.position));
+        (is_wrong && error.is_finite()).then_some(Difference::Position { error })
     }
 }

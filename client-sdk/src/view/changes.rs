@@ -3,7 +3,7 @@
 use portent_sim::{
     AbilityChange, Cause, CuePhase, EffectChange, EffectHandle, EntityId, EventKind, Identity, Removal, Rules, TagId,
     Tick,
-    internal::{ActiveEffect, EntityState, EventKindInternal, LastingCue, Moment},
+    internal::{ActiveEffect, EntityState, EventKindInternal, Exhaustive, LastingCue, Moment, Playing},
 };
 use smallvec::SmallVec;
 
@@ -12,7 +12,14 @@ use crate::{
     event::{Report, cause},
 };
 
-/// Applications of one effect that are told between two states.
+// An event reaches the game in one of two ways. One that leaves a trace in the state is derived here, by comparing
+// states. Any other needs a `Name` in the ledger, and a record from the server.
+const _: () = assert!(
+    EventKind::COUNT == 12 && EffectChange::COUNT == 8 && AbilityChange::COUNT == 6 && CuePhase::COUNT == 5,
+    "derive the new kind of event in `Changes`, name it in the ledger, or say in docs/netcode.md that clients lack it"
+);
+
+/// The most applications of one effect that are reported between two states, whatever count a server sends.
 const RENEWALS_MAX: u16 = 64;
 
 /// Tells the game of one entity's changes: what was removed, then what was added, then what changed.
@@ -34,34 +41,44 @@ impl Changes<'_> {
         state.cues.iter().for_each(|cue| self.cue(state, cue, CuePhase::Stop));
     }
 
-    /// Across a correction, the same timeline at another time has not begun again.
+    /// Reports how `new` differs from `old`. If `corrected`, a replay lies between them.
     pub fn between(&mut self, old: &EntityState, new: &EntityState, corrected: bool) {
-        if old.effects != new.effects {
+        // The fields that are passed over give no event. Runs are reported through the ledger.
+        let EntityState {
+            id,
+            archetype: _,
+            team: _,
+            owned: _,
+            salt: _,
+            attributes,
+            tags,
+            effects,
+            cues,
+            grants,
+            counts: _,
+            runs: _,
+            inputs: _,
+            timeline,
+            avatar: _,
+            extension_slots: _,
+        } = new;
+        if old.effects != *effects {
             self.effects(old, new);
         }
-        if old.cues != new.cues {
-            let lacks = |state: &EntityState, cue: &LastingCue| {
-                !state.cues.iter().any(|it| (it.id, it.tag) == (cue.id, cue.tag))
-            };
-            old.cues.iter().filter(|cue| lacks(new, cue)).for_each(|cue| self.cue(new, cue, CuePhase::Stop));
-            new.cues.iter().filter(|cue| lacks(old, cue)).for_each(|cue| self.cue(new, cue, CuePhase::Start));
+        if old.cues != *cues {
+            self.cues(old, new);
         }
-        if old.grants != new.grants {
-            for (from, to, change) in [(old, new, AbilityChange::Revoked), (new, old, AbilityChange::Granted)] {
-                for grant in from.grants.iter().filter(|grant| !to.grants.iter().any(|it| it.id == grant.id)) {
-                    self.push(new, cause(None, grant.id), EventKind::Ability { ability: grant.ability, change });
-                }
-            }
+        if old.grants != *grants {
+            self.grants(old, new);
         }
-        if old.tags != new.tags {
+        if old.tags != *tags {
             self.tags(old, new);
         }
-        self.attributes(old, new);
-        let playing =
-            |state: &EntityState| state.timeline.map(|it| (it.timeline, it.run, (!corrected).then_some(it.started)));
-        if playing(old) != playing(new) {
-            self.report
-                .push(Event::Timeline { entity: new.id, timeline: new.timeline.map(|playing| playing.timeline) });
+        if old.attributes != *attributes {
+            self.attributes(old, new);
+        }
+        if is_another_timeline(old.timeline, *timeline, corrected) {
+            self.report.push(Event::Timeline { entity: *id, timeline: timeline.map(|playing| playing.timeline) });
         }
     }
 
@@ -82,6 +99,25 @@ impl Changes<'_> {
                 _ => continue,
             };
             self.report.push_world(entity, self.tick, *cause, end);
+        }
+    }
+
+    fn cues(&mut self, old: &EntityState, new: &EntityState) {
+        let lacks =
+            |state: &EntityState, cue: &LastingCue| !state.cues.iter().any(|it| it.id == cue.id && it.tag == cue.tag);
+        for cue in old.cues.iter().filter(|cue| lacks(new, cue)) {
+            self.cue(new, cue, CuePhase::Stop);
+        }
+        for cue in new.cues.iter().filter(|cue| lacks(old, cue)) {
+            self.cue(new, cue, CuePhase::Start);
+        }
+    }
+
+    fn grants(&mut self, old: &EntityState, new: &EntityState) {
+        for (from, to, change) in [(old, new, AbilityChange::Revoked), (new, old, AbilityChange::Granted)] {
+            for grant in from.grants.iter().filter(|grant| !to.grants.iter().any(|it| it.id == grant.id)) {
+                self.push(new, cause(None, grant.id), EventKind::Ability { ability: grant.ability, change });
+            }
         }
     }
 
@@ -129,27 +165,48 @@ impl Changes<'_> {
             self.effect(new, effect, EffectChange::Removed(self.removal(effect)));
         }
         for effect in &new.effects {
-            let before = twin(old, effect);
-            // A count that went back was predicted wrongly.
-            let applied = before.map_or(effect.renewals.saturating_add(1), |before| {
-                (effect.renewals.wrapping_sub(before.renewals) as i16).max(0) as u16
-            });
-            (0..applied.min(RENEWALS_MAX)).for_each(|_| self.effect(new, effect, EffectChange::Applied));
-            if effect.inhibited != before.is_some_and(|before| before.inhibited) {
-                self.effect(
-                    new,
-                    effect,
-                    if effect.inhibited { EffectChange::Inhibited } else { EffectChange::Resumed },
-                );
-            }
-            let Some(before) = before else { continue };
-            if before.stacks != effect.stacks {
-                self.effect(new, effect, EffectChange::StacksChanged { old: before.stacks, new: effect.stacks });
-            }
-            if let Some(timer) = effect.timer.filter(|timer| Some(timer.ends) != before.timer.map(|timer| timer.ends)) {
-                let remaining = timer.ends.saturating_since(Moment::of(self.tick)).seconds(self.rules.tick_rate());
-                self.effect(new, effect, EffectChange::TimeChanged { remaining });
-            }
+            self.effect_changes(new, twin(old, effect), effect);
+        }
+    }
+
+    /// With no `before`, the effect is new.
+    fn effect_changes(&mut self, holder: &EntityState, before: Option<&ActiveEffect>, effect: &ActiveEffect) {
+        // The fields that are passed over give no event.
+        let ActiveEffect {
+            id: _,
+            def: _,
+            spec: _,
+            stacks,
+            renewals,
+            started: _,
+            timer,
+            stack_ends: _,
+            period: _,
+            magnitudes: _,
+            inhibited,
+            frozen: _,
+            children: _,
+        } = *effect;
+        let applications = match before {
+            // The count wraps. One that went back was predicted wrongly.
+            Some(before) => (renewals.wrapping_sub(before.renewals) as i16).max(0) as u16,
+            None => renewals.saturating_add(1),
+        };
+        for _ in 0..applications.min(RENEWALS_MAX) {
+            self.effect(holder, effect, EffectChange::Applied);
+        }
+        if inhibited != before.is_some_and(|before| before.inhibited) {
+            self.effect(holder, effect, if inhibited { EffectChange::Inhibited } else { EffectChange::Resumed });
+        }
+        let Some(before) = before else { return };
+        if before.stacks != stacks {
+            self.effect(holder, effect, EffectChange::StacksChanged { old: before.stacks, new: stacks });
+        }
+        if let Some(timer) = timer
+            && before.timer.is_none_or(|before| before.ends != timer.ends)
+        {
+            let remaining = timer.ends.saturating_since(Moment::of(self.tick)).seconds(self.rules.tick_rate());
+            self.effect(holder, effect, EffectChange::TimeChanged { remaining });
         }
     }
 
@@ -184,6 +241,12 @@ impl Changes<'_> {
     fn push(&mut self, holder: &EntityState, cause: Cause, kind: EventKind) {
         self.report.push_world(holder.id, self.tick, cause, kind);
     }
+}
+
+/// Across a correction, the same timeline at another time has not begun again.
+fn is_another_timeline(old: Option<Playing>, new: Option<Playing>, corrected: bool) -> bool {
+    let (Some(old), Some(new)) = (old, new) else { return old.is_some() != new.is_some() };
+    old.timeline != new.timeline || old.run != new.run || (!corrected && old.started != new.started)
 }
 
 pub(super) fn effect_event(holder: &EntityState, effect: &ActiveEffect, change: EffectChange) -> (Cause, EventKind) {

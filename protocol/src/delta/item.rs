@@ -63,30 +63,49 @@ fields! {
 
 impl Head {
     pub fn of(state: &EntityState) -> Self {
-        let &EntityState { archetype, team, owned, salt, inputs, timeline, .. } = state;
+        let &EntityState {
+            id: _,
+            archetype,
+            team,
+            owned,
+            salt,
+            attributes: _,
+            tags: _,
+            effects: _,
+            cues: _,
+            grants: _,
+            counts: _,
+            runs: _,
+            inputs,
+            timeline,
+            avatar: _,
+            extension_slots: _,
+        } = state;
         Self { archetype, team, owned, salt, inputs, timeline }
     }
 
     pub fn store(self, state: &mut EntityState) {
-        Self {
-            archetype: state.archetype,
-            team: state.team,
-            owned: state.owned,
-            salt: state.salt,
-            inputs: state.inputs,
-            timeline: state.timeline,
-        } = self;
+        let Self { archetype, team, owned, salt, inputs, timeline } = self;
+        state.archetype = archetype;
+        state.team = team;
+        state.owned = owned;
+        state.salt = salt;
+        state.inputs = inputs;
+        state.timeline = timeline;
     }
 }
 
 macro_rules! items {
-    ($($section:literal $name:ident, $limit:expr, $order:tt $($arguments:expr),*;)*) => {$(
-        impl Item for $name {
+    ($($section:literal $name:ident, $limit:expr, $order:tt $($arguments:expr),*;)*) => {
+        /// The sections are numbered from 1 up to this.
+        pub(super) const LAST_SECTION: u32 = [$($section),*].len() as u32;
+
+        $(impl Item for $name {
             const SECTION: u32 = $section;
             const LIMIT: usize = $limit;
             items!(@$order $($arguments),*);
-        }
-    )*};
+        })*
+    };
     (@single) => {};
     (@by_age) => {
         const AGED: bool = true;

@@ -10,7 +10,7 @@ use portent_sim::{
 
 use super::{
     CHANGE, END, PUT, REMOVE,
-    item::{Head, Item},
+    item::{Head, Item, LAST_SECTION},
 };
 use crate::{
     WireError,
@@ -21,10 +21,10 @@ use crate::{
 #[derive(Debug, Default)]
 pub(crate) struct Mirror {
     pub state: EntityState,
-    effects: Vec<u32>,
-    cues: Vec<u32>,
-    grants: Vec<u32>,
-    runs: Vec<u32>,
+    effect_ids: Vec<u32>,
+    cue_ids: Vec<u32>,
+    grant_ids: Vec<u32>,
+    run_ids: Vec<u32>,
 }
 
 impl Mirror {
@@ -41,50 +41,74 @@ impl Mirror {
     /// is not there; it is read to its end even so.
     pub fn read(&mut self, id: EntityId, base: Option<&Self>, from: &mut Reader<'_>) -> Read<bool> {
         self.copy(base.unwrap_or(&Self::default()));
-        let Self { state, effects, cues, grants, runs } = self;
-        state.id = id;
+        self.state.id = id;
+        let Self { state, effect_ids, cue_ids, grant_ids, run_ids } = self;
+        // But for the id, the fields that are passed over here are those of the head.
+        let EntityState {
+            id: _,
+            archetype: _,
+            team: _,
+            owned: _,
+            salt: _,
+            attributes,
+            tags,
+            effects,
+            cues,
+            grants,
+            counts,
+            runs,
+            inputs: _,
+            timeline: _,
+            avatar,
+            extension_slots,
+        } = state;
         let mut head = base.map(|base| Head::of(&base.state));
-        let mut whole = true;
+        let mut all_fit = true;
         loop {
-            let keyed = &mut Vec::new();
-            whole &= match from.bits.unary(ExtensionSlot::SECTION)? {
+            let no_ids = &mut Vec::new();
+            let fits = match from.bits.unary(LAST_SECTION)? {
                 END => break,
                 Head::SECTION => apply_single(&mut head, from)?,
-                Avatar::SECTION => apply_single(&mut state.avatar, from)?,
-                AttributeState::SECTION => apply(&mut state.attributes, keyed, from)?,
-                TagCount::SECTION => apply(&mut state.tags, keyed, from)?,
-                AbilityCount::SECTION => apply(&mut state.counts, keyed, from)?,
-                ActiveEffect::SECTION => apply(&mut state.effects, effects, from)?,
-                LastingCue::SECTION => apply(&mut state.cues, cues, from)?,
-                GrantState::SECTION => apply(&mut state.grants, grants, from)?,
-                Run::SECTION => apply(&mut state.runs, runs, from)?,
-                _ => apply(&mut state.extension_slots, keyed, from)?,
+                Avatar::SECTION => apply_single(avatar, from)?,
+                AttributeState::SECTION => apply(attributes, no_ids, from)?,
+                TagCount::SECTION => apply(tags, no_ids, from)?,
+                AbilityCount::SECTION => apply(counts, no_ids, from)?,
+                ExtensionSlot::SECTION => apply(extension_slots, no_ids, from)?,
+                ActiveEffect::SECTION => apply(effects, effect_ids, from)?,
+                LastingCue::SECTION => apply(cues, cue_ids, from)?,
+                GrantState::SECTION => apply(grants, grant_ids, from)?,
+                Run::SECTION => apply(runs, run_ids, from)?,
+                _ => return Err(WireError::Invalid("a section of no known kind")),
             };
+            if !fits {
+                all_fit = false;
+            }
         }
         head.unwrap_or_default().store(state);
-        Ok(whole && head.is_some())
+        Ok(all_fit && head.is_some())
     }
 
     pub fn forget_cues(&mut self) {
         self.state.cues.clear();
-        self.cues.clear();
+        self.cue_ids.clear();
     }
 
     /// Changes the state behind the protocol's back, as a fault would.
     pub fn tamper(&mut self, change: impl FnOnce(&mut EntityState)) {
         change(&mut self.state);
-        self.effects.resize(self.state.effects.len(), u32::MAX);
-        self.cues.resize(self.state.cues.len(), u32::MAX);
-        self.grants.resize(self.state.grants.len(), u32::MAX);
-        self.runs.resize(self.state.runs.len(), u32::MAX);
+        self.effect_ids.resize(self.state.effects.len(), u32::MAX);
+        self.cue_ids.resize(self.state.cues.len(), u32::MAX);
+        self.grant_ids.resize(self.state.grants.len(), u32::MAX);
+        self.run_ids.resize(self.state.runs.len(), u32::MAX);
     }
 
-    fn copy(&mut self, Self { state, effects, cues, grants, runs }: &Self) {
+    fn copy(&mut self, source: &Self) {
+        let Self { state, effect_ids, cue_ids, grant_ids, run_ids } = source;
         self.state.clone_from(state);
-        self.effects.clone_from(effects);
-        self.cues.clone_from(cues);
-        self.grants.clone_from(grants);
-        self.runs.clone_from(runs);
+        self.effect_ids.clone_from(effect_ids);
+        self.cue_ids.clone_from(cue_ids);
+        self.grant_ids.clone_from(grant_ids);
+        self.run_ids.clone_from(run_ids);
     }
 }
 

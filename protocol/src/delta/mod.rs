@@ -17,23 +17,47 @@ use self::item::Head;
 pub(crate) use self::{mirror::Mirror, shadow::Shadow};
 use crate::wire::{Bits, Schema, Scope, Writer};
 
+/// Enough for most states, so that a checksum seldom grows its buffers.
+const USUAL_STATE_BYTES: usize = 512;
+
 /// A hash of all that `audience` is sent of `state`, the same on every platform.
 ///
 /// For an observer it leaves out the avatar, which travels apart, and identities, which do not travel.
 pub fn checksum(schema: &Schema, state: &EntityState, audience: Audience) -> u32 {
-    let owner = audience == Audience::Owner;
-    let (mut bits, mut bytes) = (Bits::with_capacity(8 * 512), Vec::with_capacity(512));
-    let mut to = Writer { bits: &mut bits, scope: Scope::new(schema, Tick::default(), owner) };
-    to.put(&(state.id, Head::of(state)));
-    to.put(&state.avatar.filter(|_| owner));
-    to.list(state.attributes.iter());
-    to.list(state.tags.iter());
-    to.list(state.effects.iter());
-    to.list(state.cues.iter());
-    to.list(state.grants.iter());
-    to.list(state.counts.iter());
-    to.list(state.runs.iter());
-    to.list(state.extension_slots.iter());
+    // The fields that are passed over here are those of the head.
+    let EntityState {
+        id,
+        archetype: _,
+        team: _,
+        owned: _,
+        salt: _,
+        attributes,
+        tags,
+        effects,
+        cues,
+        grants,
+        counts,
+        runs,
+        inputs: _,
+        timeline: _,
+        avatar,
+        extension_slots,
+    } = state;
+    let is_owner = audience == Audience::Owner;
+    let mut bits = Bits::with_capacity(8 * USUAL_STATE_BYTES);
+    let mut to = Writer { bits: &mut bits, scope: Scope::new(schema, Tick::default(), is_owner) };
+    to.put(id);
+    to.put(&Head::of(state));
+    to.put(if is_owner { avatar } else { &None });
+    to.list(attributes.iter());
+    to.list(tags.iter());
+    to.list(effects.iter());
+    to.list(cues.iter());
+    to.list(grants.iter());
+    to.list(counts.iter());
+    to.list(runs.iter());
+    to.list(extension_slots.iter());
+    let mut bytes = Vec::with_capacity(USUAL_STATE_BYTES);
     bits.to_bytes(&mut bytes);
     xxhash_rust::xxh3::xxh3_64(&bytes) as u32
 }

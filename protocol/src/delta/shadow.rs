@@ -57,7 +57,8 @@ impl Shadow {
             runs,
             extension_slots,
         } = state;
-        let (head, cutoff) = (&[Head::of(state)], now - schema.ticks(limits::BASELINE));
+        let head = &[Head::of(state)];
+        let cutoff = now - schema.ticks(limits::BASELINE);
         macro_rules! update {
             ($($section:ident),*) => {$(
                 // Only on a change: which baselines are usable must not tell of an update that this audience cannot see.
@@ -83,10 +84,30 @@ impl Shadow {
     pub fn write_since(&self, baseline: Option<Tick>, to: &mut Writer<'_>) {
         let baseline = self.usable(baseline);
         to.bits.number(baseline.map_or(0, |baseline| to.scope.tick.saturating_since(baseline).get()), 2);
-        macro_rules! write {
-            ($($section:ident),*) => {$(self.$section.write_since(baseline, to);)*};
-        }
-        write!(head, avatar, attributes, tags, effects, cues, grants, counts, runs, extension_slots);
+        let Self {
+            head,
+            avatar,
+            attributes,
+            tags,
+            effects,
+            cues,
+            grants,
+            counts,
+            runs,
+            extension_slots,
+            latest: _,
+            horizon: _,
+        } = self;
+        head.write_since(baseline, to);
+        avatar.write_since(baseline, to);
+        attributes.write_since(baseline, to);
+        tags.write_since(baseline, to);
+        effects.write_since(baseline, to);
+        cues.write_since(baseline, to);
+        grants.write_since(baseline, to);
+        counts.write_since(baseline, to);
+        runs.write_since(baseline, to);
+        extension_slots.write_since(baseline, to);
         to.bits.unary(END);
     }
 }

@@ -7,6 +7,9 @@ use crate::{
     wire::{Read, Reader, Wire, Writer},
 };
 
+/// Scales the 16 bits of a pitch to 8, so that straight up stays straight up: 32,767 / 127.
+const PITCH_STEP: i16 = 258;
+
 /// One absolute sample, which needs no earlier one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Motion {
@@ -22,11 +25,13 @@ pub struct Motion {
 
 impl Motion {
     pub fn of(avatar: &Avatar) -> Self {
+        // An observer works the velocity out from the samples, and needs no more than that to draw the avatar.
+        let Avatar { position, grounded, steering, velocity: _, forced: _, home: _ } = avatar;
         Self {
-            centimetres: avatar.position.get().map(|metres| (metres * 100.0).round() as i32),
-            yaw: (avatar.steering.yaw.wrapping_add(128) >> 8) as u8,
-            pitch: (avatar.steering.pitch / 258) as i8,
-            airborne: !avatar.grounded,
+            centimetres: position.get().map(|metres| (metres * 100.0).round() as i32),
+            yaw: (steering.yaw.wrapping_add(128) >> 8) as u8,
+            pitch: (steering.pitch / PITCH_STEP) as i8,
+            airborne: !grounded,
             resting: false,
         }
     }
@@ -36,7 +41,11 @@ impl Motion {
     }
 
     pub fn steering(self) -> Steering {
-        Steering { movement: [0; 2], yaw: u16::from(self.yaw) << 8, pitch: i16::from(self.pitch).saturating_mul(258) }
+        Steering {
+            movement: [0; 2],
+            yaw: u16::from(self.yaw) << 8,
+            pitch: i16::from(self.pitch).saturating_mul(PITCH_STEP),
+        }
     }
 
     pub(super) fn avatar(self, velocity: [f32; 3]) -> Avatar {

@@ -1,23 +1,33 @@
 //! Commands, refusals and events.
 //!
-//! These enums are open, so the compiler cannot demand an arm for a new variant. One without an arm is written as
-//! something harmless, and the round-trip tests list them all.
+//! These enums are `non_exhaustive`, so a match here cannot demand an arm for a new variant. Instead, each table is
+//! checked against the simulation's own count of variants when this file is compiled.
 
 use portent_sim::{
     AbilityChange, Cause, Command, CuePhase, EffectChange, EffectHandle, EventKind, Refusal, Removal, Spawn, Target,
     Totals,
-    internal::{AbilityChangeInternal, EventKindInternal, Num, Point, SpawnInternal, limits},
+    internal::{AbilityChangeInternal, EventKindInternal, Exhaustive, Num, Point, SpawnInternal, limits},
 };
 use smallvec::SmallVec;
 
 use super::{Read, Reader, Wire, Writer};
 use crate::WireError;
 
-/// Numbers the variants. `else` is written in place of one that is not listed. `by` names what makes an open one.
+/// Implements [`Wire`] for enums, as a code of `$width` bits and then the variant's fields.
+///
+/// Every variant needs a code, or a place under `unsent`. Sending one of those is a bug: it fails a debug build, and is
+/// otherwise written as the harmless code after `else`. `by` names the constructor of a `non_exhaustive` variant.
 macro_rules! variants {
-    ($($name:ident in $width:literal bits else $other:literal {
+    ($($name:ident in $width:literal bits {
         $($code:literal => $variant:ident $(($($part:ident),*))? $({$($field:ident),*} $(by $make:ident)?)?,)*
-    })*) => {$(
+    } $(, unsent [$($unsent:ident),*] else $harmless:literal)?)*) => {$(
+        const _: () = {
+            let listed = [$(stringify!($variant),)* $($(stringify!($unsent),)*)?].len();
+            assert!(listed == $name::COUNT, concat!("give each ", stringify!($name), " a code, or list it as unsent"));
+            $(assert!(u64::pow(2, $width) > $code, concat!("the codes of ", stringify!($name), " need more bits"));)*
+        };
+
+        #[deny(unreachable_patterns, reason = "no variant and no code may be listed twice")]
         impl Wire for $name {
             fn write(&self, to: &mut Writer<'_>) {
                 match self {
@@ -26,7 +36,11 @@ macro_rules! variants {
                         $($(to.put($part);)*)?
                         $($(to.put($field);)*)?
                     })*
-                    _ => to.bits.push($other, $width),
+                    $($(Self::$unsent { .. })|* => {
+                        debug_assert!(false, "{self:?} has no code on the wire");
+                        to.bits.push($harmless, $width);
+                    })?
+                    _ => unreachable!("the variants were counted at compile time"),
                 }
             }
 
@@ -50,7 +64,7 @@ macro_rules! variant {
 }
 
 variants! {
-    Command in 3 bits else 7 {
+    Command in 3 bits {
         0 => Activate(ability),
         1 => ActivateAt(ability, target),
         2 => Press(input),
@@ -59,11 +73,11 @@ variants! {
         5 => ChooseTarget(target),
         6 => CancelTarget,
     }
-    Target in 2 bits else 3 {
+    Target in 2 bits {
         0 => Entity(entity),
         1 => Point(place),
     }
-    Refusal in 5 bits else 1 {
+    Refusal in 5 bits {
         0 => NoSuchEntity,
         1 => Invalid,
         2 => NotGranted,
@@ -90,7 +104,7 @@ variants! {
         23 => TooMany,
         24 => Unknown,
     }
-    Removal in 3 bits else 7 {
+    Removal in 3 bits {
         0 => Expired,
         1 => Removed,
         2 => Condition,
@@ -100,22 +114,22 @@ variants! {
         6 => Despawned,
         7 => Unknown,
     }
-    EffectChange in 2 bits else 0 {
+    EffectChange in 2 bits {
         0 => Applied,
         1 => Refused(refusal),
         2 => Executed(totals),
         3 => Removed(removal),
-    }
-    AbilityChange in 2 bits else 1 {
+    }, unsent [Inhibited, Resumed, StacksChanged, TimeChanged] else 0
+    AbilityChange in 2 bits {
         0 => Activated,
         1 => Committed,
         2 => Ended { cancelled } by ended,
-    }
-    CuePhase in 1 bits else 0 {
+    }, unsent [Granted, Revoked, Refused] else 1
+    CuePhase in 1 bits {
         0 => Burst,
         1 => Start,
-    }
-    EventKind in 3 bits else 5 {
+    }, unsent [Present, Stop, Cancel] else 0
+    EventKind in 3 bits {
         0 => Cue { tag, phase, magnitude, place } by cue,
         1 => Effect { effect, handle, change },
         2 => Ability { ability, change },
@@ -123,7 +137,7 @@ variants! {
         4 => Landed { id, spawn, place, hit } by landed,
         5 => Spawned,
         6 => TagChanged { tag, old, new },
-    }
+    }, unsent [Despawned, AttributeChanged, BaseChanged, Signal, Fault] else 5
 }
 
 /// What is not finite comes back as NaN.
@@ -170,7 +184,9 @@ impl Wire for EffectHandle {
 impl Wire for Totals {
     fn write(&self, to: &mut Writer<'_>) {
         to.bits.number(self.iter().len() as u64, 0);
-        self.iter().for_each(|total| to.put(&total));
+        for total in self.iter() {
+            to.put(&total);
+        }
     }
 
     fn read(from: &mut Reader<'_>) -> Read<Self> {
@@ -180,14 +196,24 @@ impl Wire for Totals {
     }
 }
 
+const _: () = assert!(Cause::COUNT == 5, "write and read the new field of Cause below");
+
 impl Wire for Cause {
     fn write(&self, to: &mut Writer<'_>) {
-        to.put(&((self.source, self.ability), (self.effect, (self.key, self.identity))));
+        to.put(&self.source);
+        to.put(&self.ability);
+        to.put(&self.effect);
+        to.put(&self.key);
+        to.put(&self.identity);
     }
 
     fn read(from: &mut Reader<'_>) -> Read<Self> {
         let mut cause = Self::default();
-        ((cause.source, cause.ability), (cause.effect, (cause.key, cause.identity))) = from.get()?;
+        cause.source = from.get()?;
+        cause.ability = from.get()?;
+        cause.effect = from.get()?;
+        cause.key = from.get()?;
+        cause.identity = from.get()?;
         Ok(cause)
     }
 }
