@@ -322,7 +322,9 @@ impl Client {
         for piece in bytes.chunks(PIECE) {
             frames.push(piece)?;
             while let Some(frame) = frames.next_frame()? {
-                self.take_message(ServerMessage::decode(frame)?)?;
+                if let Some(message) = ServerMessage::read(frame)?.message {
+                    self.take_message(message)?;
+                }
             }
         }
         self.connection.frames = Some(frames);

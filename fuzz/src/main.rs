@@ -55,7 +55,7 @@ fn control(bytes: &[u8]) {
     for mut frames in [FrameReader::for_server(), FrameReader::for_client()] {
         if frames.push(bytes).is_ok() {
             while let Ok(Some(frame)) = frames.next_frame() {
-                let _ = (Hello::decode(frame), ClientMessage::decode(frame), ServerMessage::decode(frame));
+                let _ = (Hello::decode(frame), ClientMessage::read(frame), ServerMessage::read(frame));
             }
         }
     }

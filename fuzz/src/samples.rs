@@ -1,6 +1,5 @@
 //! Real messages from a short fight in the arena.
 
-use miniz_oxide::inflate::decompress_to_vec;
 use portent_protocol::{SharedRules, internal::*};
 use portent_sim::{
     Command, EntityId, Key, NewEntity, Target, Tick, World,
@@ -62,8 +61,7 @@ impl Samples {
         };
         packet.write(replicas.schema(), 1162, &mut commands);
         let shared = SharedRules::new(&rules).expect("the arena is small");
-        let Ok(ServerMessage::Rules(sent)) = ServerMessage::decode(&shared.frame()[4..]) else { unreachable!() };
-        let encoded_rules = decompress_to_vec(sent).expect("they are real");
+        let encoded_rules = encode_rules(&rules);
         let hello = HelloData { token: "token".into(), rules: Some(shared.hash()), ..HelloData::default() }.frame();
         Self { world, encoded_rules, hello, commands, datagrams: sent.0 }
     }

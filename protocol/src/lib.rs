@@ -27,7 +27,10 @@ pub use crate::{
 pub mod internal {
     pub use crate::{
         command::{Ack, CommandPacket, Sample},
-        control::{ClientMessage, HelloData, RulesHash, ServerMessage, Welcome, decode_rules, hash_rules, write_frame},
+        control::{
+            ClientMessage, HelloData, Received, RulesHash, ServerMessage, Welcome, decode_rules, encode_rules,
+            hash_rules, write_frame,
+        },
         delta::checksum,
         pace::{Bucket, SendRate},
         replication::*,

@@ -14,11 +14,14 @@ pub(super) fn encode(value: &impl Serialize, out: &mut Vec<u8>) {
         .expect("messages have no sequence of unknown length, and a vector takes any bytes");
 }
 
+/// Reads a value from the front of `bytes`, and returns it with the bytes that follow it.
+///
 /// `CLAIM` counts each integer at its full width, so it must be eight times the longest frame.
-pub(super) fn decode<'a, T: Deserialize<'a>, const CLAIM: usize>(bytes: &'a [u8]) -> Result<T, WireError> {
+pub(super) fn decode_front<'a, T: Deserialize<'a>, const CLAIM: usize>(
+    bytes: &'a [u8],
+) -> Result<(T, &'a [u8]), WireError> {
     match bincode::serde::borrow_decode_from_slice(bytes, config::standard().with_limit::<CLAIM>()) {
-        Ok((value, read)) if read == bytes.len() => Ok(value),
-        Ok(_) => Err(WireError::Trailing),
+        Ok((value, read)) => Ok((value, &bytes[read..])),
         Err(DecodeError::UnexpectedEnd { .. }) => Err(WireError::Truncated),
         Err(DecodeError::LimitExceeded) => Err(WireError::TooLarge),
         Err(_) => Err(WireError::Invalid("a value of no known kind")),

@@ -1,4 +1,11 @@
 //! The messages of the control stream.
+//!
+//! A message is the number of its kind, then its fields in order. The hello starts with the version instead. Messages
+//! can grow in two ways that an older reader ignores, and so without a new version:
+//!
+//! - A new kind goes last in its enum, and raises that enum's `KINDS`.
+//! - A new field goes after all that the message has. An older sender leaves it out, so its reader takes it from the
+//!   bytes that `codec::decode_front` leaves over, if there are any.
 
 use std::{fmt, ops::Deref};
 
@@ -8,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::{Reason, RulesHash, VERSION, codec, write_frame};
 use crate::{WireError, limits};
 
+/// What the decoder may claim for one frame. It counts a one-byte integer as up to eight.
 const CLIENT_CLAIM: usize = 8 * limits::CLIENT_FRAME;
 const SERVER_CLAIM: usize = 8 * limits::SERVER_FRAME;
 /// Leaves more keys than any player can use, so that they cannot wrap.
@@ -25,7 +33,7 @@ impl Hello {
         if client != VERSION {
             return Err(Reason::VersionMismatch { server: VERSION, client });
         }
-        let data: HelloData = codec::decode::<_, CLIENT_CLAIM>(rest)?;
+        let (data, _later_fields) = codec::decode_front::<HelloData, CLIENT_CLAIM>(rest)?;
         if data.token.len() > limits::TOKEN {
             return Err(Reason::TooLarge);
         }
@@ -68,22 +76,26 @@ pub fn goodbye(reason: Reason) -> Vec<u8> {
     frame
 }
 
+/// The fields of a [`Hello`].
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HelloData {
     /// The frame's first two bytes, in every version.
     #[serde(skip)]
     pub version: u16,
+    /// The admission token; empty if the client has none.
     pub token: String,
-    /// Of the rules that the client has.
+    /// The hash of the rules that the client has.
     pub rules: Option<RulesHash>,
     /// The shared extensions that the client links.
     pub extensions: Vec<String>,
+    /// The secret from an earlier welcome, by which a player without a token gets their entity back.
     pub resume: Option<[u8; 16]>,
     /// Keys go on counting across connections, so that no number means two things to the game.
     pub next_key: Key,
 }
 
 impl HelloData {
+    /// The hello's frame, with its length.
     pub fn frame(&self) -> Vec<u8> {
         let mut frame = Vec::new();
         write_frame(&mut frame, |out| {
@@ -96,8 +108,14 @@ impl HelloData {
 
 impl Default for HelloData {
     fn default() -> Self {
-        let (token, extensions) = Default::default();
-        Self { version: VERSION, token, rules: None, extensions, resume: None, next_key: Key::new(1) }
+        Self {
+            version: VERSION,
+            token: String::new(),
+            rules: None,
+            extensions: Vec::new(),
+            resume: None,
+            next_key: Key::new(1),
+        }
     }
 }
 
@@ -108,19 +126,48 @@ impl fmt::Debug for HelloData {
     }
 }
 
+/// One frame, read as far as this version understands it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Received<M> {
+    /// None if it is of a later kind.
+    pub message: Option<M>,
+    /// The bytes that were passed over: later fields, or the whole of a later kind. They count against a rate limit.
+    pub ignored: usize,
+}
+
+impl<'a, M: Deserialize<'a>> Received<M> {
+    /// Reads a frame of the enum `M`, which has `kinds` variants.
+    fn read<const CLAIM: usize>(frame: &'a [u8], kinds: u32) -> Result<Self, WireError> {
+        let (kind, _fields) = codec::decode_front::<u32, CLAIM>(frame)?;
+        if kind >= kinds {
+            return Ok(Self { message: None, ignored: frame.len() });
+        }
+        let (message, later_fields) = codec::decode_front::<M, CLAIM>(frame)?;
+        Ok(Self { message: Some(message), ignored: later_fields.len() })
+    }
+
+    fn known(self) -> Result<M, WireError> {
+        self.message.ok_or(WireError::Invalid("a message of no known kind"))
+    }
+}
+
 /// What a client sends after its hello.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ClientMessage<'a> {
     /// The player leaves for good, and wants no grace.
     Goodbye,
+    /// A message for the room's logic.
     Game(&'a [u8]),
-    /// The update of this entity that came on a stream has been read.
+    /// An update that came on a stream has been read.
     StreamRead {
+        /// The entity that it was about.
         entity: EntityId,
+        /// The client holds that state, or a newer one.
         applied: bool,
     },
-    /// This many bytes of the rules have arrived, and more are awaited.
+    /// Part of the rules has arrived, and more is awaited.
     RulesProgress {
+        /// The bytes so far.
         received: usize,
     },
     /// The rules that were last sent have arrived and are valid, so the client can play.
@@ -128,48 +175,77 @@ pub enum ClientMessage<'a> {
 }
 
 impl<'a> ClientMessage<'a> {
+    /// How many kinds this version knows.
+    pub const KINDS: u32 = 5;
+
+    /// Appends the message's frame.
     pub fn write(&self, out: &mut Vec<u8>) {
         write_frame(out, |out| codec::encode(self, out));
     }
 
-    pub fn decode(frame: &'a [u8]) -> Result<Self, WireError> {
-        match codec::decode::<_, CLIENT_CLAIM>(frame)? {
-            Self::Game(bytes) if bytes.len() > limits::GAME_MESSAGE => Err(WireError::TooLarge),
-            message => Ok(message),
+    /// Reads a frame, and passes over what a later release has added.
+    pub fn read(frame: &'a [u8]) -> Result<Received<Self>, WireError> {
+        let received = Received::read::<CLIENT_CLAIM>(frame, Self::KINDS)?;
+        match received.message {
+            Some(Self::Game(bytes)) if bytes.len() > limits::GAME_MESSAGE => Err(WireError::TooLarge),
+            _ => Ok(received),
         }
+    }
+
+    /// As [`Self::read`], but a later kind is an error.
+    pub fn decode(frame: &'a [u8]) -> Result<Self, WireError> {
+        Self::read(frame)?.known()
     }
 }
 
+/// What a server sends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ServerMessage<'a> {
     /// A [`Reason::close_code`]. It stays the first variant in every version.
     Goodbye(u64),
     /// Compressed with DEFLATE. It comes before the welcome, unless the client has these rules.
     Rules(&'a [u8]),
+    /// The player is admitted.
     Welcome(Welcome),
+    /// A message from the room's logic.
     Game(&'a [u8]),
-    /// The server stops within this time.
+    /// The server is about to stop.
     Draining {
+        /// The most milliseconds until then.
         millis: u32,
     },
 }
 
 impl<'a> ServerMessage<'a> {
+    /// How many kinds this version knows.
+    pub const KINDS: u32 = 5;
+
+    /// Appends the message's frame.
     pub fn write(&self, out: &mut Vec<u8>) {
         write_frame(out, |out| codec::encode(self, out));
     }
 
-    pub fn decode(frame: &'a [u8]) -> Result<Self, WireError> {
-        match codec::decode::<_, SERVER_CLAIM>(frame)? {
-            Self::Game(bytes) if bytes.len() > limits::GAME_MESSAGE => Err(WireError::TooLarge),
-            message => Ok(message),
+    /// Reads a frame, and passes over what a later release has added.
+    pub fn read(frame: &'a [u8]) -> Result<Received<Self>, WireError> {
+        let received = Received::read::<SERVER_CLAIM>(frame, Self::KINDS)?;
+        match received.message {
+            Some(Self::Game(bytes)) if bytes.len() > limits::GAME_MESSAGE => Err(WireError::TooLarge),
+            _ => Ok(received),
         }
+    }
+
+    /// As [`Self::read`], but a later kind is an error.
+    pub fn decode(frame: &'a [u8]) -> Result<Self, WireError> {
+        Self::read(frame)?.known()
     }
 }
 
+/// What a client needs in order to play in a room.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Welcome {
+    /// The hash of the room's rules.
     pub rules: RulesHash,
+    /// The player's entity.
     pub entity: EntityId,
     /// The room's last tick.
     pub tick: Tick,
@@ -179,6 +255,7 @@ pub struct Welcome {
     pub send_rate: u32,
     /// The entity is the one that this player had before.
     pub resumed: bool,
+    /// The secret to put in the hello of a later connection.
     pub resume: Option<[u8; 16]>,
 }
 

@@ -32,8 +32,7 @@ pub struct SharedRules {
 impl SharedRules {
     /// Fails if the rules take over 64 MiB.
     pub fn new(rules: &Rules) -> Result<Self, WireError> {
-        let mut encoded = Vec::new();
-        codec::encode(rules.data(), &mut encoded);
+        let encoded = encode_rules(rules);
         if encoded.len() > limits::RULES {
             return Err(WireError::TooLarge);
         }
@@ -70,6 +69,14 @@ impl fmt::Debug for SharedRules {
     }
 }
 
+/// The rules as they are before compression.
+pub fn encode_rules(rules: &Rules) -> Vec<u8> {
+    let mut encoded = Vec::new();
+    codec::encode(rules.data(), &mut encoded);
+    encoded
+}
+
+/// The hash of the content of a [`ServerMessage::Rules`].
 pub fn hash_rules(bytes: &[u8]) -> RulesHash {
     Sha256::digest(bytes).into()
 }
@@ -80,6 +87,11 @@ pub fn decode_rules(bytes: &[u8]) -> Result<Rules, String> {
         TINFLStatus::HasMoreOutput => format!("the rules take over {} MiB", limits::RULES >> 20),
         _ => format!("the rules cannot be decompressed: {error}"),
     })?;
-    let data: RulesData = codec::decode::<_, { 8 * limits::RULES }>(&encoded).map_err(|error| error.to_string())?;
+    let (data, rest) =
+        codec::decode_front::<RulesData, { 8 * limits::RULES }>(&encoded).map_err(|error| error.to_string())?;
+    // Unlike a message, the rules cannot be read in part: both ends must run all of them.
+    if !rest.is_empty() {
+        return Err(WireError::Trailing.to_string());
+    }
     Rules::from_data(data).map_err(|error| error.to_string())
 }

@@ -52,11 +52,34 @@ fn a_frame_past_the_limit_is_refused_by_its_length_alone() {
 }
 
 #[test]
-fn a_message_with_bytes_after_it_is_refused() {
-    let mut frame = Vec::new();
-    ClientMessage::StreamRead { entity: EntityId::new(4), applied: true }.write(&mut frame);
-    frame.push(0);
-    assert_eq!(ClientMessage::decode(&frame[4..]), Err(WireError::Trailing));
+fn later_fields_are_passed_over_and_counted() {
+    let later = |frame: &[u8]| [&frame[4..], &[7, 255, 0]].concat();
+
+    let (message, mut frame) = (ClientMessage::StreamRead { entity: EntityId::new(4), applied: true }, Vec::new());
+    message.write(&mut frame);
+    assert_eq!(ClientMessage::read(&frame[4..]), Ok(Received { message: Some(message), ignored: 0 }));
+    assert_eq!(ClientMessage::read(&later(&frame)), Ok(Received { message: Some(message), ignored: 3 }));
+    assert_eq!(ClientMessage::read(&frame[4..frame.len() - 1]), Err(WireError::Truncated));
+
+    let message = Some(ServerMessage::Goodbye(Reason::Full.close_code()));
+    assert_eq!(ServerMessage::read(&later(&goodbye(Reason::Full))), Ok(Received { message, ignored: 3 }));
+
+    let hello = HelloData { token: "sesame".into(), ..HelloData::default() };
+    assert_eq!(*Hello::decode(&later(&hello.frame())).unwrap(), hello);
+}
+
+#[test]
+fn a_later_kind_is_passed_over_and_counted() {
+    let frame = |kind: u32| [kind as u8, 1, 2, 3];
+    assert_eq!(ClientMessage::read(&frame(ClientMessage::KINDS)), Ok(Received { message: None, ignored: 4 }));
+    assert_eq!(ServerMessage::read(&frame(ServerMessage::KINDS)), Ok(Received { message: None, ignored: 4 }));
+    assert_eq!(ClientMessage::read(&[]), Err(WireError::Truncated));
+}
+
+#[test]
+fn rules_with_bytes_after_them_are_refused() {
+    let longer = [encode_rules(&portent_content::arena()), vec![0]].concat();
+    assert_eq!(decode_rules(&compress_to_vec(&longer, 1)).unwrap_err(), WireError::Trailing.to_string());
 }
 
 #[test]

@@ -135,7 +135,18 @@ impl Room {
         self.stats.bytes_in += frame.len() as u64;
         let tick = self.game.world.tick();
         let rules_bytes = self.rules.frame().len();
-        let handled = match ClientMessage::decode(frame) {
+        let message = match ClientMessage::read(frame) {
+            // What a later release has added is passed over, but is paid for as a game message is.
+            Ok(read) if read.ignored > 0 && !connection.messages.take_message(read.ignored, now) => {
+                Err(Reason::RateLimit)
+            }
+            Ok(read) => {
+                let Some(message) = read.message else { return };
+                Ok(message)
+            }
+            Err(error) => Err(error.into()),
+        };
+        let handled = match message {
             // Each answers a stream, so the room itself sets their rate.
             Ok(ClientMessage::StreamRead { entity, applied }) => {
                 connection.viewer.stream_read(entity, applied).map_err(Reason::from)
@@ -150,7 +161,7 @@ impl Room {
             }
             Ok(ClientMessage::RulesReady) => connection.note_download(rules_bytes, tick, now),
             Ok(ClientMessage::Goodbye) => return self.game.seats.dismiss(entity, Reason::Left, tick),
-            Err(error) => Err(error.into()),
+            Err(reason) => Err(reason),
         };
         if let Err(reason) = handled {
             self.game.seats.hang_up(entity, Some(reason), tick);
