@@ -14,3 +14,4 @@ mod runner;
 mod short_lived;
 mod simulation;
 mod viewing;
+mod wire_bytes;
