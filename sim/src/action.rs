@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::{
     CuePhase, EventKind, Fault, NewGrant, Removal, Totals,
     ability::Start,
-    expr::{Frame, Gap, RunAt},
+    expr::{Frame, NoValue, RunAt},
     extension::Extension,
     id::*,
     limits,
@@ -35,14 +35,14 @@ impl Sim<'_> {
     fn run_actions(&mut self, frame: &mut Frame<'_>, block: Option<BlockId>, totals: &mut Totals) -> Flow {
         let Some(block) = block else { return Flow::Next };
         let lineage = frame.lineage;
-        let mut flow = self.catch_up(frame);
+        let mut flow = self.settle_and_resume(frame);
         for (index, action) in self.rules.def(block).iter().enumerate() {
             if flow == Flow::Stop {
                 break;
             }
             frame.lineage = lineage.step((block.index() as u64) << 32 | index as u64);
             let ran = self.deeper(frame.holder, frame.cause(), |sim| match sim.run_action(frame, action, totals) {
-                Flow::Next => sim.catch_up(frame),
+                Flow::Next => sim.settle_and_resume(frame),
                 Flow::Stop => Flow::Stop,
             });
             flow = ran.unwrap_or(Flow::Stop);
@@ -52,7 +52,7 @@ impl Sim<'_> {
     }
 
     /// Lets consequences happen. They may have ended the frame's run, moved it on, or changed what it remembers.
-    fn catch_up(&mut self, frame: &mut Frame<'_>) -> Flow {
+    fn settle_and_resume(&mut self, frame: &mut Frame<'_>) -> Flow {
         self.settle();
         let Some(at) = frame.run else { return Flow::Next };
         match self.run(frame.holder, at.id).filter(|run| RunAt::of(run) == at && !run.suspended) {
@@ -64,11 +64,12 @@ impl Sim<'_> {
         }
     }
 
+    /// Runs an action that goes to nobody, or hands one that has recipients to [`Self::address`].
     fn run_action(&mut self, frame: &mut Frame<'_>, action: &Action, totals: &mut Totals) -> Flow {
         match &action.kind {
             ActionKind::Let { name, value } => {
                 let value = match self.number(frame, *value) {
-                    Err(Gap::NotFinite) => return Flow::Next,
+                    Err(NoValue::NotFinite) => return Flow::Next,
                     value => value.map_or(Num::UNKNOWN, Num::new),
                 };
                 if !frame.memory.locals.set(*name, value) {
@@ -92,8 +93,26 @@ impl Sim<'_> {
                 return if self.commit_or_end(frame, *cost, *cooldown) { Flow::Next } else { Flow::Stop };
             }
             ActionKind::Play { timeline, rate } => self.play(frame, *timeline, *rate),
-            ActionKind::End => frame.run.into_iter().for_each(|run| self.end_run(frame.holder, run.id, false)),
-            _ => self.address(frame, action, totals),
+            ActionKind::End => {
+                if let Some(run) = frame.run {
+                    self.end_run(frame.holder, run.id, false);
+                }
+            }
+            ActionKind::Attribute { .. }
+            | ActionKind::Apply { .. }
+            | ActionKind::Remove { .. }
+            | ActionKind::Adjust { .. }
+            | ActionKind::AddTag(_)
+            | ActionKind::RemoveTag(_)
+            | ActionKind::Event { .. }
+            | ActionKind::Cue { .. }
+            | ActionKind::Activate { .. }
+            | ActionKind::Cancel(_)
+            | ActionKind::Grant { .. }
+            | ActionKind::Revoke(_)
+            | ActionKind::Move(_)
+            | ActionKind::Spawn(_)
+            | ActionKind::Extension(_) => self.address(frame, action, totals),
         }
         Flow::Next
     }
@@ -106,12 +125,15 @@ impl Sim<'_> {
             Role::Target if frame.focus.is_none() => frame.memory.targets.entities.clone(),
             _ => to.into_iter().collect(),
         };
+        // A cue for a target that is only a point shows at that point.
         if let (ActionKind::Cue { tag, magnitude }, Some(point)) = (&action.kind, frame.memory.targets.point)
             && action.to == Role::Target
             && recipients.is_empty()
             && let Ok(magnitude) = self.optional(frame, *magnitude)
         {
-            let (tag, magnitude, place) = (*tag, magnitude.unwrap_or(0.0), Some(point.get()));
+            let tag = *tag;
+            let magnitude = magnitude.unwrap_or(0.0);
+            let place = Some(point.get());
             self.world.emit(
                 frame.holder,
                 frame.cause(),
@@ -122,9 +144,11 @@ impl Sim<'_> {
             if index > 0 {
                 self.settle();
             }
-            let aimed = action.to == Role::Target || matches!(action.kind, ActionKind::Extension(_));
+
             let mut frame = frame.step(entity.get().into());
-            frame.focus = Some(entity).filter(|_| aimed).or(frame.focus);
+            if action.to == Role::Target || matches!(action.kind, ActionKind::Extension(_)) {
+                frame.focus = Some(entity);
+            }
             // Another player's entity is not predicted, but what a departed maker's spawn shows or launches goes on.
             if self.world.store.slot(entity).is_some() {
                 let _ = self.act(&frame, &action.kind, entity, source, totals);
@@ -132,6 +156,7 @@ impl Sim<'_> {
         }
     }
 
+    /// Runs an action on one of its recipients.
     fn act(
         &mut self,
         frame: &Frame<'_>,
@@ -139,15 +164,17 @@ impl Sim<'_> {
         entity: EntityId,
         source: Option<EntityId>,
         totals: &mut Totals,
-    ) -> Result<(), Gap> {
+    ) -> Result<(), NoValue> {
         let cause = crate::Cause { source, key: frame.lineage.key_of(source), ..frame.cause() };
         match kind {
             ActionKind::Attribute { attribute, operation, magnitude } => {
                 let magnitude = self.number(frame, *magnitude)?;
                 let done = self.modify(&frame.on(entity, source), &[(*attribute, *operation, magnitude)]);
-                done.iter()
-                    .filter(|_| entity == frame.holder)
-                    .for_each(|(attribute, amount)| totals.add(attribute, amount));
+                if entity == frame.holder {
+                    for (attribute, amount) in done.iter() {
+                        totals.add(attribute, amount);
+                    }
+                }
             }
             ActionKind::Apply { effect, stacks, passed } => {
                 let stacks = self.optional(frame, *stacks)?.map_or(1, |stacks| (stacks as u32).min(limits::STACKS));
@@ -165,25 +192,27 @@ impl Sim<'_> {
             ActionKind::AddTag(tag) => self.add_tag(entity, *tag, true, cause),
             ActionKind::RemoveTag(tag) => self.remove_tag(entity, *tag, true, cause),
             ActionKind::Event { tag, magnitude, passed } => {
-                let (magnitude, heritage) = (self.magnitude(frame, *magnitude)?, self.pass_on(frame, passed)?);
-                let heard = EventData { tag: Some(*tag), instigator: source, magnitude, heritage };
-                self.send(frame, entity, &heard, &frame.memory.targets);
+                let magnitude = self.magnitude(frame, *magnitude)?;
+                let heritage = self.pass_on(frame, passed)?;
+                let event = EventData { tag: Some(*tag), instigator: source, magnitude, heritage };
+                self.send(frame, entity, &event, &frame.memory.targets);
             }
             ActionKind::Cue { tag, magnitude } => {
                 let magnitude = self.optional(frame, *magnitude)?.unwrap_or(0.0);
-                self.burst(&Frame { source, ..frame.clone() }, self.stage_for(frame, entity), *tag, magnitude);
+                self.burst(&Frame { source, ..frame.clone() }, self.cue_holder(frame, entity), *tag, magnitude);
             }
             ActionKind::Activate { abilities, magnitude } => {
                 let magnitude = self.magnitude(frame, *magnitude)?;
-                let heard = EventData { tag: None, instigator: source, magnitude, heritage: frame.heritage() };
-                self.activate_all(frame, entity, *abilities, &heard);
+                let event = EventData { tag: None, instigator: source, magnitude, heritage: frame.heritage() };
+                self.activate_all(frame, entity, *abilities, &event);
             }
             ActionKind::Cancel(abilities) => {
                 let rules = self.rules;
                 self.cancel_runs(entity, |run| abilities.matches(rules, run.ability));
             }
             ActionKind::Grant { abilities, level } => {
-                let (rules, level) = (self.rules, self.optional(frame, *level)?.unwrap_or(1.0));
+                let rules = self.rules;
+                let level = self.optional(frame, *level)?.unwrap_or(1.0);
                 for ability in abilities.among(rules) {
                     let _ = self.grant(
                         frame,
@@ -201,9 +230,10 @@ impl Sim<'_> {
             ActionKind::Spawn(launch) => self.launch_from(frame, entity, launch)?,
             ActionKind::Extension(call) => {
                 if let Some(Extension::Action(action)) = self.setup.extension(call) {
-                    self.lend(&Frame { source, ..frame.clone() }, Some(call), |scope| action(scope));
+                    self.with_scope(&Frame { source, ..frame.clone() }, Some(call), |scope| action(scope));
                 }
             }
+            // These go to nobody, so `run_action` has run them.
             ActionKind::Let { .. }
             | ActionKind::If { .. }
             | ActionKind::Find(_)
@@ -216,17 +246,19 @@ impl Sim<'_> {
     }
 
     /// The magnitude of an event, which a client may send on without knowing.
-    fn magnitude(&mut self, frame: &Frame<'_>, magnitude: Option<ExprId>) -> Result<Num, Gap> {
+    fn magnitude(&mut self, frame: &Frame<'_>, magnitude: Option<ExprId>) -> Result<Num, NoValue> {
         match self.optional(frame, magnitude) {
-            Err(Gap::Unknown) => Ok(Num::UNKNOWN),
+            Err(NoValue::Unknown) => Ok(Num::UNKNOWN),
             value => Ok(Num::new(value?.unwrap_or(0.0))),
         }
     }
 
     /// Nobody watches an entity that has despawned, so its spawn's cue shows on the target.
-    fn stage_for(&self, frame: &Frame<'_>, entity: EntityId) -> EntityId {
-        let target = frame.memory.targets.entities.first().filter(|_| self.world.store.state(entity).is_none());
-        target.copied().unwrap_or(entity)
+    fn cue_holder(&self, frame: &Frame<'_>, entity: EntityId) -> EntityId {
+        if self.world.store.state(entity).is_some() {
+            return entity;
+        }
+        frame.memory.targets.entities.first().copied().unwrap_or(entity)
     }
 
     fn adjust(
@@ -235,7 +267,7 @@ impl Sim<'_> {
         entity: EntityId,
         effects: &EffectQuery,
         remaining: ExprId,
-    ) -> Result<(), Gap> {
+    ) -> Result<(), NoValue> {
         for (id, _) in self.matching(frame, entity, effects) {
             let left = self.world.effect(crate::EffectHandle::new(entity, id)).and_then(|effect| effect.remaining());
             if let Some(value) = left {
@@ -247,14 +279,15 @@ impl Sim<'_> {
     }
 
     /// A name is tried even if it is not granted, so that the refusal is reported.
-    fn activate_all(&mut self, frame: &Frame<'_>, entity: EntityId, abilities: AbilityQuery, heard: &EventData) {
+    fn activate_all(&mut self, frame: &Frame<'_>, entity: EntityId, abilities: AbilityQuery, event: &EventData) {
         let Some(state) = self.world.store.state(entity) else { return };
         let chosen = abilities
             .among(self.rules)
             .filter(|&it| matches!(abilities, AbilityQuery::Named(_)) || state.is_granted(it));
         for ability in chosen.collect::<SmallVec<[_; 4]>>() {
             let mut start = Start::new(ability, Some(frame.lineage));
-            (start.memory.event, start.memory.targets) = (Some(heard.clone()), frame.memory.targets.clone());
+            start.memory.event = Some(event.clone());
+            start.memory.targets = frame.memory.targets.clone();
             let _ = self.activate(entity, start);
         }
     }

@@ -150,7 +150,9 @@ impl Totals {
 impl FromIterator<(AttributeId, f32)> for Totals {
     fn from_iter<I: IntoIterator<Item = (AttributeId, f32)>>(amounts: I) -> Self {
         let mut totals = Self::default();
-        amounts.into_iter().for_each(|(attribute, amount)| totals.add(attribute, amount));
+        for (attribute, amount) in amounts {
+            totals.add(attribute, amount);
+        }
         totals
     }
 }

@@ -16,13 +16,13 @@ use crate::{
 #[must_use]
 pub struct Extensions(BTreeMap<String, Extension>);
 
-type Reader<T> = Arc<dyn Fn(&Scope<'_>) -> Option<T> + Send + Sync>;
+type ReadFn<T> = Arc<dyn Fn(&Scope<'_>) -> Option<T> + Send + Sync>;
 
 #[derive(Clone)]
 pub(crate) enum Extension {
-    Function(Reader<f32>),
+    Function(ReadFn<f32>),
     Action(Arc<dyn Fn(&mut ScopeMut<'_>) + Send + Sync>),
-    Wait(Reader<bool>),
+    Wait(ReadFn<bool>),
     Component(Arc<dyn Component>),
     Hooks(Arc<dyn AttributeHooks>),
 }

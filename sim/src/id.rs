@@ -134,7 +134,7 @@ impl fmt::Display for Key {
 /// Names something that happened, alike on the server, on the client and after a replay.
 ///
 /// It is a hash of the path that led there: origin, cause, place in the definition, target and count at that place.
-/// No tick and nothing that another player did goes into it.
+/// What a player's key causes has no tick in its path, and nothing that another player did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Identity(u32);
 

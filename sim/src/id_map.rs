@@ -124,7 +124,8 @@ impl<V> IdMap<V> {
 pub fn find_by_id<T>(items: &[T], id: EntityId, id_of: impl Fn(&T) -> EntityId) -> Option<usize> {
     let from_first = id.get().checked_sub(id_of(items.first()?).get())? as usize;
     let to_last = id_of(items.last()?).get().checked_sub(id.get())? as usize;
-    let (least, most) = ((items.len() - 1).saturating_sub(to_last), from_first.min(items.len() - 1));
+    let least = (items.len() - 1).saturating_sub(to_last);
+    let most = from_first.min(items.len() - 1);
     Some(least + items.get(least..=most)?.binary_search_by_key(&id, id_of).ok()?)
 }
 
@@ -146,7 +147,9 @@ mod tests {
 
     #[test]
     fn it_agrees_with_a_standard_map() {
-        let (mut random, mut map, mut model) = (fastrand::Rng::with_seed(1), IdMap::default(), BTreeMap::new());
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut map = IdMap::default();
+        let mut model = BTreeMap::new();
         for value in 0..2000 {
             let id = EntityId::new(random.u32(..40));
             match random.u8(..20) {

@@ -212,7 +212,8 @@ impl<'a> Entity<'a> {
 
     /// The timeline that it plays.
     pub fn timeline(&self) -> Option<TimelinePosition> {
-        let (playing, rate) = (self.state.timeline?, self.state.timeline?.rate.get());
+        let playing = self.state.timeline?;
+        let rate = playing.rate.get();
         let position = self.now.saturating_since(playing.started).seconds(self.rules.tick_rate()) * rate;
         Some(TimelinePosition { timeline: playing.timeline, position, rate })
     }

@@ -36,7 +36,8 @@ impl Happened {
                 EventKind::Launched { spawn, .. } => self.spawns.push(spawn),
                 EventKind::Cue { phase: CuePhase::Stop, .. } => _ = stopped.insert(event.cause.identity),
                 EventKind::Cue { tag, phase: CuePhase::Start, .. } => {
-                    let (entity, id) = (event.entity, event.cause.identity);
+                    let entity = event.entity;
+                    let id = event.cause.identity;
                     let lasts =
                         world.state(entity).is_some_and(|it| it.owned && it.cues.iter().any(|cue| cue.id == id));
                     if lasts && !stopped.contains(&id) {

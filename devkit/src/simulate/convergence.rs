@@ -21,22 +21,26 @@ pub(super) fn check(client: &Client, world: &World, history: &History, view_dist
     Convergence.requires(client.status() == Status::Playing, || format!("it is {:?}", client.status()))?;
     Convergence.requires(client.pending_keys() == 0, || format!("{} keys have no verdict", client.pending_keys()))?;
     let slack = world.rules().tick_rate().ticks(STALENESS);
-    let (now, recently, predicted, confirmed) =
-        (world.tick(), world.tick() - slack, client.tick(), client.confirmed_tick());
+    let now = world.tick();
+    let recently = world.tick() - slack;
+    let predicted = client.tick();
+    let confirmed = client.confirmed_tick();
     let in_step = confirmed >= recently && (now..=now + slack).contains(&predicted);
     Convergence
         .requires(in_step, || format!("at tick {now} it has confirmed {confirmed} and predicted {predicted}"))?;
 
     let me = client.id().and_then(|id| world.entity(id));
     for entity in world.entities() {
-        let (id, share) = (entity.id(), me.map_or(0.0, |me| distance(me, entity)) / view_distance);
+        let id = entity.id();
+        let share = me.map_or(0.0, |me| distance(me, entity)) / view_distance;
         let right = if client.entity(id).is_some() { share <= 1.0 + DOUBT } else { share >= 1.0 - DOUBT };
         Convergence.requires(right, || {
             format!("{id} is at {share} of the view distance, and is seen as {:?}", client.entity(id))
         })?;
     }
     client.confirmed_states().try_for_each(|(tick, state)| {
-        let (id, mut seen) = (state.id, state.clone());
+        let id = state.id;
+        let mut seen = state.clone();
         let audience = if Some(id) == client.id() { Audience::Owner } else { Audience::Observer };
         comparable(&mut seen, audience);
         let fresh = world.entity(id).is_some()

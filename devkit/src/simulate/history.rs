@@ -95,7 +95,11 @@ impl History {
 pub(super) fn comparable(state: &mut EntityState, audience: Audience) {
     if audience == Audience::Observer {
         state.avatar = None;
-        state.effects.iter_mut().for_each(|effect| effect.id = Identity::default());
-        state.cues.iter_mut().for_each(|cue| cue.id = Identity::default());
+        for effect in state.effects.iter_mut() {
+            effect.id = Identity::default();
+        }
+        for cue in state.cues.iter_mut() {
+            cue.id = Identity::default();
+        }
     }
 }

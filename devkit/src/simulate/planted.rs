@@ -67,7 +67,9 @@ fn a_cue_that_repeats_or_is_left_running_is_caught() {
 #[test]
 fn a_hidden_attribute_that_arrives_is_caught() {
     let reveal = |state: &mut EntityState| {
-        state.attributes.iter_mut().filter(|it| it.base.known().is_none()).for_each(|it| it.base = Num::ONE);
+        for it in state.attributes.iter_mut().filter(|it| it.base.known().is_none()) {
+            it.base = Num::ONE;
+        }
     };
     assert_eq!(caught(|it| tamper_with_another(it, reveal)), Guarantee::Secrets);
 }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use portent_client::Client;
-use portent_server::RoomLogic;
+use portent_server::{RoomConfig, RoomLogic};
 use portent_sim::{AbilityId, Command, EntityId, Event, Key, NewEntity, Operation, Refusal, Spec, Target, Tick, World};
 
 use super::{completeness::Happened, history::History};
@@ -10,6 +10,8 @@ use crate::{Seat, rig::Director};
 
 /// Ticks for which the room's logic hides one entity from one viewer.
 const VETO: u64 = 20;
+/// Ticks between those that are over their budget, on average: about one in each run.
+const OVERWORK_EVERY: u32 = 300;
 
 pub(super) struct Play {
     pub history: History,
@@ -56,19 +58,23 @@ impl Play {
     }
 
     fn command(&mut self, client: &Client) -> Option<Command> {
-        let (rules, me) = (client.rules()?, client.me()?);
+        let rules = client.rules()?;
+        let me = client.me()?;
         let input = self.rng.choice(rules.inputs());
         let ability = self.rng.choice(me.grants()).map(|grant| grant.ability);
         let seen: Vec<_> = client.entities().map(|entity| entity.id()).collect();
         let is_hidden = |id: &EntityId| self.history.vetoes.contains(&(me.id(), *id, self.history.tick));
         let hidden: Vec<_> = self.entities.iter().copied().filter(is_hidden).collect();
-        let (here, offset) = (me.position().unwrap_or_default(), self.direction());
+        let here = me.position().unwrap_or_default();
+        let offset = self.direction();
         let target = match self.rng.bool() {
             true => Target::Entity(self.rng.choice(seen)?),
             false => Target::Point([here[0] + offset[0] * 8.0, 0.0, here[2] + offset[2] * 8.0]),
         };
         // A player may remember an entity that has been hidden since.
-        if let Some(remembered) = self.rng.choice(hidden).filter(|_| self.rng.u8(..4) == 0) {
+        if let Some(remembered) = self.rng.choice(hidden)
+            && self.rng.u8(..4) == 0
+        {
             return Some(Command::ActivateAt(ability?, Target::Entity(remembered)));
         }
         Some(match self.rng.u8(..16) {
@@ -82,11 +88,24 @@ impl Play {
         })
     }
 
+    /// Spends the tick's budget of work once or twice over, so that projectiles wait and keys are rejected.
+    fn overwork(&mut self, world: &mut World) -> Option<()> {
+        let entity = world.entities().next()?;
+        let absent = world.rules().tags().find(|&tag| !entity.has_tag(tag))?;
+        let entity = entity.id();
+        let goal = RoomConfig::default().work_per_tick * self.rng.u64(1..=2);
+        while world.work() <= goal {
+            world.remove_tag(entity, absent).ok()?;
+        }
+        Some(())
+    }
+
     /// What a studio's own logic might do: things that no client can foresee.
     fn meddle(&mut self, world: &mut World) -> Option<()> {
-        let (rules, entities) =
-            (world.rules().clone(), world.entities().map(|it| (it.id(), it.is_player())).collect::<Vec<_>>());
-        let ((target, is_player), source) = (*self.rng.choice(&entities)?, self.rng.choice(&entities).map(|it| it.0));
+        let rules = world.rules().clone();
+        let entities = world.entities().map(|it| (it.id(), it.is_player())).collect::<Vec<_>>();
+        let (target, is_player) = *self.rng.choice(&entities)?;
+        let source = self.rng.choice(&entities).map(|it| it.0);
         match self.rng.u8(..12) {
             0 if !is_player => world.despawn(target).ok(),
             1 if entities.len() < 12 => {
@@ -99,6 +118,7 @@ impl Play {
                 let handles: Vec<_> = removable.map(|effect| effect.handle()).collect();
                 world.remove_effect(self.rng.choice(handles)?, None).then_some(())
             }
+            4 => world.teleport(target, self.direction().map(|part| part * 8.0)).ok(),
             _ => {
                 let spec = Spec::new(self.rng.choice(rules.effects())?).source(source);
                 world
@@ -115,7 +135,12 @@ impl portent_server::internal::Probe for Play {
         if self.lively && self.rng.u8(..6) == 0 {
             self.meddle(world);
         }
-        if let Some(secret) = world.rules().attribute(super::trial::SECRET).filter(|_| self.lively) {
+        if self.lively && self.rng.u32(..OVERWORK_EVERY) == 0 {
+            self.overwork(world);
+        }
+        if self.lively
+            && let Some(secret) = world.rules().attribute(super::trial::SECRET)
+        {
             // Whether it changes at all is as secret as its value. The calls are the same, since they move luck on.
             for id in world.entities().map(|entity| entity.id()).collect::<Vec<_>>() {
                 let change = if self.secrets.u8(..8) == 0 { self.secrets.f32() } else { 0.0 };

@@ -64,9 +64,10 @@ pub(super) struct Evidence<'a> {
 
 impl Trial {
     pub fn new(simulator: &Simulator, seed: u64, secrets: u64) -> Result<Self, Violation> {
-        let (rules, mut rng) = (simulator.game(seed), Rng::with_seed(seed));
-        let (config, storm) =
-            (weather::room(&mut rng, rules), Duration::from_secs(2) + weather::skewed(&mut rng, 16_000));
+        let rules = simulator.game(seed);
+        let mut rng = Rng::with_seed(seed);
+        let config = weather::room(&mut rng, rules);
+        let storm = Duration::from_secs(2) + weather::skewed(&mut rng, 16_000);
         let veto = Veto {
             until: Tick::default() + rules.tick_rate().ticks(if rng.bool() { storm / 2 } else { Duration::ZERO }),
         };
@@ -87,12 +88,16 @@ impl Trial {
         checked.map_err(|broken| broken.at(self.seed, self.rig.now()))?;
         let mut coverage =
             Coverage { simulated: self.rig.now(), streams: self.rig.room().stats().streams, ..Coverage::default() };
-        self.players.iter().for_each(|player| coverage += player.witness.coverage);
+        for player in &self.players {
+            coverage += player.witness.coverage;
+        }
         Ok((coverage, self.rig.digest()))
     }
 
     fn weather_storm(&mut self, plant: &mut impl FnMut(Evidence<'_>)) -> Checked {
-        (0..self.rng.usize(2..4)).for_each(|_| self.connect(None));
+        for _ in 0..self.rng.usize(2..4) {
+            self.connect(None);
+        }
         while self.rig.now() < self.storm {
             let calm = weather::skewed(&mut self.rng, 1500);
             self.pass(calm, plant)?;
@@ -134,7 +139,8 @@ impl Trial {
         self.pass(Duration::from_millis(700), plant)?;
         self.play.lively = false;
 
-        let (deadline, mut waiting) = (self.rig.now() + HEALING, self.open_seats());
+        let deadline = self.rig.now() + HEALING;
+        let mut waiting = self.open_seats();
         loop {
             self.pass(Duration::from_millis(200), plant)?;
             let mut behind = Ok(());
@@ -165,9 +171,12 @@ impl Trial {
             return Ok(());
         }
         // The game is told of what it predicts before the server does it, so its tally begins earlier.
-        self.players.iter_mut().for_each(|player| player.witness.told = Told::default());
+        for player in &mut self.players {
+            player.witness.told = Told::default();
+        }
         self.pass(IN_TRANSIT, plant)?;
-        (self.play.happened, self.play.lively) = (Some(Happened::default()), true);
+        self.play.happened = Some(Happened::default());
+        self.play.lively = true;
         self.pass(CALM, plant)?;
         let happened = self.play.happened.take().unwrap_or_default();
         self.play.lively = false;
@@ -181,10 +190,13 @@ impl Trial {
 
     /// Everybody leaves, which must end all that was open and give the room's memory back.
     fn empty(&mut self, plant: &mut impl FnMut(Evidence<'_>)) -> Checked {
-        self.open_seats().into_iter().for_each(|seat| self.rig.client_mut(seat).close());
+        for seat in self.open_seats() {
+            self.rig.client_mut(seat).close();
+        }
         self.pass(Duration::from_millis(300), plant)?;
         self.players.iter().try_for_each(|player| player.witness.finish())?;
-        let (world, held) = (self.rig.world(), self.rig.room().footprint());
+        let world = self.rig.world();
+        let held = self.rig.room().footprint();
         let things = 1 + world.entities().count() + world.spawns().count();
         Guarantee::Memory.requires(held <= things * FOOTPRINT_OF_ONE, || format!("an empty room holds {held} items"))
     }
@@ -207,7 +219,8 @@ impl Trial {
     }
 
     fn seat(&mut self, name: String) -> Seat {
-        let (rate, prediction) = (weather::send_rate(&mut self.rng, self.rig.world().rules()), self.rng.u8(..10) > 0);
+        let rate = weather::send_rate(&mut self.rng, self.rig.world().rules());
+        let prediction = self.rng.u8(..10) > 0;
         let seat = self.rig.connect(&name, |client| {
             let client = client.prediction(prediction);
             match rate {

@@ -75,8 +75,13 @@ impl Witness {
     /// A client that has missed the server's records cannot tell which of its bursts did not happen, and leaves
     /// them. One of those may really happen later, and is then no repeat.
     fn doubt_bursts(&mut self, blind: bool, history: &History) {
-        for (&(entity, id, _), in_doubt) in self.bursts.iter_mut().filter(|_| blind) {
-            *in_doubt |= !history.had_burst(entity, id, self.confirmed);
+        if !blind {
+            return;
+        }
+        for (&(entity, id, _), in_doubt) in &mut self.bursts {
+            if !history.had_burst(entity, id, self.confirmed) {
+                *in_doubt = true;
+            }
         }
     }
 
@@ -92,7 +97,9 @@ impl Witness {
                 self.coverage.clients = 1;
                 if self.entity.replace(entity) != Some(entity) {
                     self.answered()?;
-                    (self.last_key, self.compared, self.values) = Default::default();
+                    self.last_key = Default::default();
+                    self.compared = Default::default();
+                    self.values = Default::default();
                 }
             }
             Event::Reconnecting { reason, .. } | Event::Closed { reason, .. } => {
@@ -113,7 +120,8 @@ impl Witness {
             Event::Issued { key, command, .. } => {
                 Keys.requires(key > self.last_key, || format!("key {key} was issued after key {}", self.last_key))?;
                 self.pending.insert(key, command);
-                (self.last_key, self.coverage.keys) = (key, self.coverage.keys + 1);
+                self.last_key = key;
+                self.coverage.keys = self.coverage.keys + 1;
             }
             Event::Confirmed { key, ability, .. } => self.verdict(client, key, ability, Ok(()), history)?,
             Event::Rejected { key, ability, reason, .. } => {
@@ -216,7 +224,8 @@ impl Witness {
         state: &EntityState,
         history: &History,
     ) -> Checked {
-        let (id, place) = (state.id, state.avatar.map(|avatar| avatar.position.get()));
+        let id = state.id;
+        let place = state.avatar.map(|avatar| avatar.position.get());
         let last = self.compared.insert(id, (tick, place));
         let audience = if id == me { Audience::Owner } else { Audience::Observer };
         if let Some(place) = place.filter(|&place| last.is_none_or(|last| last.1 != Some(place))) {
@@ -251,7 +260,8 @@ impl Witness {
 
 /// Judged from the rules alone, so that a fault in the projection cannot hide itself.
 fn shows_secrets(rules: &Rules, state: &EntityState, audience: Audience) -> bool {
-    let (data, owner) = (rules.data(), audience == Audience::Owner);
+    let data = rules.data();
+    let owner = audience == Audience::Owner;
     let least = if owner { Visibility::Owner } else { Visibility::Everyone };
     let hidden = state.attributes.iter().filter(|attribute| data[attribute.id].visible < least);
     let effects = !state.effects.is_empty() && !data[state.archetype].full_replication;

@@ -36,7 +36,8 @@ impl Sim<'_> {
     pub fn activate(&mut self, entity: EntityId, start: Start) -> Result<(), Refusal> {
         self.settle();
         let state = self.world.store.state(entity).ok_or(Refusal::NoSuchEntity)?;
-        let (ability, counted) = (start.ability, start.lineage.is_none());
+        let ability = start.ability;
+        let counted = start.lineage.is_none();
         let lineage = start.lineage.unwrap_or_else(|| Lineage::of_count(entity, state.count(ability).starts));
         let grant = state.grants.iter().find(|grant| {
             grant.ability == ability && !grant.leaving && start.grant.is_none_or(|wanted| wanted == grant.id)
@@ -80,7 +81,8 @@ impl Sim<'_> {
         start: &Start,
         run: &mut Run,
     ) -> Result<(), Refusal> {
-        let (def, here) = (self.rules.def(run.ability), self.runs_here(state, run.ability));
+        let def = self.rules.def(run.ability);
+        let here = self.runs_here(state, run.ability);
         if start.by_client && !def.clients_may_start || !here && !self.world.predicts() {
             return Err(Refusal::NotAllowed);
         }
@@ -123,7 +125,9 @@ impl Sim<'_> {
     }
 
     fn start(&mut self, entity: EntityId, run: Run, counted: bool, chosen: bool) {
-        let (rules, id, ability) = (self.rules, run.id, run.ability);
+        let rules = self.rules;
+        let id = run.id;
+        let ability = run.ability;
         let def = rules.def(ability);
         let Some(state) = self.world.store.state(entity) else { return };
         if state.running(ability) >= usize::from(def.max_runs.max(1))
@@ -146,7 +150,9 @@ impl Sim<'_> {
         state.runs.push(run);
         self.world.mark_dirty(entity, &[Topic::Abilities]);
         self.report_ability(entity, Cause { identity: id, ..frame.cause() }, ability, AbilityChange::Activated);
-        def.grants_tags.iter().for_each(|&tag| self.add_tag(entity, tag, false, frame.cause()));
+        for &tag in def.grants_tags.iter() {
+            self.add_tag(entity, tag, false, frame.cause());
+        }
         if def.cancel_when.as_ref().is_some_and(|condition| self.scope(&frame).holds(condition) == Some(true)) {
             return self.end_run(entity, id, true);
         }

@@ -6,7 +6,7 @@ use crate::{
     AbilityChange, Operation, Refusal,
     attribute::Limits,
     effect::{Application, held_magnitude},
-    expr::{Frame, Gap},
+    expr::{Frame, NoValue},
     id::*,
     rules::{AbilityDef, Cooldown, Cost, NetPolicy, Passed},
     state::{EntityState, Heritage},
@@ -57,7 +57,7 @@ impl Sim<'_> {
         Ok(())
     }
 
-    fn cost(&self, frame: &Frame<'_>, def: &AbilityDef) -> Result<Steps, Gap> {
+    fn cost(&self, frame: &Frame<'_>, def: &AbilityDef) -> Result<Steps, NoValue> {
         match &def.cost {
             None => Ok(Steps::new()),
             Some(Cost::Amounts(amounts)) => (amounts.iter())
@@ -86,7 +86,9 @@ impl Sim<'_> {
             Err(Refusal::Unknown) => self.suspend(frame),
             Err(refusal) => {
                 self.report_ability(frame.holder, frame.cause(), ability, AbilityChange::Refused(refusal));
-                frame.run.into_iter().for_each(|run| self.end_run(frame.holder, run.id, true));
+                if let Some(run) = frame.run {
+                    self.end_run(frame.holder, run.id, true);
+                }
             }
         }
         ready.is_ok()
@@ -94,7 +96,8 @@ impl Sim<'_> {
 
     pub(super) fn pay(&mut self, frame: &Frame<'_>, cost: bool, cooldown: bool) {
         let Some(ability) = frame.ability else { return };
-        let (entity, def) = (frame.holder, self.rules.def(ability));
+        let entity = frame.holder;
+        let def = self.rules.def(ability);
         // A local ability must leave the state that the server knows as it is.
         if self.rules.links().luck
             && def.net != NetPolicy::LocalOnly
@@ -106,16 +109,18 @@ impl Sim<'_> {
         self.report_ability(entity, frame.cause(), ability, AbilityChange::Committed);
         // Both are priced before either is paid.
         let steps = if cost && matches!(def.cost, Some(Cost::Amounts(_))) { self.cost(frame, def).ok() } else { None };
-        let cooling = frame.step(1);
-        match def.cooldown {
-            Some(Cooldown::Time { effect, duration }) if cooldown => self.start_cooldown(&cooling, effect, duration),
-            Some(Cooldown::Effect(effect)) if cooldown => self.apply_own(&cooling, effect),
-            _ => {}
+        if cooldown {
+            let cooling = frame.step(1);
+            match def.cooldown {
+                Some(Cooldown::Time { effect, duration }) => self.start_cooldown(&cooling, effect, duration),
+                Some(Cooldown::Effect(effect)) => self.apply_own(&cooling, effect),
+                None => {}
+            }
         }
-        match (&def.cost, steps) {
-            (Some(Cost::Effect(effect)), _) if cost => self.apply_own(&frame.step(2), *effect),
-            (_, Some(steps)) => drop(self.modify(&frame.step(2), &steps)),
-            _ => {}
+        if let Some(steps) = steps {
+            self.modify(&frame.step(2), &steps);
+        } else if cost && let Some(Cost::Effect(effect)) = def.cost {
+            self.apply_own(&frame.step(2), effect);
         }
     }
 

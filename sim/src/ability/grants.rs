@@ -47,7 +47,9 @@ impl Sim<'_> {
         let grants = self.world.store.state(entity).map_or(&[][..], |state| &state.grants);
         let runs = self.runs_where(entity, |run| grants.iter().any(|grant| grant.id == run.grant && chosen(grant)));
         self.retire(entity, cause, chosen);
-        runs.into_iter().for_each(|run| self.end_run(entity, run, true));
+        for run in runs {
+            self.end_run(entity, run, true);
+        }
     }
 
     /// Lets the grants start nothing more. Each goes when its runs have ended.
@@ -74,7 +76,9 @@ impl Sim<'_> {
 
     fn each_grant(&mut self, entity: EntityId, chosen: impl Fn(&GrantState) -> bool, change: impl Fn(&mut GrantState)) {
         let grants = self.world.store.state_mut(entity).into_iter().flat_map(|state| &mut state.grants);
-        grants.filter(|grant| chosen(grant)).for_each(change);
+        for grant in grants.filter(|grant| chosen(grant)) {
+            change(grant);
+        }
     }
 
     pub(super) fn drop_finished_grants(&mut self, entity: EntityId, cause: Cause) {

@@ -34,7 +34,8 @@ impl Verdict {
 
 impl Sim<'_> {
     pub fn command(&mut self, entity: EntityId, key: Key, command: Command) -> Verdict {
-        let (data, lineage) = (self.rules.data(), Lineage::of_key(entity, key));
+        let data = self.rules.data();
+        let lineage = Lineage::of_key(entity, key);
         let Some(inputs) = self.world.store.state(entity).map(|state| state.inputs) else {
             return Verdict::refused(Refusal::NoSuchEntity);
         };
@@ -93,11 +94,11 @@ impl Sim<'_> {
         let hearing =
             runs.iter().filter(|run| run.suspended || run.armed(self.rules).any(|(wait, _)| is_press(&wait.kind)));
         let hearing: SmallVec<[AbilityId; 4]> = hearing.map(|run| run.ability).collect();
-        let heard = self.queue_waits(entity, None, || None, is_press);
-        let mut verdict = heard.then(|| Verdict { ability: hearing.first().copied(), ..Verdict::DONE });
+        let reached_a_wait = self.queue_waits(entity, None, || None, is_press);
+        let mut verdict = reached_a_wait.then(|| Verdict { ability: hearing.first().copied(), ..Verdict::DONE });
         for grant in self.bound(entity, |grant| grant.input == Some(input)) {
             let def = self.rules.def(grant.ability);
-            if heard && hearing.contains(&grant.ability) {
+            if reached_a_wait && hearing.contains(&grant.ability) {
                 continue;
             }
             let start = Start { grant: Some(grant.id), by_client: true, ..Start::new(grant.ability, Some(lineage)) };
@@ -105,6 +106,7 @@ impl Sim<'_> {
                 Err(refusal) if refusal != Refusal::Unknown && def.repeat => continue,
                 result => result,
             };
+            // Of several abilities on one input, the verdict is that of one that started, or else of one that may have.
             let rank = |result: Result<(), Refusal>| (result.is_err(), result != Err(Refusal::Unknown));
             if def.net != NetPolicy::LocalOnly && verdict.is_none_or(|best| rank(result) < rank(best.result)) {
                 verdict = Some(Verdict { ability: Some(grant.ability), result });

@@ -20,11 +20,14 @@ impl Sim<'_> {
 
     /// Leaves the present state's waits behind, runs the new state's actions, and then arms its waits.
     pub(super) fn enter(&mut self, entity: EntityId, id: Identity, state: u8) {
-        let (rules, now, index) = (self.rules, self.world.now, usize::from(state));
+        let rules = self.rules;
+        let now = self.world.now;
+        let index = usize::from(state);
         let Some(run) = self.run_mut(entity, id) else { return };
         let def = rules.def(run.ability);
         let Some(entered) = def.states.get(index) else { return };
-        (run.state, run.entered) = (state, now);
+        run.state = state;
+        run.entered = now;
         run.waits.truncate(def.always.len());
         if run.visits.len() <= index {
             run.visits.resize(index + 1, 0);
@@ -56,7 +59,8 @@ impl Sim<'_> {
 
     /// Leaves the rest of the frame's run to the server.
     pub fn suspend(&mut self, frame: &Frame<'_>) {
-        if let Some(at) = frame.run.filter(|_| self.world.predicts())
+        if self.world.predicts()
+            && let Some(at) = frame.run
             && let Some(run) = self.run_mut(frame.holder, at.id)
         {
             run.suspended = true;
@@ -88,7 +92,9 @@ impl Sim<'_> {
             avatar.forced.take_if(|forced| forced.run == Some(id) && !forced.imposed);
         }
         self.world.mark_dirty(entity, &[Topic::Abilities]);
-        def.grants_tags.iter().for_each(|&tag| self.remove_tag(entity, tag, false, frame.cause()));
+        for &tag in def.grants_tags.iter() {
+            self.remove_tag(entity, tag, false, frame.cause());
+        }
         self.report_ability(
             entity,
             Cause { identity: id, ..frame.cause() },

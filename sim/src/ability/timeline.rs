@@ -2,7 +2,7 @@
 
 use crate::{
     Fault, Rules,
-    expr::{Frame, Gap, Lineage},
+    expr::{Frame, Lineage, NoValue},
     id::*,
     rules::WaitKind,
     state::{EventData, Num, Playing, Targets},
@@ -10,20 +10,20 @@ use crate::{
     world::Sim,
 };
 
-pub(crate) enum Step {
+pub(crate) enum TimelineStep {
     Mark(TagId),
     BlendOut,
     Finish,
 }
 
 /// What a timeline does next, and when.
-pub(crate) fn timeline_due(rules: &Rules, playing: &Playing) -> (Moment, Step) {
+pub(crate) fn timeline_due(rules: &Rules, playing: &Playing) -> (Moment, TimelineStep) {
     let def = rules.def(playing.timeline);
     let blend = (!playing.blending_out).then(|| def.length.saturating_sub(def.blend_out));
     let (millis, step) = match (def.marks.get(usize::from(playing.marks)), blend) {
-        (Some(&(at, tag)), _) if blend.is_none_or(|blend| at <= blend) => (at, Step::Mark(tag)),
-        (_, Some(blend)) => (blend, Step::BlendOut),
-        _ => (def.length.max(1), Step::Finish),
+        (Some(&(at, tag)), _) if blend.is_none_or(|blend| at <= blend) => (at, TimelineStep::Mark(tag)),
+        (_, Some(blend)) => (blend, TimelineStep::BlendOut),
+        _ => (def.length.max(1), TimelineStep::Finish),
     };
     let scaled = (f64::from(millis) / f64::from(playing.rate.get())).round() as u32;
     // Time must pass, or a run that plays again on a mark or at the end would never let the tick finish.
@@ -39,7 +39,7 @@ impl Sim<'_> {
         let rate = match rates {
             [Ok(own), Ok(given)] if (own * given).is_finite() && own * given > 0.0 => own * given,
             [Ok(_), Ok(_)] => return self.world.fault(frame.holder, frame.cause(), Fault::NotFinite),
-            [Err(Gap::Unknown), _] | [_, Err(Gap::Unknown)] => return self.suspend(frame),
+            [Err(NoValue::Unknown), _] | [_, Err(NoValue::Unknown)] => return self.suspend(frame),
             _ => return,
         };
         let playing =
@@ -53,25 +53,26 @@ impl Sim<'_> {
     pub fn advance_timeline(&mut self, entity: EntityId) {
         let Some(state) = self.world.store.state_mut(entity) else { return };
         let Some(playing) = &mut state.timeline else { return };
-        let (run, mark) = (playing.run, playing.marks);
+        let run = playing.run;
+        let mark = playing.marks;
         match timeline_due(self.rules, playing).1 {
-            Step::Mark(tag) => {
+            TimelineStep::Mark(tag) => {
                 playing.marks += 1;
                 let frame = state.run(run).map(|run| Frame::of_run(self.rules, state, run));
                 let frame = frame.unwrap_or_else(|| Frame::new(entity, Some(entity), Lineage::default()));
-                let heard = EventData {
+                let event = EventData {
                     tag: Some(tag),
                     instigator: Some(entity),
                     magnitude: Num::ZERO,
                     heritage: frame.heritage(),
                 };
-                self.send(&frame.step(mark.into()), entity, &heard, &Targets::default());
+                self.send(&frame.step(mark.into()), entity, &event, &Targets::default());
             }
-            Step::BlendOut => {
+            TimelineStep::BlendOut => {
                 playing.blending_out = true;
                 self.notify_run(entity, run, |wait| *wait == WaitKind::TimelineBlendingOut);
             }
-            Step::Finish => {
+            TimelineStep::Finish => {
                 state.timeline = None;
                 self.notify_run(entity, run, |wait| *wait == WaitKind::TimelineFinished);
             }

@@ -22,16 +22,19 @@ pub(crate) struct Triggered {
 
 impl Sim<'_> {
     /// Sends a gameplay event. Waits hear it before triggers, so a run that it starts does not hear it again.
-    pub fn send(&mut self, frame: &Frame<'_>, entity: EntityId, heard: &EventData, targets: &Targets) {
-        let (rules, Some(tag)) = (self.rules, heard.tag) else { return };
-        let source = heard.instigator;
+    pub fn send(&mut self, frame: &Frame<'_>, entity: EntityId, event: &EventData, targets: &Targets) {
+        let rules = self.rules;
+        let Some(tag) = event.tag else { return };
+        let source = event.instigator;
         let cause = Cause { source, key: frame.lineage.key_of(source), ..frame.cause() };
-        if let (Some(magnitude), Some(_)) = (heard.magnitude.known(), self.world.store.state(entity)) {
+        if let Some(magnitude) = event.magnitude.known()
+            && self.world.store.state(entity).is_some()
+        {
             self.world.emit(entity, cause, EventKind::Signal { tag, magnitude });
         }
         let hears = |wait: &WaitKind| matches!(wait, WaitKind::Event(wanted) if rules.tag_matches(tag, *wanted));
-        self.queue_waits(entity, None, || Some(heard.clone()), hears);
-        let memory = || Memory { event: Some(heard.clone()), targets: targets.clone(), ..Memory::default() };
+        self.queue_waits(entity, None, || Some(event.clone()), hears);
+        let memory = || Memory { event: Some(event.clone()), targets: targets.clone(), ..Memory::default() };
         self.queue_triggers(
             entity,
             None,
@@ -44,8 +47,8 @@ impl Sim<'_> {
     /// A tag has appeared or gone.
     pub fn trigger_on_tag(&mut self, entity: EntityId, tag: TagId, appeared: bool, cause: Cause) {
         if appeared {
-            let heard = EventData { tag: Some(tag), instigator: cause.source, ..EventData::default() };
-            let memory = || Memory { event: Some(heard.clone()), ..Memory::default() };
+            let event = EventData { tag: Some(tag), instigator: cause.source, ..EventData::default() };
+            let memory = || Memory { event: Some(event.clone()), ..Memory::default() };
             let fires = |trigger| trigger == TriggerKind::TagAdded(tag) || trigger == TriggerKind::TagPresent(tag);
             return self.queue_triggers(entity, None, cause, memory, fires);
         }
@@ -91,17 +94,19 @@ impl Sim<'_> {
         let def = self.rules.def(grant.ability);
         let run = Run { id: cause, ability: grant.ability, grant: grant.id, memory, ..Run::default() };
         let frame = Frame { since: None, ..Frame::of_run(self.rules, state, &run) };
-        let heard = run.memory.event.as_ref().and_then(|event| event.tag);
+        let event_tag = run.memory.event.as_ref().and_then(|event| event.tag);
         let first = def.triggers[index].kind;
         let passes = def.triggers[index..].iter().any(|trigger| {
             let applies = match (first, trigger.kind) {
                 (TriggerKind::Event(_), TriggerKind::Event(tag)) => {
-                    heard.is_some_and(|it| self.rules.tag_matches(it, tag))
+                    event_tag.is_some_and(|it| self.rules.tag_matches(it, tag))
                 }
                 (TriggerKind::Event(_), _) | (_, TriggerKind::Event(_)) => false,
-                (_, TriggerKind::TagAdded(tag)) => heard == Some(tag),
-                (_, TriggerKind::TagPresent(tag)) => heard.is_none_or(|it| it == tag) && state.has_tag(self.rules, tag),
-                (_, TriggerKind::Granted) => heard.is_none(),
+                (_, TriggerKind::TagAdded(tag)) => event_tag == Some(tag),
+                (_, TriggerKind::TagPresent(tag)) => {
+                    event_tag.is_none_or(|it| it == tag) && state.has_tag(self.rules, tag)
+                }
+                (_, TriggerKind::Granted) => event_tag.is_none(),
             };
             applies && self.scope(&frame).holds(&trigger.condition) == Some(true)
         });

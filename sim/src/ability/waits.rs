@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::{
     Rules,
-    expr::{Frame, Gap, RunAt, Scope},
+    expr::{Frame, NoValue, RunAt, Scope},
     extension::Extension,
     id::*,
     rules::{Wait, WaitKind},
@@ -19,7 +19,7 @@ pub(crate) struct Firing {
     entity: EntityId,
     at: RunAt,
     index: usize,
-    heard: Option<EventData>,
+    event: Option<EventData>,
 }
 
 impl Run {
@@ -42,7 +42,8 @@ impl Sim<'_> {
     /// Arms the waits that are not armed yet. A run with nothing to wait for ends.
     pub(super) fn arm(&mut self, entity: EntityId, at: RunAt) {
         let (Some(frame), Some(run)) = (self.frame_at(entity, at), self.run(entity, at.id)) else { return };
-        let (now, rate) = (self.world.now, self.rules.tick_rate());
+        let now = self.world.now;
+        let rate = self.rules.tick_rate();
         let mut armed = SmallVec::<[WaitState; 4]>::new();
         for wait in run.wait_defs(self.rules).skip(run.waits.len()) {
             let mut state = WaitState::default();
@@ -53,11 +54,32 @@ impl Sim<'_> {
                         state.due = Some(now + span);
                         state.every = if matches!(wait.kind, WaitKind::Every(_)) { span } else { Span::default() };
                     }
-                    Err(Gap::Unknown) => return self.suspend(&frame),
-                    Err(Gap::NotFinite) => {}
+                    Err(NoValue::Unknown) => return self.suspend(&frame),
+                    Err(NoValue::NotFinite) => {}
                 },
-                WaitKind::EveryTick => (state.due, state.every) = (Some(Moment::of(now.due_tick().next())), Span::TICK),
-                _ => {}
+                WaitKind::EveryTick => {
+                    state.due = Some(Moment::of(now.due_tick().next()));
+                    state.every = Span::TICK;
+                }
+                // These have no timer.
+                WaitKind::Pressed(_)
+                | WaitKind::Released(_)
+                | WaitKind::Event(_)
+                | WaitKind::TagAdded(_)
+                | WaitKind::TagRemoved(_)
+                | WaitKind::When(_)
+                | WaitKind::AttributeChanged(_)
+                | WaitKind::EffectApplied(_)
+                | WaitKind::EffectRemoved(_)
+                | WaitKind::StacksChanged(_)
+                | WaitKind::TargetConfirmed
+                | WaitKind::TargetCancelled
+                | WaitKind::TimelineBlendingOut
+                | WaitKind::TimelineFinished
+                | WaitKind::TimelineInterrupted
+                | WaitKind::MoveFinished
+                | WaitKind::Landed
+                | WaitKind::Extension(_) => {}
             }
             armed.push(state);
         }
@@ -84,12 +106,13 @@ impl Sim<'_> {
         let Some(run) = self.run_mut(entity, id) else { return };
         let at = RunAt::of(run);
         let Some(wait) = run.waits.get_mut(index) else { return };
-        wait.due = wait.due.filter(|_| wait.every > Span::default()).map(|due| due + wait.every);
-        self.fire_wait(Firing { entity, at, index, heard: None });
+        let repeats = wait.every > Span::default();
+        wait.due = if repeats { wait.due.map(|due| due + wait.every) } else { None };
+        self.fire_wait(Firing { entity, at, index, event: None });
         self.end_if_idle(entity, at);
     }
 
-    pub fn fire_wait(&mut self, Firing { entity, at, index, heard }: Firing) {
+    pub fn fire_wait(&mut self, Firing { entity, at, index, event }: Firing) {
         let Some(run) = self.run(entity, at.id) else { return };
         // One of `always` outlasts the state in which it was noticed, and counts across states.
         let always = index < self.rules.def(run.ability).always.len();
@@ -99,7 +122,7 @@ impl Sim<'_> {
             frame.lineage.identity = at.id;
         }
         frame.lineage = frame.lineage.step((index as u64 + 1) << 32 | u64::from(state.fired));
-        frame.memory.event = heard.or(frame.memory.event.take());
+        frame.memory.event = event.or(frame.memory.event.take());
         let _ = self.deeper(entity, frame.cause(), |sim| match sim.scope(&frame).holds(&wait.condition) {
             None => sim.suspend(&frame),
             Some(false) => {}
@@ -121,8 +144,8 @@ impl Sim<'_> {
         magnitude: f32,
         wanted: impl Fn(&WaitKind) -> bool,
     ) {
-        let heard = || Some(EventData { instigator, magnitude: Num::new(magnitude), ..EventData::default() });
-        self.queue_waits(entity, None, heard, wanted);
+        let event = || Some(EventData { instigator, magnitude: Num::new(magnitude), ..EventData::default() });
+        self.queue_waits(entity, None, event, wanted);
     }
 
     /// Queues those waits of one run that `wanted` picks.
@@ -135,7 +158,7 @@ impl Sim<'_> {
         &mut self,
         entity: EntityId,
         only: Option<Identity>,
-        heard: impl Fn() -> Option<EventData>,
+        event: impl Fn() -> Option<EventData>,
         wanted: impl Fn(&WaitKind) -> bool,
     ) -> bool {
         let crate::World { store, cascade, .. } = &mut *self.world;
@@ -143,7 +166,7 @@ impl Sim<'_> {
         let mut any = false;
         for run in runs.iter().filter(|run| !run.suspended && only.is_none_or(|only| only == run.id)) {
             for (index, _) in run.armed(self.rules).enumerate().filter(|(_, (wait, _))| wanted(&wait.kind)) {
-                cascade.reactions.push(Reaction::Wait(Firing { entity, at: RunAt::of(run), index, heard: heard() }));
+                cascade.reactions.push(Reaction::Wait(Firing { entity, at: RunAt::of(run), index, event: event() }));
                 any = true;
             }
         }
@@ -164,7 +187,10 @@ impl Sim<'_> {
                 cancelled.push(run.id);
                 continue;
             }
-            for (index, (wait, armed)) in run.armed(self.rules).enumerate().filter(|_| !run.suspended) {
+            if run.suspended {
+                continue;
+            }
+            for (index, (wait, armed)) in run.armed(self.rules).enumerate() {
                 let holds = match &wait.kind {
                     WaitKind::Released(input) => Some(!state.holds_input(*input)),
                     WaitKind::TagAdded(tag) => Some(state.has_tag(self.rules, *tag)),
@@ -176,9 +202,29 @@ impl Sim<'_> {
                         }
                         _ => None,
                     },
-                    _ => None,
+                    // These are fired by a timer, or by whatever they wait for.
+                    WaitKind::After(_)
+                    | WaitKind::Every(_)
+                    | WaitKind::EveryTick
+                    | WaitKind::Pressed(_)
+                    | WaitKind::Event(_)
+                    | WaitKind::AttributeChanged(_)
+                    | WaitKind::EffectApplied(_)
+                    | WaitKind::EffectRemoved(_)
+                    | WaitKind::StacksChanged(_)
+                    | WaitKind::TargetConfirmed
+                    | WaitKind::TargetCancelled
+                    | WaitKind::TimelineBlendingOut
+                    | WaitKind::TimelineFinished
+                    | WaitKind::TimelineInterrupted
+                    | WaitKind::MoveFinished
+                    | WaitKind::Landed => None,
                 };
-                edges.extend(holds.filter(|&holds| holds != armed.holds).map(|holds| (RunAt::of(run), index, holds)));
+                if let Some(holds) = holds
+                    && holds != armed.holds
+                {
+                    edges.push((RunAt::of(run), index, holds));
+                }
             }
         }
         for id in cancelled {
@@ -189,7 +235,7 @@ impl Sim<'_> {
                 run.waits[index].holds = holds;
             }
             if holds {
-                self.world.cascade.reactions.push(Reaction::Wait(Firing { entity, at, index, heard: None }));
+                self.world.cascade.reactions.push(Reaction::Wait(Firing { entity, at, index, event: None }));
             }
         }
     }

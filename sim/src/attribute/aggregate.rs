@@ -8,7 +8,7 @@ use super::explain::{Contribution, ModifierStanding};
 use crate::{
     EffectHandle, Operation, Rules, SpecRef, World,
     effect::held_magnitude,
-    expr::{Frame, Gap, Lineage, Scope},
+    expr::{Frame, Lineage, NoValue, Scope},
     id::AttributeId,
     operation::divisor,
     rules::{Bound, Reads},
@@ -48,14 +48,17 @@ pub(crate) fn value_for(
     attribute: &AttributeState,
     reader: Option<SpecRef<'_>>,
     through: u8,
-) -> Result<f32, Gap> {
-    let base = attribute.base.known().filter(|_| world.setup.has_all_hooks(attribute.id)).ok_or(Gap::Unknown)?;
+) -> Result<f32, NoValue> {
+    if !world.setup.has_all_hooks(attribute.id) {
+        return Err(NoValue::Unknown);
+    }
+    let base = attribute.base.known().ok_or(NoValue::Unknown)?;
     let value =
         combine(base, &contributions(world, state, attribute.id, base, reader)?, through) - attribute.debt.get();
     if value.is_finite() {
         Ok(Limits::of(world.rules(), state, attribute.id).clamp(value))
     } else {
-        Err(Gap::NotFinite)
+        Err(NoValue::NotFinite)
     }
 }
 
@@ -66,7 +69,7 @@ pub(super) fn contributions(
     attribute: AttributeId,
     base: f32,
     reader: Option<SpecRef<'_>>,
-) -> Result<Contributions, Gap> {
+) -> Result<Contributions, NoValue> {
     let mut all = gather(world, state, attribute, reader)?;
     if all.is_empty() {
         return Ok(all);
@@ -104,7 +107,7 @@ fn gather(
     state: &EntityState,
     attribute: AttributeId,
     reader: Option<SpecRef<'_>>,
-) -> Result<Contributions, Gap> {
+) -> Result<Contributions, NoValue> {
     let rules = world.rules();
     let mut all = Contributions::new();
     for effect in world.store.slot(state.id).into_iter().flat_map(|slot| slot.modifying(attribute)) {
@@ -114,7 +117,7 @@ fn gather(
             let magnitude = match effect.magnitudes.get(index) {
                 Some(stored) if !for_reader => stored.and_then(|stored| stored.known()),
                 _ => match held_magnitude(world, &Frame { reader, ..Frame::steady(state.id, effect) }, modifier) {
-                    Err(Gap::NotFinite) => None,
+                    Err(NoValue::NotFinite) => None,
                     evaluated => evaluated?,
                 },
             };
@@ -141,7 +144,11 @@ fn gather(
 /// The channels in order, each feeding the next.
 pub(super) fn combine(base: f32, all: &[Contribution], through: u8) -> f32 {
     channels(all).take_while(|&channel| channel <= through).fold(base, |input, channel| {
-        let (mut add, mut multiply, mut divide, mut compound, mut add_final) = (0.0, 1.0, 1.0, 1.0, 0.0);
+        let mut add = 0.0;
+        let mut multiply = 1.0;
+        let mut divide = 1.0;
+        let mut compound = 1.0;
+        let mut add_final = 0.0;
         for (_, modifier) in counting(all).filter(|(_, modifier)| modifier.channel == channel) {
             let magnitude = modifier.magnitude;
             match modifier.operation {

@@ -2,39 +2,44 @@
 
 use smallvec::SmallVec;
 
-use super::update::{Stage, Staged};
+use super::update::{Batch, Staged};
 use crate::{Fault, Operation, Totals, expr::Frame, id::AttributeId, world::Sim};
 
 impl Sim<'_> {
     /// Applies each operation by itself, in order, to the frame's holder. Bounds apply once all of them are in.
     pub fn modify(&mut self, frame: &Frame<'_>, steps: &[(AttributeId, Operation, f32)]) -> Totals {
-        let (entity, mut totals) = (frame.holder, Totals::default());
+        let entity = frame.holder;
+        let mut totals = Totals::default();
         let Some(state) = self.world.store.state(entity) else { return totals };
-        let (mut stage, mut ran, mut skipped) = (Stage::new(), SmallVec::<[_; 4]>::new(), false);
+        let mut batch = Batch::new();
+        let mut ran = SmallVec::<[_; 4]>::new();
+        let mut skipped = false;
         for &(attribute, operation, magnitude) in steps {
-            let Some(stored) = state.attribute(attribute).filter(|_| self.setup.has_all_hooks(attribute)) else {
+            if !self.setup.has_all_hooks(attribute) {
                 continue;
-            };
+            }
+            let Some(stored) = state.attribute(attribute) else { continue };
             let Some(magnitude) = self.setup.hooks(attribute).try_fold(magnitude, |magnitude, (hooks, call)| {
                 hooks.before_execute(&self.scope(frame).with_arguments(call), attribute, operation, magnitude)
             }) else {
                 continue;
             };
-            let done = match self.stage(&mut stage, state, attribute) {
+            let done = match self.stage(&mut batch, state, attribute) {
                 Some(staged) => staged.apply(operation, magnitude, stored.shield.get() > 0.0),
                 None => magnitude.is_finite(),
             };
             if done {
                 ran.push((attribute, operation, magnitude));
+            } else {
+                skipped = true;
             }
-            skipped |= !done;
         }
         let worth = |sim: &Self, id| {
             let stored = sim.world.store.state(entity).and_then(|state| state.attribute(id));
             stored.map_or(0.0, |stored| stored.base.get() - stored.debt.get())
         };
-        let before: SmallVec<[_; 8]> = stage.iter().map(|staged| (staged.id, worth(self, staged.id))).collect();
-        self.store_staged(frame, stage);
+        let before: SmallVec<[_; 8]> = batch.iter().map(|staged| (staged.id, worth(self, staged.id))).collect();
+        self.store_staged(frame, batch);
         for (attribute, before) in before {
             totals.add(attribute, worth(self, attribute) - before);
         }
@@ -54,7 +59,8 @@ impl Sim<'_> {
         step: (AttributeId, Operation, f32),
         totals: &mut Totals,
     ) {
-        let ((attribute, operation, magnitude), def) = (step, self.rules.def(step.0));
+        let (attribute, operation, magnitude) = step;
+        let def = self.rules.def(step.0);
         let value = if def.meta { operation.apply(0.0, magnitude) } else { magnitude };
         if def.meta {
             totals.add(attribute, value);
@@ -68,7 +74,7 @@ impl Sim<'_> {
         for (index, (hooks, call)) in self.setup.hooks(attribute).enumerate() {
             let frame = frame.step(u64::MAX - index as u64);
             let _ = self.deeper(frame.holder, frame.cause(), |sim| {
-                sim.lend(&frame, Some(call), |scope| hooks.after_execute(scope, attribute, operation, magnitude));
+                sim.with_scope(&frame, Some(call), |scope| hooks.after_execute(scope, attribute, operation, magnitude));
             });
         }
     }
@@ -82,12 +88,17 @@ impl Staged {
             return false;
         }
         let gain = if matches!(operation, Operation::Add | Operation::AddFinal) { magnitude } else { new - self.base };
-        (self.base, self.debt) = match operation {
-            Operation::Override => (new, 0.0),
-            _ if !shielded => (new, self.debt),
-            _ if gain <= self.debt => (self.base, self.debt - gain),
-            _ => (self.base + (gain - self.debt), 0.0),
-        };
+        if operation == Operation::Override {
+            self.base = new;
+            self.debt = 0.0;
+        } else if !shielded {
+            self.base = new;
+        } else if gain <= self.debt {
+            self.debt -= gain;
+        } else {
+            self.base += gain - self.debt;
+            self.debt = 0.0;
+        }
         true
     }
 }

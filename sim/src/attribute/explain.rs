@@ -70,7 +70,8 @@ impl World {
     pub fn explain(&self, entity: EntityId, attribute: AttributeId) -> Option<Explanation> {
         let state = self.store.state(entity)?;
         let stored = state.attribute(attribute)?;
-        let (base, current) = (stored.base.known()?, stored.current.known()?);
+        let base = stored.base.known()?;
+        let current = stored.current.known()?;
         let Limits { min, max } = Limits::of(self.rules(), state, attribute);
         let modifiers = contributions(self, state, attribute, base, None).ok()?.into_vec();
         Some(Explanation { attribute, base, modifiers, debt: stored.debt.get(), min, max, current })

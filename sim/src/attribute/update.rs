@@ -20,7 +20,7 @@ pub(super) struct Staged {
     pub debt: f32,
 }
 
-pub(super) type Stage = SmallVec<[Staged; 8]>;
+pub(super) type Batch = SmallVec<[Staged; 8]>;
 
 /// A change that is not reported yet. Later ones in the same operation merge into it.
 #[derive(Clone)]
@@ -39,11 +39,11 @@ impl Sim<'_> {
     /// Works the attributes of the frame's holder out again, after their modifiers have changed.
     pub fn recompute(&mut self, frame: &Frame<'_>, attributes: impl IntoIterator<Item = AttributeId>) {
         let Some(state) = self.world.store.state(frame.holder) else { return };
-        let mut stage = Stage::new();
+        let mut batch = Batch::new();
         for attribute in attributes {
-            self.stage(&mut stage, state, attribute);
+            self.stage(&mut batch, state, attribute);
         }
-        self.store_staged(frame, stage);
+        self.store_staged(frame, batch);
     }
 
     /// An entity's starting values are within their bounds from the first, and that is no change. Gives each that
@@ -53,7 +53,7 @@ impl Sim<'_> {
         let mut attributes: Vec<_> = state.iter().flat_map(|state| &state.attributes).map(|it| it.id).collect();
         attributes.sort_by_key(|attribute| self.rules.links().attributes[attribute.index()].rank);
         let clamp = |attribute| {
-            let staged = *self.stage(&mut Stage::new(), self.world.store.state(frame.holder)?, attribute)?;
+            let staged = *self.stage(&mut Batch::new(), self.world.store.state(frame.holder)?, attribute)?;
             let (index, old, new) = self.evaluate_staged(frame, staged)?;
             self.world.store.state_mut(frame.holder)?.attributes[index] = new;
             (old.base != new.base).then_some((attribute, old.base, new.base))
@@ -64,48 +64,52 @@ impl Sim<'_> {
     /// The archetype's effects may have made room for a starting value that was clamped.
     pub fn restore_starting_values(&mut self, frame: &Frame<'_>, clamped: &[(AttributeId, Num, Num)]) {
         let Some(state) = self.world.store.state(frame.holder) else { return };
-        let mut stage = Stage::new();
+        let mut batch = Batch::new();
         for &(attribute, written, stored) in clamped {
-            if let Some(staged) = self.stage(&mut stage, state, attribute).filter(|staged| staged.base == stored.get())
+            if let Some(staged) = self.stage(&mut batch, state, attribute).filter(|staged| staged.base == stored.get())
             {
                 staged.base = written.get();
             }
         }
-        self.store_staged(frame, stage);
+        self.store_staged(frame, batch);
     }
 
-    /// The attribute's place on the stage; none if the entity lacks it, it stores nothing, or this end cannot tell.
+    /// The attribute's entry in the batch; none if the entity lacks it, it stores nothing, or this end cannot tell.
     pub(super) fn stage<'s>(
         &self,
-        stage: &'s mut Stage,
+        batch: &'s mut Batch,
         state: &EntityState,
         id: AttributeId,
     ) -> Option<&'s mut Staged> {
-        if let Some(index) = stage.iter().position(|staged| staged.id == id) {
-            return Some(&mut stage[index]);
+        if let Some(index) = batch.iter().position(|staged| staged.id == id) {
+            return Some(&mut batch[index]);
         }
-        let stored = state.attribute(id).filter(|_| !self.rules.def(id).meta && self.setup.has_all_hooks(id))?;
-        stage.push(Staged { id, base: stored.base.known()?, debt: stored.debt.get() });
-        stage.last_mut()
+        if self.rules.def(id).meta || !self.setup.has_all_hooks(id) {
+            return None;
+        }
+        let stored = state.attribute(id)?;
+        batch.push(Staged { id, base: stored.base.known()?, debt: stored.debt.get() });
+        batch.last_mut()
     }
 
     /// Stores each attribute after those that bound it, and takes in those that it bounds.
-    pub(super) fn store_staged(&mut self, frame: &Frame<'_>, mut stage: Stage) {
+    pub(super) fn store_staged(&mut self, frame: &Frame<'_>, mut batch: Batch) {
         let links = &self.rules.links().attributes;
-        while let Some(next) = (0..stage.len()).min_by_key(|&index| links[stage[index].id.index()].rank) {
-            let Some((index, old, new)) = self.evaluate_staged(frame, stage.remove(next)) else { continue };
+        while let Some(next) = (0..batch.len()).min_by_key(|&index| links[batch[index].id.index()].rank) {
+            let Some((index, old, new)) = self.evaluate_staged(frame, batch.remove(next)) else { continue };
             if old == new {
                 continue;
             }
             let Some(state) = self.world.store.state_mut(frame.holder) else { return };
             state.attributes[index] = new;
             self.note_change(frame, &old);
-            let Some(state) = self.world.store.state(frame.holder).filter(|_| old.current != new.current) else {
+            if old.current == new.current {
                 continue;
-            };
+            }
+            let Some(state) = self.world.store.state(frame.holder) else { return };
             for &bounded in &links[new.id.index()].bounds {
                 let def = self.rules.def(bounded);
-                if let Some(staged) = self.stage(&mut stage, state, bounded)
+                if let Some(staged) = self.stage(&mut batch, state, bounded)
                     && def.keep_ratio
                     && def.max == Some(Bound::Attribute(new.id))
                     && old.current.get() > 0.0
@@ -127,7 +131,8 @@ impl Sim<'_> {
         self.world.charge(frame.holder, frame.cause(), modifiers as u64 * work::LOOK);
         let state = self.world.store.state(frame.holder)?;
         let index = state.attribute_index(id)?;
-        let (old, limits) = (state.attributes[index], Limits::of(self.rules, state, id));
+        let old = state.attributes[index];
+        let limits = Limits::of(self.rules, state, id);
         let evaluate = |base| Some(combine(base, &contributions(self.world, state, id, base, None).ok()?, u8::MAX));
         let settle_base = |mut base: f32| {
             if limits.clamp(base) != old.base.get() {
@@ -139,12 +144,14 @@ impl Sim<'_> {
         };
         let finite = base.is_finite();
         base = settle_base(base);
-        let (mut value, mut shield) = (evaluate(base)?, 0.0);
+        let mut value = evaluate(base)?;
+        let mut shield = 0.0;
         if self.rules.def(id).absorbs {
             shield = (value - base).max(0.0);
             debt = (debt - (old.shield.get() - shield).max(0.0)).max(0.0);
             if shield == 0.0 && debt > 0.0 {
-                (base, debt) = (settle_base(base - debt), 0.0);
+                base = settle_base(base - debt);
+                debt = 0.0;
                 value = evaluate(base)?;
             }
             debt = limits.min.map_or(debt, |min| debt.min((value - min).max(0.0)));
@@ -168,7 +175,7 @@ impl Sim<'_> {
         let Some(slot) = self.world.store.slot_mut(entity) else { return };
         if !slot.unreported.contains(&attribute) {
             slot.unreported.push(attribute);
-            let spec = frame.spec.filter(|_| self.setup.reacts_to(attribute)).cloned();
+            let spec = if self.setup.reacts_to(attribute) { frame.spec.cloned() } else { None };
             let old = [old.base.get(), old.current.get()];
             let change = PendingChange { entity, attribute, old, cause: frame.cause(), lineage: frame.lineage, spec };
             self.world.cascade.changes.push(change);
@@ -215,7 +222,7 @@ impl Sim<'_> {
         };
         for (index, (hooks, call)) in self.setup.hooks(attribute).enumerate() {
             let _ = self.deeper(entity, cause, |sim| {
-                sim.lend(&frame.step(u64::MAX - index as u64), Some(call), |scope| {
+                sim.with_scope(&frame.step(u64::MAX - index as u64), Some(call), |scope| {
                     if old[0] != new[0] {
                         hooks.after_base_change(scope, attribute, old[0], new[0]);
                     }

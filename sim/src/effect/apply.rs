@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Opposed;
 use crate::{
     EffectChange, Fault, Refusal, SpecRef,
-    expr::{Frame, Gap, Lineage},
+    expr::{Frame, Lineage, NoValue},
     id::*,
     limits,
     rules::{Against, Lifetime, Passed},
@@ -125,7 +125,8 @@ impl Sim<'_> {
 
     /// What follows on every application of a lasting effect. Gives the instance if it is still there.
     pub(super) fn finish_application(&mut self, frame: &Frame<'_>, period_began: bool) -> Option<Identity> {
-        let (id, def) = (frame.instance?, self.rules.def(frame.effect?));
+        let id = frame.instance?;
+        let def = self.rules.def(frame.effect?);
         if period_began && def.execute_on_apply && def.period.is_some() {
             self.execute_period(frame.holder, id);
         }
@@ -144,8 +145,8 @@ impl Sim<'_> {
                 Ok(Some(magnitude)) => {
                     steps.push((modifier.attribute, modifier.operation, modifier.operation.stacked(magnitude, stacks)));
                 }
-                Err(Gap::NotFinite) => self.world.fault(frame.holder, frame.cause(), Fault::NotFinite),
-                Ok(None) | Err(Gap::Unknown) => {}
+                Err(NoValue::NotFinite) => self.world.fault(frame.holder, frame.cause(), Fault::NotFinite),
+                Ok(None) | Err(NoValue::Unknown) => {}
             }
         }
         let mut totals = self.modify(frame, &steps);

@@ -25,7 +25,7 @@ pub(crate) struct EffectIndex {
     /// Those of them that are asked. Built-in components answer alike for every instance, so the oldest stands for all.
     pub asked: Multimap<Against, Serial>,
     /// How many must be looked at on every tick.
-    pub restless: u32,
+    pub polled: u32,
     /// How many have a component of the game's own.
     pub extended: u32,
     /// Those whose live values may have changed.
@@ -104,7 +104,7 @@ impl EffectIndex {
         for &attribute in &linked.holds {
             self.by_attribute.insert(attribute, serial);
         }
-        self.restless += u32::from(linked.restless);
+        self.polled += u32::from(linked.polled);
         self.extended += u32::from(linked.extended);
         self.move_timer(serial, None, EffectTimer::next_of(effect));
         self.file_standing(rules, effect.def, serial, effect.inhibited);
@@ -120,7 +120,7 @@ impl EffectIndex {
         for &attribute in &linked.holds {
             self.by_attribute.remove(attribute, serial);
         }
-        self.restless -= u32::from(linked.restless);
+        self.polled -= u32::from(linked.polled);
         self.extended -= u32::from(linked.extended);
         self.move_timer(serial, EffectTimer::next_of(effect), None);
         self.unfile_standing(rules, effect.def, serial, effect.inhibited);
@@ -155,7 +155,7 @@ impl EffectIndex {
             inhibited,
             active_opposers,
             asked,
-            restless,
+            polled,
             extended,
             dirty_values,
             dirty_standings,
@@ -169,7 +169,7 @@ impl EffectIndex {
         inhibited.clear();
         active_opposers.clear();
         asked.clear();
-        *restless = 0;
+        *polled = 0;
         *extended = 0;
         dirty_values.0.clear();
         dirty_standings.0.clear();
@@ -180,7 +180,7 @@ impl EffectIndex {
         if inhibited {
             self.inhibited.insert(def, serial);
         } else if !linked.opposes.is_empty() {
-            let oldest = self.active_opposers.get(def).next().filter(|_| !linked.extended);
+            let oldest = self.representative(rules, def);
             self.active_opposers.insert(def, serial);
             if oldest.is_none_or(|oldest| serial < oldest) {
                 self.ask_instead(&linked.opposes, oldest, Some(serial));
@@ -194,11 +194,16 @@ impl EffectIndex {
             self.inhibited.remove(def, serial);
         } else if !linked.opposes.is_empty() {
             self.active_opposers.remove(def, serial);
-            let oldest = self.active_opposers.get(def).next().filter(|_| !linked.extended);
+            let oldest = self.representative(rules, def);
             if oldest.is_none_or(|oldest| serial < oldest) {
                 self.ask_instead(&linked.opposes, Some(serial), oldest);
             }
         }
+    }
+
+    /// The active instance that answers for all of its definition, if one does.
+    fn representative(&self, rules: &Rules, def: EffectId) -> Option<Serial> {
+        if rules.linked(def).extended { None } else { self.active_opposers.get(def).next() }
     }
 
     fn ask_instead(&mut self, kinds: &[Against], old: Option<Serial>, new: Option<Serial>) {

@@ -4,7 +4,7 @@ use super::index::{EffectTimer, Serial};
 use crate::{
     World,
     id::*,
-    rules::{ComponentDef, EffectQuery, Topic, Watch},
+    rules::{ComponentDef, EffectQuery, Topic, Watched},
     state::ActiveEffect,
     time::Moment,
     world::{Sim, Slot},
@@ -43,7 +43,10 @@ impl World {
     ) -> impl Iterator<Item = &'a ActiveEffect> {
         let slot = self.store.slot(entity);
         let named = slot.zip(query.effect).into_iter().flat_map(|(slot, def)| slot.instances(def));
-        let all = slot.filter(|_| query.effect.is_none()).into_iter().flat_map(|slot| &slot.state.effects);
+        let all = match slot {
+            Some(slot) if query.effect.is_none() => &slot.state.effects[..],
+            _ => &[],
+        };
         named.chain(all).filter(|effect| query.matches(self.rules(), effect.def, &effect.spec))
     }
 }
@@ -215,8 +218,8 @@ impl Sim<'_> {
         let watcher = Watcher { started, holder, serial };
         for &watch in &self.rules.linked(def).watches {
             let (watched, topic) = match watch {
-                Watch::Holder(topic) => (Some(holder), topic),
-                Watch::Source(topic) => (source, topic),
+                Watched::Holder(topic) => (Some(holder), topic),
+                Watched::Source(topic) => (source, topic),
             };
             let Some(slot) = watched.and_then(|watched| self.world.store.slot_mut(watched)) else { continue };
             if watching {

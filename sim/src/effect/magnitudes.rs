@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::{
     Fault, World,
-    expr::{Frame, Gap, Scope},
+    expr::{Frame, NoValue, Scope},
     id::*,
     rules::{Bound, Modifier, Reads, Role, Visibility},
     state::{ActiveEffect, Num},
@@ -12,9 +12,9 @@ use crate::{
 };
 
 /// A modifier's magnitude for one stack, or none while its `if` fails.
-pub(crate) fn held_magnitude(world: &World, frame: &Frame<'_>, modifier: &Modifier) -> Result<Option<f32>, Gap> {
+pub(crate) fn held_magnitude(world: &World, frame: &Frame<'_>, modifier: &Modifier) -> Result<Option<f32>, NoValue> {
     let scope = Scope::new(world, frame);
-    scope.holds(&modifier.condition).ok_or(Gap::Unknown)?.then(|| scope.finite(modifier.magnitude)).transpose()
+    scope.holds(&modifier.condition).ok_or(NoValue::Unknown)?.then(|| scope.finite(modifier.magnitude)).transpose()
 }
 
 impl Sim<'_> {
@@ -68,7 +68,7 @@ impl Sim<'_> {
             match held_magnitude(self.world, &frame, modifier) {
                 _ if self.world.predicts() && self.rules.def(modifier.attribute).visible == Visibility::Server => None,
                 Ok(magnitude) => magnitude.map(Num::new),
-                Err(Gap::Unknown) if self.world.predicts() => effect.magnitudes.get(index).copied().flatten(),
+                Err(NoValue::Unknown) if self.world.predicts() => effect.magnitudes.get(index).copied().flatten(),
                 Err(_) => {
                     finite = false;
                     None
@@ -94,9 +94,8 @@ impl Sim<'_> {
                 next += 1;
                 let effects = self.world.store.live_slot(entity).into_iter().flat_map(|slot| slot.modifying(attribute));
                 let others = effects.filter(|other| !other.frozen && (entity, other.id) != (holder, new.id));
-                let edges = others
-                    .flat_map(|other| follows(entity, other))
-                    .chain(follows(holder, new).filter(|_| entity == holder));
+                let own = (entity == holder).then(|| follows(holder, new));
+                let edges = others.flat_map(|other| follows(entity, other)).chain(own.into_iter().flatten());
                 let def = self.rules.def(attribute);
                 let bounds = [def.min, def.max].into_iter().filter_map(|bound| match bound? {
                     Bound::Attribute(by) => Some((entity, by)),

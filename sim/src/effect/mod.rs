@@ -34,7 +34,8 @@ use crate::{
 impl Sim<'_> {
     /// Reports a step in the life of the frame's effect, to the game and to the holder's waits.
     fn report_effect(&mut self, frame: &Frame<'_>, change: EffectChange) {
-        let (Some(effect), Some(spec), rules) = (frame.effect, frame.spec, self.rules) else { return };
+        let (Some(effect), Some(spec)) = (frame.effect, frame.spec) else { return };
+        let rules = self.rules;
         let matches = |query: &EffectQuery| query.matches(rules, effect, spec);
         let stacks = if let EffectChange::StacksChanged { new, .. } = change { new } else { frame.stacks };
         self.notify(frame.holder, frame.source, stacks as f32, |wait| match (wait, &change) {

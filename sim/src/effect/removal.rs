@@ -35,7 +35,10 @@ impl Sim<'_> {
     }
 
     pub fn remove_stacks(&mut self, holder: EntityId, id: Identity, count: u32, reason: Removal) {
-        let Some(old) = self.effect(holder, id).filter(|_| count > 0) else { return };
+        if count == 0 {
+            return;
+        }
+        let Some(old) = self.effect(holder, id) else { return };
         if count >= old.stacks {
             return self.remove_effect(holder, id, reason);
         }

@@ -20,9 +20,17 @@ impl World {
             Opposed::Effect(_) => Against::ActiveEffects,
             Opposed::Ability(_) | Opposed::Input(_) => Against::Activations,
         };
-        let Some(slot) = self.store.live_slot(entity).filter(|slot| !slot.effects.asked.is_empty()) else {
+        let Some(slot) = self.store.live_slot(entity) else { return Ok(()) };
+        debug_assert!(
+            slot.state.effects.last().is_none_or(|newest| {
+                self.rules().linked(newest.def).opposes.contains(&against)
+                    || self.objection(&Frame::steady(entity, newest), newest.def, opposed).is_ok()
+            }),
+            "a component refuses something that `EffectLinks::add_component` does not list in `opposes`"
+        );
+        if slot.effects.asked.is_empty() {
             return Ok(());
-        };
+        }
         let mut frame = Frame::new(entity, None, Lineage::default());
         for effect in slot.effects.asked.get(against).filter_map(|serial| slot.effect_at(serial)) {
             // A built-in component reads only which effect it is on, and a whole frame would cost more than its answer.
@@ -31,11 +39,7 @@ impl World {
             } else {
                 frame.effect = Some(effect.def);
             }
-            for def in &self.rules().def(effect.def).components {
-                if let Some(component) = self.setup.component(def) {
-                    component.allows(&def.scope(Scope::new(self, &frame)), opposed)?;
-                }
-            }
+            self.objection(&frame, effect.def, opposed)?;
         }
         Ok(())
     }
@@ -44,17 +48,38 @@ impl World {
     pub(crate) fn standing(&self, holder: EntityId, effect: &ActiveEffect) -> EffectStanding {
         let mut standing = EffectStanding::Active;
         if self.rules().linked(effect.def).conditional {
-            let frame = Frame::steady(holder, effect);
-            for def in &self.rules().def(effect.def).components {
-                let said = self.setup.component(def).map(|it| it.standing(&def.scope(Scope::new(self, &frame))));
-                standing = standing.and(said.unwrap_or(EffectStanding::Unknown));
-            }
+            standing = self.verdict_of_components(holder, effect);
+        } else {
+            debug_assert!(
+                self.verdict_of_components(holder, effect) == EffectStanding::Active,
+                "a component has a `standing`, but `EffectLinks::add_component` does not make its effect `conditional`"
+            );
         }
         let view = Effect { rules: self.rules(), holder, effect, now: self.now };
         match self.opposition(holder, Opposed::Effect(view)) {
             Ok(()) => standing,
             Err(_) => standing.and(EffectStanding::Inhibited),
         }
+    }
+
+    fn verdict_of_components(&self, holder: EntityId, effect: &ActiveEffect) -> EffectStanding {
+        let frame = Frame::steady(holder, effect);
+        let mut standing = EffectStanding::Active;
+        for def in &self.rules().def(effect.def).components {
+            let said = self.setup.component(def).map(|it| it.standing(&def.scope(Scope::new(self, &frame))));
+            standing = standing.and(said.unwrap_or(EffectStanding::Unknown));
+        }
+        standing
+    }
+
+    /// What the components of the frame's effect have against something.
+    fn objection(&self, frame: &Frame<'_>, effect: EffectId, opposed: Opposed<'_>) -> Result<(), Refusal> {
+        for def in &self.rules().def(effect).components {
+            if let Some(component) = self.setup.component(def) {
+                component.allows(&def.scope(Scope::new(self, frame)), opposed)?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -155,10 +180,10 @@ impl Sim<'_> {
     /// Its removal needs no such step, because the next oldest then takes over and is reviewed in turn.
     fn review_siblings(&mut self, holder: EntityId, id: Identity, def: EffectId, standing: EffectStanding) {
         let linked = self.rules.linked(def);
-        let Some(slot) = self.world.store.slot_mut(holder).filter(|_| linked.conditional && linked.instances_agree)
-        else {
+        if !(linked.conditional && linked.instances_agree) {
             return;
-        };
+        }
+        let Some(slot) = self.world.store.slot_mut(holder) else { return };
         if slot.instances(def).next().is_none_or(|oldest| oldest.id != id) {
             return;
         }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::{
     Refusal, Rules, World,
-    expr::{Frame, Gap, Lineage, Scope},
+    expr::{Frame, Lineage, NoValue, Scope},
     id::*,
     limits,
     rules::{Passed, RulesInternal},
@@ -224,10 +224,10 @@ impl SpecData {
 
 impl Sim<'_> {
     /// What the frame hands on, with what an action passes over it. A client may not know a caller value.
-    pub fn pass_on(&mut self, frame: &Frame<'_>, passed: &Passed) -> Result<Heritage, Gap> {
+    pub fn pass_on(&mut self, frame: &Frame<'_>, passed: &Passed) -> Result<Heritage, NoValue> {
         let mut heritage = frame.heritage();
         let mut number = |expr| match self.number(frame, expr) {
-            Err(Gap::Unknown) => Ok(Num::UNKNOWN),
+            Err(NoValue::Unknown) => Ok(Num::UNKNOWN),
             evaluated => evaluated.map(Num::new),
         };
         if let Some(level) = passed.level {
@@ -236,10 +236,12 @@ impl Sim<'_> {
         for &(name, value) in &passed.caller {
             heritage.caller.insert(name, number(value)?);
         }
-        passed.tags.iter().for_each(|&tag| heritage.add_tag(tag));
+        for &tag in passed.tags.iter() {
+            heritage.add_tag(tag);
+        }
         if heritage.caller.0.len().max(heritage.tags.len()) > limits::CARRIED {
             self.world.fault(frame.holder, frame.cause(), crate::Fault::Limit);
-            return Err(Gap::NotFinite);
+            return Err(NoValue::NotFinite);
         }
         Ok(heritage)
     }

@@ -53,7 +53,9 @@ impl Sim<'_> {
                     period: terms.period.map(|every| Period::starting(now, every)),
                     ..ActiveEffect::default()
                 };
-                if let Some(timer) = timer.filter(|_| times_each_stack(def)) {
+                if times_each_stack(def)
+                    && let Some(timer) = timer
+                {
                     effect.stack_ends.resize(stacks as usize, timer.ends);
                 }
                 self.add(frame.holder, effect)
@@ -150,7 +152,8 @@ impl Sim<'_> {
 impl ActiveEffect {
     /// Sets the timers for an application that brings `added` stacks. `stacks` is already the new number.
     fn renew(&mut self, stacking: &Stacking, now: Moment, duration: Span, added: u32) {
-        let (fresh, ends) = (now + duration, self.timer.map_or(now, |timer| timer.ends));
+        let fresh = now + duration;
+        let ends = self.timer.map_or(now, |timer| timer.ends);
         let ends = match stacking.duration {
             _ if stacking.expire == StackExpiry::Each => {
                 // The stacks that would end first make room.

@@ -30,7 +30,8 @@ impl Sim<'_> {
     pub(super) fn execute_period(&mut self, holder: EntityId, id: Identity) {
         self.settle();
         let Some(effect) = self.effect(holder, id).filter(|effect| !effect.inhibited).cloned() else { return };
-        let (def, Some(period)) = (self.rules.def(effect.def), effect.period) else { return };
+        let def = self.rules.def(effect.def);
+        let Some(period) = effect.period else { return };
         // An execution is known by its number since the period last began, and by what made it begin.
         let mut lineage = Lineage::of_spec(id, &effect.spec).step(u64::MAX).step(period.passed.0);
         if def.stacking.as_ref().is_some_and(|stacking| !stacking.keep_period) {
@@ -78,7 +79,8 @@ impl Sim<'_> {
     /// below zero comes off the timer that follows.
     pub fn set_remaining(&mut self, holder: EntityId, id: Identity, seconds: f32) {
         let Some(old) = self.effect(holder, id).cloned() else { return };
-        let (mut effect, now) = (old.clone(), self.world.now);
+        let mut effect = old.clone();
+        let now = self.world.now;
         let Some(timer) = &mut effect.timer else { return };
         // Time left is not a whole number of milliseconds, and rounding it to one could move the end by a tick.
         let ends = now + Span::nearest(seconds, self.rules.tick_rate());

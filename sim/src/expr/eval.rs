@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{Gap, Scope};
+use super::{NoValue, Scope};
 use crate::{
     attribute,
     extension::Extension,
@@ -11,17 +11,18 @@ use crate::{
     state::{ActiveEffect, EntityState, Num},
 };
 
-type Value = Result<f32, Gap>;
+type Value = Result<f32, NoValue>;
 
 impl<'a> Scope<'a> {
     /// The value, for something that stores it.
     pub(crate) fn finite(&self, expr: ExprId) -> Value {
-        self.evaluate(expr).and_then(|value| if value.is_finite() { Ok(value) } else { Err(Gap::NotFinite) })
+        self.evaluate(expr).and_then(|value| if value.is_finite() { Ok(value) } else { Err(NoValue::NotFinite) })
     }
 
     /// The value, which may be infinite, as the time left of an infinite effect is, but is never NaN.
     pub(crate) fn evaluate(&self, expr: ExprId) -> Value {
-        let (frame, rules) = (self.frame, self.rules());
+        let frame = self.frame;
+        let rules = self.rules();
         let event = frame.memory.event.as_ref();
         match rules.def(expr) {
             Node::Number(number) => Ok(*number),
@@ -56,7 +57,7 @@ impl<'a> Scope<'a> {
                 self.fold(*role, query, |most, effect| most.max(effect.remaining(self.world.now, rules.tick_rate())))
             }
             Node::Running(_, ability) if self.world.predicts() && rules.def(*ability).net == NetPolicy::ServerOnly => {
-                Err(Gap::Unknown)
+                Err(NoValue::Unknown)
             }
             Node::Running(role, ability) => self.read(*role, |state| state.running(*ability) as f32),
             Node::Granted(role, ability) => self.read(*role, |state| state.is_granted(*ability).into()),
@@ -76,12 +77,14 @@ impl<'a> Scope<'a> {
             Node::Extension(call) => match self.world.extension(call) {
                 Some(Extension::Function(function)) => match function(&self.with_arguments(call)) {
                     Some(value) => defined(value),
-                    None if self.world.predicts() => Err(Gap::Unknown),
-                    None => Err(Gap::NotFinite),
+                    None if self.world.predicts() => Err(NoValue::Unknown),
+                    None => Err(NoValue::NotFinite),
                 },
-                _ => Err(Gap::Unknown),
+                _ => Err(NoValue::Unknown),
             },
-            Node::Probe(index) => frame.probes.get(*index as usize).map_or(Err(Gap::Unknown), |&value| defined(value)),
+            Node::Probe(index) => {
+                frame.probes.get(*index as usize).map_or(Err(NoValue::Unknown), |&value| defined(value))
+            }
         }
     }
 
@@ -103,7 +106,7 @@ impl<'a> Scope<'a> {
     /// From 0 up to 1. Only the server has the seed.
     pub(crate) fn random(&self, place: u64) -> Value {
         if self.world.predicts() {
-            return Err(Gap::Unknown);
+            return Err(NoValue::Unknown);
         }
         let moment = if self.frame.steady { 0 } else { self.world.cascade.steps };
         let who =
@@ -126,7 +129,7 @@ impl<'a> Scope<'a> {
         let base = known(attribute.base)?;
         // A modifier that is being evaluated for a reader reads plain values itself, which bounds the recursion.
         let asks = self.rules().links().attributes[id.index()].depends_on_reader && self.frame.reader.is_none();
-        let reader = self.spec().filter(|_| asks);
+        let reader = if asks { self.spec() } else { None };
         let current = || match reader {
             Some(_) => attribute::value_for(self.world, state, attribute, reader, u8::MAX),
             None => known(attribute.current),
@@ -139,7 +142,7 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn has_tag(&self, holder: TagHolder, tag: TagId) -> Result<bool, Gap> {
+    fn has_tag(&self, holder: TagHolder, tag: TagId) -> Result<bool, NoValue> {
         let rules = self.rules();
         Ok(match holder {
             TagHolder::Role(role) => self.state_of(role)?.is_some_and(|state| state.has_tag(rules, tag)),
@@ -167,11 +170,11 @@ impl<'a> Scope<'a> {
         self.read(role, |state| self.world.effects_matching(state.id, query).fold(0.0, fold))
     }
 
-    pub(crate) fn targets_known(&self) -> Result<(), Gap> {
-        if self.frame.memory.targets.unknown { Err(Gap::Unknown) } else { Ok(()) }
+    pub(crate) fn targets_known(&self) -> Result<(), NoValue> {
+        if self.frame.memory.targets.unknown { Err(NoValue::Unknown) } else { Ok(()) }
     }
 
-    pub(crate) fn role(&self, role: Role) -> Result<Option<EntityId>, Gap> {
+    pub(crate) fn role(&self, role: Role) -> Result<Option<EntityId>, NoValue> {
         let frame = self.frame;
         Ok(match role {
             Role::Holder => Some(frame.holder),
@@ -187,17 +190,17 @@ impl<'a> Scope<'a> {
     }
 
     /// A source that has despawned still has its last state.
-    pub(crate) fn state_of(&self, role: Role) -> Result<Option<&'a EntityState>, Gap> {
+    pub(crate) fn state_of(&self, role: Role) -> Result<Option<&'a EntityState>, NoValue> {
         let Some(id) = self.role(role)? else { return Ok(None) };
         match self.world.store.slot(id) {
             Some(slot) if !slot.departed || matches!(role, Role::Source | Role::Holder) => Ok(Some(&slot.state)),
-            None if self.world.predicts() => Err(Gap::Unknown),
+            None if self.world.predicts() => Err(NoValue::Unknown),
             _ => Ok(None),
         }
     }
 
     /// Where a role stands. While no entity is the target, a point may be.
-    pub(crate) fn place_of(&self, role: Role) -> Result<Option<Vec3>, Gap> {
+    pub(crate) fn place_of(&self, role: Role) -> Result<Option<Vec3>, NoValue> {
         Ok(match self.state_of(role)? {
             Some(state) => state.avatar.map(|avatar| avatar.position.vec()),
             None if role == Role::Target => self.frame.memory.targets.point.map(|point| point.vec()),
@@ -207,11 +210,11 @@ impl<'a> Scope<'a> {
 }
 
 fn known(number: Num) -> Value {
-    number.known().ok_or(Gap::Unknown)
+    number.known().ok_or(NoValue::Unknown)
 }
 
 fn defined(value: f32) -> Value {
-    if value.is_nan() { Err(Gap::NotFinite) } else { Ok(value) }
+    if value.is_nan() { Err(NoValue::NotFinite) } else { Ok(value) }
 }
 
 fn unit(bits: u32) -> f32 {

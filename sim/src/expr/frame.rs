@@ -21,8 +21,11 @@ pub(crate) struct Lineage {
 
 /// The first causes. Each starts paths of its own.
 enum Root {
+    /// The game's own code.
     Call,
+    /// A player's command.
     Key,
+    /// A trigger or a held input.
     Count,
 }
 
@@ -72,26 +75,32 @@ impl RunAt {
     }
 }
 
+/// What an expression or a list of actions can see: its roles, and the spec, run or spawn that it runs in.
 #[derive(Clone)]
 pub(crate) struct Frame<'a> {
+    /// The role `self`.
     pub holder: EntityId,
+    /// The role `source`.
     pub source: Option<EntityId>,
     pub lineage: Lineage,
     /// The spec at hand, or what the spawn at hand carries.
     pub spec: Option<&'a SpecData>,
     pub effect: Option<EffectId>,
+    /// The active effect at hand. An instant one has none.
     pub instance: Option<Identity>,
     pub stacks: u32,
     pub ability: Option<AbilityId>,
     /// While there is one, `memory` is a copy of the run's.
     pub run: Option<RunAt>,
     pub level: Num,
+    /// The game's own number for the item behind it; 0 is none.
     pub source_object: u64,
     /// What `elapsed` counts from.
     pub since: Option<Moment>,
     pub memory: Memory,
     /// The one target that an action is going to, or that a filter is testing.
     pub focus: Option<EntityId>,
+    /// What `value` and `remaining` read.
     pub value: f32,
     /// Where the spawn at hand is.
     pub place: Option<Vec3>,
@@ -99,7 +108,9 @@ pub(crate) struct Frame<'a> {
     pub reader: Option<SpecRef<'a>>,
     /// It is evaluated again and again, so `random()` must give the same each time.
     pub steady: bool,
+    /// The entities that a scenario names.
     pub cast: &'a [Option<EntityId>],
+    /// The counts of events that a scenario reads.
     pub probes: &'a [f32],
 }
 

@@ -11,17 +11,17 @@ use crate::Refusal;
 
 /// Why an expression has no value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Gap {
+pub(crate) enum NoValue {
     /// It reads something that this client lacks.
     Unknown,
     NotFinite,
 }
 
-impl From<Gap> for Refusal {
-    fn from(gap: Gap) -> Self {
-        match gap {
-            Gap::Unknown => Self::Unknown,
-            Gap::NotFinite => Self::Invalid,
+impl From<NoValue> for Refusal {
+    fn from(reason: NoValue) -> Self {
+        match reason {
+            NoValue::Unknown => Self::Unknown,
+            NoValue::NotFinite => Self::Invalid,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Conditions, and queries over tags, effects and abilities.
 
-use super::{Gap, Scope};
+use super::{NoValue, Scope};
 use crate::{
     Refusal, Rules,
     id::*,
@@ -24,7 +24,7 @@ impl Scope<'_> {
                 }),
                 Test::Expr(expr) => match self.evaluate(expr) {
                     Ok(value) if value != 0.0 => Ok(()),
-                    Err(Gap::Unknown) => Err(Refusal::Unknown),
+                    Err(NoValue::Unknown) => Err(Refusal::Unknown),
                     _ => Err(Refusal::Requires),
                 },
             };
@@ -94,7 +94,8 @@ impl Rules {
 impl EffectQuery {
     pub(crate) fn matches(&self, rules: &Rules, candidate: EffectId, spec: &SpecData) -> bool {
         let Self { effect, cooldown, tags, grants_tags, source_tags, modifies } = *self;
-        let (def, linked) = (rules.def(candidate), rules.linked(candidate));
+        let def = rules.def(candidate);
+        let linked = rules.linked(candidate);
         let test = |query: Option<QueryId>, own: &[TagId], extra: &[TagId]| {
             query.is_none_or(|query| rules.check_tags(query, own.iter().chain(extra).copied()).is_ok())
         };

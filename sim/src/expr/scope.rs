@@ -169,7 +169,10 @@ impl ScopeMut<'_> {
 
     /// Keeps a number in one of this extension's 16 slots in the holder. It rolls back with the entity.
     pub fn store(&mut self, slot: u8, value: f32) -> Result<(), Refusal> {
-        let call = self.call.filter(|_| slot < limits::EXTENSION_SLOTS && value.is_finite()).ok_or(Refusal::Invalid)?;
+        if slot >= limits::EXTENSION_SLOTS || !value.is_finite() {
+            return Err(Refusal::Invalid);
+        }
+        let call = self.call.ok_or(Refusal::Invalid)?;
         let slots =
             &mut self.sim.world.store.state_mut(self.frame.holder).ok_or(Refusal::NoSuchEntity)?.extension_slots;
         let kept = ExtensionSlot { extension: call.extension, slot, value: Num::new(value) };
@@ -186,7 +189,7 @@ impl ScopeMut<'_> {
 
 impl Sim<'_> {
     /// Lends the world to a component or an extension.
-    pub fn lend(&mut self, frame: &Frame<'_>, call: Option<&ExtensionCall>, act: impl FnOnce(&mut ScopeMut<'_>)) {
+    pub fn with_scope(&mut self, frame: &Frame<'_>, call: Option<&ExtensionCall>, act: impl FnOnce(&mut ScopeMut<'_>)) {
         let outer = self.world.cascade.ambient.replace(frame.lineage);
         act(&mut ScopeMut { sim: Sim { setup: self.setup, rules: self.rules, world: self.world }, frame, call });
         self.world.cascade.ambient = outer;

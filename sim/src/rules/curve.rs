@@ -26,12 +26,14 @@ impl Curve {
         let Some(before) = after.checked_sub(1) else { return self.keys.first().map_or(0.0, |key| key[1]) };
         let [x0, y0] = self.keys[before];
         let Some(&[x1, y1]) = self.keys.get(after) else { return y0 };
-        let (width, t) = (x1 - x0, (x - x0) / (x1 - x0));
+        let width = x1 - x0;
+        let t = (x - x0) / (x1 - x0);
         match self.between {
             Between::Step => y0,
             Between::Linear => y0 + (y1 - y0) * t,
             Between::Cubic => {
-                let (rest, slopes) = (1.0 - t, [self.slope(before), self.slope(after)]);
+                let rest = 1.0 - t;
+                let slopes = [self.slope(before), self.slope(after)];
                 y0 + (y1 - y0) * t * t * (3.0 - 2.0 * t) + width * t * rest * (slopes[0] * rest - slopes[1] * t)
             }
         }

@@ -2,7 +2,7 @@
 
 pub(crate) use self::{
     defs::*,
-    link::{Against, EffectLinks, Links, Reads, Topic, Watch},
+    link::{Against, EffectLinks, Links, Reads, Topic, Watched},
 };
 
 #[allow(missing_docs)]

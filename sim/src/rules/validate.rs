@@ -79,9 +79,14 @@ fn nesting(data: &RulesData) -> Checked {
 fn tree(what: &str, table: &[impl Serialize], most: usize, child: impl Fn(AnyId) -> Option<usize>) -> Checked {
     let mut measures = Vec::<(usize, usize)>::with_capacity(table.len());
     for entry in table {
-        let (mut depth, mut size, mut ordered) = (1, 1, true);
+        let mut depth = 1;
+        let mut size = 1;
+        let mut ordered = true;
         each_id(entry, |id| match child(id).map(|index| measures.get(index)) {
-            Some(Some(&(below, nodes))) => (depth, size) = (depth.max(below + 1), size + nodes),
+            Some(Some(&(below, nodes))) => {
+                depth = depth.max(below + 1);
+                size += nodes;
+            }
             Some(None) => ordered = false,
             None => {}
         });
@@ -139,10 +144,9 @@ fn effects(data: &RulesData) -> Checked {
         let few = effect.modifiers.len() <= limits::MODIFIERS
             && effect.cues.len() <= limits::CARRIED
             && effect.caller_defaults.len() <= limits::CARRIED
-            && effect.components.iter().all(|component| match component {
-                ComponentDef::Children(children) => children.0.len() <= limits::CARRIED,
-                _ => true,
-            });
+            && !effect.components.iter().any(
+                |component| matches!(component, ComponentDef::Children(children) if children.0.len() > limits::CARRIED),
+            );
         require(few, || format!("effect {:?} has too many modifiers, cues, caller values or children", effect.name))?;
         let channels = effect.modifiers.iter().all(|modifier| modifier.channel < limits::CHANNELS);
         require(channels, || format!("effect {:?} uses a channel that does not exist", effect.name))?;

@@ -26,14 +26,14 @@ pub(super) struct Occupants {
 #[derive(Clone)]
 struct Occupant {
     entity: EntityId,
-    arrival: Arrival,
+    arrival: AreaEntry,
     /// The instances of `while_inside` that the area holds on it.
     held: SmallVec<[Identity; 4]>,
 }
 
 /// When an entity came into an area. Areas are swept in order of id, so this is the order in which it happened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Arrival {
+pub(crate) struct AreaEntry {
     at: Moment,
     area: EntityId,
 }
@@ -62,7 +62,7 @@ impl LiveSpawn {
 
 impl World {
     /// The frame in which the area of this arrival applies its effects to `entity`.
-    pub(crate) fn area_frame(&self, arrival: Arrival, entity: EntityId) -> Option<Frame<'_>> {
+    pub(crate) fn area_frame(&self, arrival: AreaEntry, entity: EntityId) -> Option<Frame<'_>> {
         let area = self.space.spawns.get(arrival.area)?;
         Some(frame_of(&area.flight, &area.spec, area.place, Some(entity)))
     }
@@ -71,7 +71,7 @@ impl World {
 impl Sim<'_> {
     /// One tick of an area: it ends, or else those who have gone leave, and those who have come enter.
     pub(super) fn sweep_area(&mut self, id: EntityId, flight: &Flight) {
-        let maker = self.world.capsule(flight.maker, 0.0).filter(|_| flight.follows_maker);
+        let maker = if flight.follows_maker { self.world.capsule(flight.maker, 0.0) } else { None };
         let place = flight.origin.vec() + maker.map_or(Vec3::ZERO, |maker| maker.feet);
         // Even one with no time at all has its first tick.
         if flight.ends.is_some_and(|ends| ends <= self.world.now) && flight.started < self.world.now {
@@ -79,7 +79,7 @@ impl Sim<'_> {
         }
         self.relocate(id, place);
         let search = self.world.touching(place, flight.radius.get(), 0.0);
-        let mut found = self.world.pay_for(search, flight.maker, Cause::default());
+        let mut found = self.world.charge_search(search, flight.maker, Cause::default());
         let Some(area) = self.world.space.spawns.get(id) else { return };
         let def = self.rules.def(flight.def);
         let frame = Frame { steady: true, ..frame_of(flight, &area.spec, place, None) };
@@ -109,7 +109,7 @@ impl Sim<'_> {
     }
 
     fn enter_area(&mut self, id: EntityId, entity: EntityId) {
-        let arrival = Arrival { at: self.world.now, area: id };
+        let arrival = AreaEntry { at: self.world.now, area: id };
         let Some(area) = self.world.space.spawns.get_mut(id) else { return };
         area.occupants.inside.push(Occupant { entity, arrival, held: SmallVec::new() });
         let visit = area.next_visit(entity);

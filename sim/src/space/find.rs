@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::geometry::{Capsule, turned};
 use crate::{
     Cause, Refusal, Target, World,
-    expr::{Frame, Gap},
+    expr::{Frame, NoValue},
     id::EntityId,
     limits,
     rules::{Find, Role, Shape, TeamFilter, Test},
@@ -56,7 +56,7 @@ impl World {
     }
 
     /// Counts a search's work, and gives what it found, nearest first.
-    pub(super) fn pay_for(&mut self, search: Search, entity: EntityId, cause: Cause) -> Found {
+    pub(super) fn charge_search(&mut self, search: Search, entity: EntityId, cause: Cause) -> Found {
         self.charge(entity, cause, (search.tested + search.found.len() as u64) * work::TEST);
         search.sorted()
     }
@@ -144,7 +144,7 @@ impl Sim<'_> {
         self.search(frame, find).unwrap_or_default()
     }
 
-    fn search(&mut self, frame: &Frame<'_>, find: &Find) -> Result<Targets, Gap> {
+    fn search(&mut self, frame: &Frame<'_>, find: &Find) -> Result<Targets, NoValue> {
         let from_holder =
             find.around.map_or(frame.place.is_none(), |role| self.scope(frame).role(role) == Ok(Some(frame.holder)));
         let origin = match find.around {
@@ -152,7 +152,7 @@ impl Sim<'_> {
             around => self.centre_of(frame, around.unwrap_or(Role::Holder))?,
         };
         let (search, end) = self.candidates(frame, &find.shape, origin)?;
-        let mut found = self.world.pay_for(search, frame.holder, frame.cause());
+        let mut found = self.world.charge_search(search, frame.holder, frame.cause());
         let one = matches!(find.shape, Shape::Ray { .. }).then_some(1);
         let most = self.optional(frame, find.nearest)?.map(|most| most as usize).or(one).unwrap_or(usize::MAX);
         let include_self = find.include_self.unwrap_or(!from_holder);
@@ -161,7 +161,7 @@ impl Sim<'_> {
         });
         found.truncate(most.min(limits::TARGETS));
         // A ray ends at the last that it may hit.
-        let stopped = found.last().filter(|_| found.len() == most).map(|last| last.0);
+        let stopped = if found.len() == most { found.last().map(|&(share, _)| share) } else { None };
         let point = origin.zip(end).map(|(origin, end)| origin.lerp(end, stopped.unwrap_or(1.0)).into());
         let entities = found.into_iter().map(|found| found.1).collect();
         Ok(Targets { entities, point: point.or(frame.memory.targets.point), unknown: false })
@@ -173,7 +173,7 @@ impl Sim<'_> {
         frame: &Frame<'_>,
         shape: &Shape,
         origin: Option<Vec3>,
-    ) -> Result<(Search, Option<Vec3>), Gap> {
+    ) -> Result<(Search, Option<Vec3>), NoValue> {
         let lag = if frame.run.is_some() { self.world.view_lag(frame.holder) } else { 0.0 };
         let avatar = self.world.store.slot(frame.holder).and_then(|slot| slot.state.avatar);
         let aim = Vec3::from(avatar.unwrap_or_default().steering.aim());
@@ -220,7 +220,7 @@ impl Sim<'_> {
     }
 
     /// The middle of a role's avatar, or the point that is the target.
-    pub(super) fn centre_of(&self, frame: &Frame<'_>, role: Role) -> Result<Option<Vec3>, Gap> {
+    pub(super) fn centre_of(&self, frame: &Frame<'_>, role: Role) -> Result<Option<Vec3>, NoValue> {
         let scope = self.scope(frame);
         match scope.state_of(role)? {
             Some(state) => Ok(self.world.capsule(state.id, 0.0).map(|capsule| capsule.centre())),

@@ -43,7 +43,8 @@ impl Capsule {
         if self.distance(from) <= radius {
             return Some(0.0);
         }
-        let ([low, high], reach) = (self.axis(), self.radius + radius);
+        let [low, high] = self.axis();
+        let reach = self.radius + radius;
         let side = enter((from - self.feet).with_y(0.0), path.with_y(0.0), reach)
             .filter(|share| (low..=high).contains(&(from.y + path.y * share)));
         let caps = [low, high].map(|y| enter(from - self.feet.with_y(y), path, reach));

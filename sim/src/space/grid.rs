@@ -44,7 +44,8 @@ impl Grid {
 
     /// Visits at least those within `margin` of the box between two corners, in no set order.
     pub fn near(&self, corners: [Vec3; 2], margin: f32, mut visit: impl FnMut(EntityId)) {
-        let (low, high) = (cell(corners[0].min(corners[1]) - margin), cell(corners[0].max(corners[1]) + margin));
+        let low = cell(corners[0].min(corners[1]) - margin);
+        let high = cell(corners[0].max(corners[1]) + margin);
         let mut next = Some(low);
         // Each search starts at a row that has cells, so a huge box costs no more than the cells in it.
         while let Some(from) = next.take() {

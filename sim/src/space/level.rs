@@ -61,15 +61,18 @@ impl BoxLevel {
 impl Level for BoxLevel {
     /// One axis at a time, with the capsule taken as a box. An avatar that is inside a box can walk out of it.
     fn slide(&self, from: [f32; 3], by: [f32; 3], radius: f32, height: f32) -> Slide {
-        let (mut place, mut stopped) = (Vec3::from(from), false);
+        let mut place = Vec3::from(from);
+        let mut stopped = false;
         let [floor_min, floor_max] = self.floor;
         let least = Vec3::new(floor_min[0] + radius, 0.0, floor_min[1] + radius);
         let most = Vec3::new(floor_max[0] - radius, f32::MAX, floor_max[1] - radius);
         for axis in [0, 2, 1] {
-            let (start, wanted) = (place[axis], place[axis] + by[axis]);
+            let start = place[axis];
+            let wanted = place[axis] + by[axis];
             let mut end = wanted.min(most[axis]).max(least[axis]);
             for [min, max] in &self.boxes {
-                let (min, max) = (*min - Vec3::new(radius, height, radius), *max + Vec3::new(radius, 0.0, radius));
+                let min = *min - Vec3::new(radius, height, radius);
+                let max = *max + Vec3::new(radius, 0.0, radius);
                 if (0..3).all(|other| other == axis || min[other] < place[other] && place[other] < max[other]) {
                     if start <= min[axis] {
                         end = end.min(min[axis]);
@@ -78,22 +81,28 @@ impl Level for BoxLevel {
                     }
                 }
             }
-            (place[axis], stopped) = (end, end != wanted);
+            place[axis] = end;
+            stopped = end != wanted;
         }
         Slide::to(place.into()).grounded(stopped && by[1] <= 0.0).hit_ceiling(stopped && by[1] > 0.0)
     }
 
     /// The floor stops the ball's centre, so that what falls on a point lands there, and a low shot does not snag.
     fn cast(&self, from: [f32; 3], to: [f32; 3], radius: f32) -> Option<f32> {
-        let (from, path) = (Vec3::from(from), Vec3::from(to) - Vec3::from(from));
+        let from = Vec3::from(from);
+        let path = Vec3::from(to) - from;
         let floor = (path.y < 0.0 && to[1] <= 0.0).then(|| (from.y / -path.y).max(0.0));
         let boxes = self.boxes.iter().filter_map(|[min, max]| {
-            let (mut enters, mut leaves) = (0.0_f32, 1.0_f32);
+            let mut enters = 0.0_f32;
+            let mut leaves = 1.0_f32;
             for axis in 0..3 {
-                let (low, high) = (min[axis] - radius - from[axis], max[axis] + radius - from[axis]);
+                let low = min[axis] - radius - from[axis];
+                let high = max[axis] + radius - from[axis];
                 if path[axis] != 0.0 {
-                    let (a, b) = (low / path[axis], high / path[axis]);
-                    (enters, leaves) = (enters.max(a.min(b)), leaves.min(a.max(b)));
+                    let a = low / path[axis];
+                    let b = high / path[axis];
+                    enters = enters.max(a.min(b));
+                    leaves = leaves.min(a.max(b));
                 } else if low >= 0.0 || high <= 0.0 {
                     return None;
                 }

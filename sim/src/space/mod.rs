@@ -15,7 +15,7 @@ use glam::Vec3;
 
 pub use self::level::{Level, Slide};
 pub(crate) use self::{
-    area::Arrival,
+    area::AreaEntry,
     level::{BoxLevel, stands_at},
     rewind::Trail,
     spawn::Aimed,

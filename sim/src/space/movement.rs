@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::{confined, stands_at};
 use crate::{
     Cause,
-    expr::{Frame, Gap, Lineage},
+    expr::{Frame, Lineage, NoValue},
     id::*,
     limits,
     rules::{AvatarDef, Move, RulesInternal, Toward, WaitKind},
@@ -37,7 +37,7 @@ impl Sim<'_> {
         avatar.grounded = slide.grounded || gravity == 0.0 && rising == 0.0;
         avatar.velocity =
             level.with_y(if avatar.grounded || slide.ceiling { 0.0 } else { rising - gravity * seconds }).into();
-        let ended = avatar.forced.take_if(|_| finished);
+        let ended = if finished { avatar.forced.take() } else { None };
         if avatar != old
             && let Some(stored) = self.world.store.avatar_mut(entity)
         {
@@ -92,9 +92,9 @@ impl Sim<'_> {
         entity: EntityId,
         source: Option<EntityId>,
         motion: &Move,
-    ) -> Result<(), Gap> {
+    ) -> Result<(), NoValue> {
         let Some(avatar) = self.world.store.state(entity).and_then(|state| state.avatar) else { return Ok(()) };
-        let run = frame.run.filter(|_| entity == frame.holder).map(|run| run.id);
+        let run = if entity == frame.holder { frame.run.map(|run| run.id) } else { None };
         let imposed = run.is_none() && (entity != frame.holder || source != Some(entity));
         let rate = self.rules.tick_rate();
         let start = self.world.next_motion();
@@ -102,7 +102,8 @@ impl Sim<'_> {
         match *motion {
             Move::Dash { toward, speed, duration } => {
                 let course = Course::Along(self.level_direction(frame, &avatar, toward)?.into());
-                let (speed, ends) = (Num::new(self.number(frame, speed)?), ends(self.number(frame, duration)?));
+                let speed = Num::new(self.number(frame, speed)?);
+                let ends = ends(self.number(frame, duration)?);
                 self.force(
                     entity,
                     Forced { course, speed: Some(speed), ends: Some(ends), walking: false, imposed, run },
@@ -122,8 +123,8 @@ impl Sim<'_> {
                     (None, _) if matches!(toward, Toward::Role(_)) => Course::To { place: avatar.position, within },
                     (None, _) => Course::Along(self.level_direction(frame, &avatar, toward)?.into()),
                 };
-                let (speed, ends) =
-                    (self.optional(frame, speed)?.map(Num::new), self.optional(frame, duration)?.map(ends));
+                let speed = self.optional(frame, speed)?.map(Num::new);
+                let ends = self.optional(frame, duration)?.map(ends);
                 self.force(entity, Forced { course, speed, ends, walking: true, imposed, run });
             }
             Move::Face { toward } => {
@@ -141,7 +142,9 @@ impl Sim<'_> {
                     }
                     _ => self.goal(frame, &avatar, toward)?,
                 };
-                place.into_iter().for_each(|place| self.teleport(entity, place));
+                if let Some(place) = place {
+                    self.teleport(entity, place);
+                }
             }
         }
         Ok(())
@@ -197,7 +200,7 @@ impl Sim<'_> {
     }
 
     /// The place that `toward` names, if it names one and not a direction.
-    fn goal(&self, frame: &Frame<'_>, avatar: &Avatar, toward: Toward) -> Result<Option<Vec3>, Gap> {
+    fn goal(&self, frame: &Frame<'_>, avatar: &Avatar, toward: Toward) -> Result<Option<Vec3>, NoValue> {
         match toward {
             Toward::Role(role) => self.scope(frame).place_of(role),
             Toward::Home => Ok(Some(avatar.home.vec())),
@@ -213,7 +216,7 @@ impl Sim<'_> {
         avatar: &Avatar,
         from: Vec3,
         toward: Toward,
-    ) -> Result<Vec3, Gap> {
+    ) -> Result<Vec3, NoValue> {
         let vector = match toward {
             Toward::Aim => None,
             Toward::Input => Some(avatar.steering.direction()),
@@ -224,7 +227,7 @@ impl Sim<'_> {
         Ok(vector.and_then(Vec3::try_normalize).unwrap_or_else(|| avatar.steering.aim().into()))
     }
 
-    fn level_direction(&self, frame: &Frame<'_>, avatar: &Avatar, toward: Toward) -> Result<Vec3, Gap> {
+    fn level_direction(&self, frame: &Frame<'_>, avatar: &Avatar, toward: Toward) -> Result<Vec3, NoValue> {
         let ahead = || Vec3::from(crate::state::Steering { pitch: 0, ..avatar.steering }.aim());
         let level = self.direction(frame, avatar, avatar.position.vec(), toward)?.with_y(0.0);
         Ok(if level.length_squared() > 1e-6 { level.normalize() } else { ahead() })

@@ -33,7 +33,8 @@ impl World {
         if start.is_none() {
             trail.push_back((tick, from));
         }
-        let (travel, moved) = (&mut self.space.travel, start.unwrap_or(from).distance(to));
+        let travel = &mut self.space.travel;
+        let moved = start.unwrap_or(from).distance(to);
         while travel.pop_front_if(|step| step.0 < oldest).is_some() {}
         match travel.back_mut().filter(|step| step.0 == tick) {
             Some(step) => step.1 = step.1.max(moved),
@@ -61,8 +62,8 @@ impl World {
     /// An avatar's capsule, `lag` ticks before the end of the present tick.
     pub(super) fn capsule(&self, entity: EntityId, lag: f32) -> Option<Capsule> {
         let slot = self.store.slot(entity)?;
-        let (def, mut feet) =
-            (self.rules().def(slot.state.archetype).avatar.as_ref()?, slot.state.avatar?.position.vec());
+        let def = self.rules().def(slot.state.archetype).avatar.as_ref()?;
+        let mut feet = slot.state.avatar?.position.vec();
         if lag > 0.0 {
             let later = self.tick.get().saturating_sub(lag as u64);
             feet = slot.trail.at(later, feet).lerp(slot.trail.at(later.saturating_sub(1), feet), lag.fract());

@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::{area::Occupants, confined, geometry::turned};
 use crate::{
     Cause, EventKind, Fault, Spawn,
-    expr::{Frame, Gap, Lineage},
+    expr::{Frame, Lineage, NoValue},
     id::*,
     limits,
     rules::{Launch, Role},
@@ -46,7 +46,7 @@ pub(crate) struct Aimed {
 
 impl Sim<'_> {
     /// The `spawn` action. A projectile starts from the middle of an avatar, and an area from its feet.
-    pub fn launch_from(&mut self, frame: &Frame<'_>, maker: EntityId, launch: &Launch) -> Result<(), Gap> {
+    pub fn launch_from(&mut self, frame: &Frame<'_>, maker: EntityId, launch: &Launch) -> Result<(), NoValue> {
         let made = Frame { holder: maker, ..frame.clone() };
         let base = match launch.place.unwrap_or(Role::Holder) {
             _ if launch.place.is_none() && frame.place.is_some() => frame.place,
@@ -73,20 +73,24 @@ impl Sim<'_> {
         kind: SpawnId,
         heritage: Heritage,
         aimed: Aimed,
-    ) -> Result<(), Gap> {
+    ) -> Result<(), NoValue> {
         let luck = if self.rules.links().luck { frame.lineage.luck.get() } else { 0 };
         let mut spec = SpecData { heritage, context: frame.context(Some(maker)), luck, ..SpecData::default() };
         spec.context.hit = None;
         let carried = &self.rules.links().spawn_snapshots[kind.index()];
         spec.inherit_snapshots(frame, |id| carried.iter().any(|carried| carried.1 == id));
-        carried.iter().for_each(|&(effect, id)| spec.freeze(self.world, maker, effect, id));
+        for &(effect, id) in carried.iter() {
+            spec.freeze(self.world, maker, effect, id);
+        }
         let own = Frame::of_spec(maker, None, &spec, frame.lineage);
-        let (flight, cause) = (self.flight(&own, kind, aimed)?, own.cause());
+        let flight = self.flight(&own, kind, aimed)?;
+        let cause = own.cause();
         if self.world.predicts() {
             self.world.emit(maker, cause, EventKind::Launched { id: None, spawn: Spawn(flight) });
             return Ok(());
         }
-        let Some(id) = self.world.store.new_id().filter(|_| self.world.space.spawns.len() < limits::SPAWNS) else {
+        let has_room = self.world.space.spawns.len() < limits::SPAWNS;
+        let (Some(id), true) = (self.world.store.new_id(), has_room) else {
             self.world.fault(maker, cause, Fault::Limit);
             return Ok(());
         };
@@ -106,13 +110,15 @@ impl Sim<'_> {
         Ok(())
     }
 
-    fn flight(&mut self, frame: &Frame<'_>, kind: SpawnId, aimed: Aimed) -> Result<Flight, Gap> {
+    fn flight(&mut self, frame: &Frame<'_>, kind: SpawnId, aimed: Aimed) -> Result<Flight, NoValue> {
         let def = self.rules.def(kind);
         let speed = self.optional(frame, def.speed)?.map(|speed| speed.clamp(0.0, limits::EXTENT));
         let flying = self.optional(frame, def.range)?.zip(speed).map(|(range, speed)| range / speed);
         let seconds = flying.into_iter().chain(self.optional(frame, def.duration)?).min_by(f32::total_cmp);
-        let (started, rate) = (self.world.next_motion(), self.rules.tick_rate());
-        let maker = self.world.capsule(frame.holder, 0.0).filter(|_| def.attach && speed.is_none());
+        let started = self.world.next_motion();
+        let rate = self.rules.tick_rate();
+        let is_attached_area = def.attach && speed.is_none();
+        let maker = if is_attached_area { self.world.capsule(frame.holder, 0.0) } else { None };
         Ok(Flight {
             identity: frame.lineage.identity,
             def: kind,
@@ -157,12 +163,13 @@ impl Sim<'_> {
 
     /// Sweeps the whole of this tick's way, so that nothing is passed through.
     fn fly(&mut self, id: EntityId, flight: &Flight, from: Vec3) {
-        let (def, radius) = (self.rules.def(flight.def), flight.radius.get());
+        let def = self.rules.def(flight.def);
+        let radius = flight.radius.get();
         let wanted = confined(flight.place(self.world.now, self.rules.tick_rate()).into());
         let wall = self.world.obstacle(from, wanted, radius);
         let to = wall.unwrap_or(wanted);
         let search = self.world.crossed(from, to, radius);
-        let met = self.world.pay_for(search, flight.maker, Cause::default());
+        let met = self.world.charge_search(search, flight.maker, Cause::default());
         let Some(spec) = self.world.space.spawns.get(id).map(|spawn| &spawn.spec) else { return };
         let hit = met.into_iter().find(|&(share, entity)| {
             entity != flight.maker
@@ -170,7 +177,8 @@ impl Sim<'_> {
         });
         let place = hit.map_or(to, |hit| from.lerp(to, hit.0));
         if hit.is_some() || wall.is_some() {
-            let (spec, target) = (spec.clone(), hit.map(|hit| hit.1));
+            let spec = spec.clone();
+            let target = hit.map(|hit| hit.1);
             self.run_block(&mut frame_of(flight, &spec, place, target), def.on_hit);
             self.land(id, place, target);
         } else if flight.ends.is_some_and(|ends| ends <= self.world.now + Span::TICK) {
@@ -203,7 +211,8 @@ impl Sim<'_> {
 /// `self` and `source` are the maker, and the target is who was met, or else the place.
 pub(super) fn frame_of<'a>(flight: &Flight, spec: &'a SpecData, place: Vec3, target: Option<EntityId>) -> Frame<'a> {
     let mut frame = Frame::of_spec(flight.maker, None, spec, Lineage::of_spec(flight.identity, spec));
-    (frame.place, frame.since) = (Some(place), Some(flight.started));
+    frame.place = Some(place);
+    frame.since = Some(flight.started);
     frame.memory.targets =
         Targets { entities: target.into_iter().collect(), point: Some(place.into()), unknown: false };
     frame

@@ -11,15 +11,20 @@ use crate::{
     time::{Moment, Span},
 };
 
+/// An entity's body.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Avatar {
-    /// Of its feet.
+    /// Where its feet are.
     pub position: Point,
+    /// Metres a second, in the last tick.
     pub velocity: Point,
+    /// It stands on something.
     pub grounded: bool,
+    /// Its movement input and aim.
     pub steering: Steering,
+    /// A motion that replaces the input.
     pub forced: Option<Forced>,
-    /// Where it was spawned.
+    /// Where it came into the world.
     pub home: Point,
 }
 
@@ -76,9 +81,11 @@ impl Steering {
 /// Motion that replaces the input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Forced {
+    /// Where it goes.
     pub course: Course,
-    /// With none, the avatar's own.
+    /// Metres a second. With none, the avatar's own speed.
     pub speed: Option<Num>,
+    /// With none it lasts until it arrives.
     pub ends: Option<Moment>,
     /// It obeys `moves_while`, and faces where it goes.
     pub walking: bool,
@@ -88,16 +95,23 @@ pub struct Forced {
     pub run: Option<Identity>,
 }
 
+/// Where a forced motion goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Course {
-    /// A unit vector.
+    /// Along this unit vector.
     Along(Point),
+    /// To a place.
     To {
+        /// The goal.
         place: Point,
+        /// It has arrived this many metres from it.
         within: Num,
     },
+    /// After an entity, wherever that goes.
     After {
+        /// The one that it follows.
         entity: EntityId,
+        /// It has arrived this many metres from it.
         within: Num,
     },
 }
@@ -111,12 +125,17 @@ impl Default for Course {
 /// What every viewer may know of a projectile or an area. It never changes, so its flight costs nothing to send.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Flight {
+    /// The same for a client's prediction of it.
     pub identity: Identity,
+    /// Its definition.
     pub def: SpawnId,
+    /// The entity that launched it.
     pub maker: EntityId,
+    /// Where it started.
     pub origin: Point,
     /// Zero for an area.
     pub velocity: Point,
+    /// In metres.
     pub radius: Num,
     /// Always the time of a tick, whose step already moves it.
     pub started: Moment,

@@ -3,8 +3,6 @@
 //! The same type holds the server's truth, a client's prediction, and what an audience may see of either.
 //! Effects, cues, grants and runs are only ever appended and removed, so each list is in order of age.
 
-#![allow(missing_docs)]
-
 mod ability;
 mod avatar;
 mod effect;
@@ -21,10 +19,14 @@ pub use self::{
 };
 use crate::id::*;
 
+/// All that decides what an entity does next.
 #[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct EntityState {
+    /// Never used twice in a world.
     pub id: EntityId,
+    /// What it was made from.
     pub archetype: ArchetypeId,
+    /// With none it is the enemy of all others.
     pub team: Option<TeamId>,
     /// A player controls it.
     pub owned: bool,
@@ -34,32 +36,45 @@ pub struct EntityState {
     pub attributes: Vec<AttributeState>,
     /// The tags that it holds itself, without their ancestors, in order of id.
     pub tags: Vec<TagCount>,
+    /// Its active effects, oldest first.
     pub effects: Vec<ActiveEffect>,
+    /// The cues of its active effects that are playing.
     pub cues: Vec<LastingCue>,
+    /// The abilities that it has, once for each giver.
     pub grants: Vec<GrantState>,
     /// In order of id.
     pub counts: Vec<AbilityCount>,
+    /// Its running abilities, oldest first.
     pub runs: Vec<Run>,
     /// A bit for each input that is held.
     pub inputs: u64,
+    /// The timeline that it plays.
     pub timeline: Option<Playing>,
+    /// Its body. With none it has no place.
     pub avatar: Option<Avatar>,
     /// In order of extension and slot. A slot that holds 0 is left out.
     pub extension_slots: Vec<ExtensionSlot>,
 }
 
+/// One attribute's stored values.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct AttributeState {
+    /// Which attribute.
     pub id: AttributeId,
+    /// What executions change.
     pub base: Num,
+    /// The base with all held modifiers, within its bounds.
     pub current: Num,
-    /// With `bonus = "absorbs"`: what lasting modifiers add, and the losses held against it.
+    /// With `bonus = "absorbs"`: what lasting modifiers add.
     pub shield: Num,
+    /// With `bonus = "absorbs"`: the losses that are held against the shield.
     pub debt: Num,
 }
 
+/// A tag that an entity holds itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct TagCount {
+    /// Which tag.
     pub tag: TagId,
     /// Never 0.
     pub count: u32,
@@ -67,10 +82,14 @@ pub struct TagCount {
     pub loose: u32,
 }
 
+/// A number that an extension keeps in an entity.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ExtensionSlot {
+    /// Whose it is.
     pub extension: ExtensionId,
+    /// Which of that extension's numbers.
     pub slot: u8,
+    /// Never 0.
     pub value: Num,
 }
 
@@ -101,13 +120,21 @@ impl Clone for EntityState {
             avatar,
             extension_slots,
         } = source;
-        (self.id, self.archetype, self.team, self.owned, self.salt) = (*id, *archetype, *team, *owned, *salt);
-        (self.inputs, self.timeline, self.avatar) = (*inputs, *timeline, *avatar);
+        self.id = *id;
+        self.archetype = *archetype;
+        self.team = *team;
+        self.owned = *owned;
+        self.salt = *salt;
+        self.inputs = *inputs;
+        self.timeline = *timeline;
+        self.avatar = *avatar;
         self.attributes.clone_from(attributes);
         self.tags.clone_from(tags);
         copy_changed(&mut self.effects, effects);
         // Equal periods may differ in what is derived.
-        self.effects.iter_mut().zip(effects).for_each(|(copy, effect)| copy.period = effect.period);
+        for (copy, effect) in self.effects.iter_mut().zip(effects) {
+            copy.period = effect.period;
+        }
         self.cues.clone_from(cues);
         self.grants.clone_from(grants);
         self.counts.clone_from(counts);
@@ -117,18 +144,22 @@ impl Clone for EntityState {
 }
 
 impl EntityState {
+    /// None if its archetype lacks it.
     pub fn attribute(&self, id: AttributeId) -> Option<&AttributeState> {
         Some(&self.attributes[self.attribute_index(id)?])
     }
 
+    /// The active effect with this identity.
     pub fn effect(&self, id: Identity) -> Option<&ActiveEffect> {
         self.effects.iter().find(|effect| effect.id == id)
     }
 
+    /// The run with this identity.
     pub fn run(&self, id: Identity) -> Option<&Run> {
         self.runs.iter().find(|run| run.id == id)
     }
 
+    /// Whether its player holds the input.
     pub fn holds_input(&self, input: InputId) -> bool {
         self.inputs.checked_shr(input.index() as u32).is_some_and(|bits| bits & 1 == 1)
     }

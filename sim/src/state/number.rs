@@ -10,8 +10,11 @@ use smallvec::SmallVec;
 pub struct Num(f32);
 
 impl Num {
+    /// 0.
     pub const ZERO: Self = Self(0.0);
+    /// 1.
     pub const ONE: Self = Self(1.0);
+    /// One fixed NaN, so that it equals itself.
     pub const UNKNOWN: Self = Self(f32::from_bits(0x7FC0_0000));
 
     /// What is not finite becomes unknown, and zero loses its sign, so that equal values have equal bits.
@@ -24,6 +27,7 @@ impl Num {
         self.0
     }
 
+    /// The value, unless it is unknown.
     pub fn known(self) -> Option<f32> {
         Some(self.0).filter(|value| !value.is_nan())
     }
@@ -57,10 +61,12 @@ impl fmt::Debug for Num {
 pub struct Point(pub [Num; 3]);
 
 impl Point {
+    /// From X, Y and Z.
     pub fn new(vector: [f32; 3]) -> Self {
         Self(vector.map(Num::new))
     }
 
+    /// X, Y and Z.
     pub fn get(self) -> [f32; 3] {
         self.0.map(Num::get)
     }
@@ -81,6 +87,7 @@ impl From<Vec3> for Point {
 pub struct Values<K>(pub SmallVec<[(K, Num); 2]>);
 
 impl<K: Ord + Copy> Values<K> {
+    /// The number with this name.
     pub fn get(&self, name: K) -> Option<Num> {
         self.0.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
     }

@@ -139,7 +139,11 @@ impl World {
     pub fn remove_effects(&mut self, entity: EntityId, mut chosen: impl FnMut(Effect<'_>) -> bool) -> usize {
         let effects = self.entity(entity).into_iter().flat_map(|entity| entity.effects());
         let picked: Vec<_> = effects.filter(|&effect| chosen(effect)).map(|effect| effect.handle().id).collect();
-        self.call(|sim, _| picked.iter().for_each(|&id| sim.remove_effect(entity, id, Removal::Removed)));
+        self.call(|sim, _| {
+            for &id in &picked {
+                sim.remove_effect(entity, id, Removal::Removed);
+            }
+        });
         picked.len()
     }
 
@@ -181,9 +185,9 @@ impl World {
     pub fn send(&mut self, entity: EntityId, signal: &Signal) -> Result<(), Refusal> {
         let Signal { tag, magnitude, instigator, ref targets } = *signal;
         valid(magnitude.is_finite() && targets.entities.len() <= crate::limits::TARGETS)?;
-        let heard =
+        let event =
             EventData { tag: Some(tag), instigator, magnitude: Num::new(magnitude), heritage: Heritage::default() };
-        self.call_with_tag(entity, tag, |sim, frame| sim.send(frame, entity, &heard, targets))
+        self.call_with_tag(entity, tag, |sim, frame| sim.send(frame, entity, &event, targets))
     }
 
     /// Shows a burst on an entity.
@@ -248,12 +252,14 @@ impl World {
 
     /// Moves an avatar at `velocity` for `seconds`, whatever its input. An upward part throws it into the air.
     pub fn push(&mut self, entity: EntityId, velocity: [f32; 3], seconds: f32) -> Result<(), Refusal> {
-        let velocity = space::checked(velocity).filter(|_| seconds.is_finite()).ok_or(Refusal::Invalid)?;
+        valid(seconds.is_finite())?;
+        let velocity = space::checked(velocity).ok_or(Refusal::Invalid)?;
         let (direction, speed) = velocity.with_y(0.0).normalize_and_length();
         let ends = Some(self.next_motion() + Span::from_seconds(seconds, self.rules().tick_rate()));
         self.call_on_avatar(entity, |sim| {
             if speed > 0.0 {
-                let (course, speed) = (Course::Along(direction.into()), Some(Num::new(speed)));
+                let course = Course::Along(direction.into());
+                let speed = Some(Num::new(speed));
                 sim.force(entity, Forced { course, speed, ends, walking: false, imposed: true, run: None });
             }
             if velocity.y != 0.0 {

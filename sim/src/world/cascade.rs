@@ -7,13 +7,15 @@ use crate::{
     Cause, EventKind, Fault, Refusal, Rules,
     ability::{Firing, Triggered},
     attribute::PendingChange,
-    expr::{Frame, Gap, Lineage, Scope},
+    expr::{Frame, Lineage, NoValue, Scope},
     id::*,
     limits,
     world::Setup,
 };
 
 /// A world that is being changed. The rules are borrowed beside it, so that they can be walked while it changes.
+///
+/// Its methods are spread over `ability/`, `attribute/`, `effect/` and `space/`, each of which adds its own subject.
 ///
 /// Any action may lead to any other, so nothing holds an index across a call: effects and runs are found again by
 /// their identity, and may be gone.
@@ -25,6 +27,7 @@ pub(crate) struct Sim<'a> {
 
 #[derive(Clone, Default)]
 pub(crate) struct Cascade {
+    /// A cause is being followed, so a further one becomes a part of it.
     running: bool,
     /// How many steps enclose the present one.
     depth: u32,
@@ -183,15 +186,15 @@ impl Sim<'_> {
     }
 
     /// Evaluates `expr` for a step, and reports a result that is not finite.
-    pub fn number(&mut self, frame: &Frame<'_>, expr: ExprId) -> Result<f32, Gap> {
+    pub fn number(&mut self, frame: &Frame<'_>, expr: ExprId) -> Result<f32, NoValue> {
         let result = self.scope(frame).finite(expr);
-        if result == Err(Gap::NotFinite) {
+        if result == Err(NoValue::NotFinite) {
             self.world.fault(frame.holder, frame.cause(), Fault::NotFinite);
         }
         result
     }
 
-    pub fn optional(&mut self, frame: &Frame<'_>, expr: Option<ExprId>) -> Result<Option<f32>, Gap> {
+    pub fn optional(&mut self, frame: &Frame<'_>, expr: Option<ExprId>) -> Result<Option<f32>, NoValue> {
         expr.map(|expr| self.number(frame, expr)).transpose()
     }
 }

@@ -10,8 +10,12 @@ impl World {
     pub fn state_hash(&self) -> u64 {
         let mut hasher = Portable(0);
         self.tick.hash(&mut hasher);
-        self.store.states().for_each(|state| state.hash(&mut hasher));
-        self.space.spawns.iter().for_each(|(id, spawn)| (id, spawn.flight, &spawn.spec).hash(&mut hasher));
+        for state in self.store.states() {
+            state.hash(&mut hasher);
+        }
+        for (id, spawn) in self.space.spawns.iter() {
+            (id, spawn.flight, &spawn.spec).hash(&mut hasher);
+        }
         hasher.finish()
     }
 }
@@ -25,7 +29,9 @@ impl Hasher for Portable {
     }
 
     fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
+        for &byte in bytes.iter() {
+            self.write_u64(byte.into());
+        }
     }
 
     fn write_u32(&mut self, value: u32) {

@@ -88,10 +88,12 @@ impl WorldInternal for World {
 
     fn mirror(rules: &Rules, tick: Tick, states: impl Iterator<Item = EntityState>) -> Self {
         let mut world = World::builder(rules).assemble(Mode::Authority, Vec::new());
-        (world.tick, world.now) = (tick, Moment::of(tick));
+        world.tick = tick;
+        world.now = Moment::of(tick);
         for mut state in states {
             for attribute in state.attributes.iter_mut().filter(|attribute| attribute.base.known().is_none()) {
-                (attribute.base, attribute.current) = (Num::ZERO, Num::ZERO);
+                attribute.base = Num::ZERO;
+                attribute.current = Num::ZERO;
             }
             world.put(&state);
         }

@@ -3,13 +3,14 @@
 mod calls;
 mod cascade;
 mod dirty;
+mod entities;
 mod hash;
 mod internal;
 mod lease;
 mod schedule;
 mod settle;
 mod setup;
-mod spawning;
+
 mod store;
 mod turn;
 pub(crate) mod work;
@@ -18,9 +19,9 @@ use std::{fmt, sync::Arc};
 
 pub use self::{
     calls::{NewGrant, NewSpawn, Signal},
+    entities::NewEntity,
     internal::WorldInternal,
     setup::{SetupError, WorldBuilder},
-    spawning::NewEntity,
     store::{Change, ChangeKind},
     turn::Turn,
     work::Definition,
@@ -31,7 +32,7 @@ pub(crate) use self::{
     setup::Setup,
     store::{Slot, Store},
 };
-use self::{schedule::Schedule, work::Meter};
+use self::{schedule::Schedule, work::WorkMeter};
 use crate::{
     Cause, Command, Effect, EffectHandle, Entity, Event, EventKind, Fault, Refusal, Rules, Spawn, Tick,
     ability::Verdict,
@@ -50,7 +51,9 @@ use crate::{
 pub struct World {
     pub(crate) setup: Arc<Setup>,
     pub(crate) mode: Mode,
+    /// Of `random()`, `chance` and the salts of `shared_random()`.
     pub(crate) seed: u64,
+    /// The tick last begun.
     pub(crate) tick: Tick,
     pub(crate) phase: Phase,
     /// The time of the tick or, while a timer fires, the exact time at which it was due.
@@ -58,15 +61,17 @@ pub struct World {
     pub(crate) store: Store,
     pub(crate) space: Space,
     pub(crate) cascade: Cascade,
-    pub(crate) meter: Meter,
+    pub(crate) meter: WorkMeter,
     /// The inputs pressed on this tick, which do not also repeat on it.
     pub(crate) pressed: Vec<(EntityId, InputId)>,
     schedule: Schedule,
+    /// Those that have not been drained.
     events: Vec<Event>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
+    /// The server's: it holds every entity, and knows all.
     Authority,
     /// A client's: it holds one entity, and what it lacks is unknown.
     Predicting,
@@ -74,10 +79,11 @@ pub(crate) enum Mode {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Phase {
-    /// Steps 1 to 4.
+    /// Timers and waits have run. The game's calls and players' commands belong to this tick.
     Open,
-    /// Step 5.
+    /// Avatars, projectiles and areas are moving.
     Moving,
+    /// The tick has ended. What happens now belongs to the next.
     Between,
 }
 

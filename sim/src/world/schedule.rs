@@ -41,20 +41,20 @@ pub(crate) struct Due {
 }
 
 #[derive(Clone, Copy)]
-enum Timer {
+enum TimerKind {
     Execution(Identity),
     Expiry(Identity),
     Wait(Identity, usize),
     Timeline,
 }
 
-fn next_timer(rules: &Rules, slot: &Slot) -> Option<(Due, Timer)> {
+fn next_timer(rules: &Rules, slot: &Slot) -> Option<(Due, TimerKind)> {
     let state = &slot.state;
-    let mut next: Option<(Due, Timer)> = None;
+    let mut next: Option<(Due, TimerKind)> = None;
     let mut offer = |at: Option<Moment>, age, timer| {
         let Some(at) = at else { return };
-        let of_ability = matches!(timer, Timer::Wait(..) | Timer::Timeline);
-        let second = matches!(timer, Timer::Expiry(_) | Timer::Timeline);
+        let of_ability = matches!(timer, TimerKind::Wait(..) | TimerKind::Timeline);
+        let second = matches!(timer, TimerKind::Expiry(_) | TimerKind::Timeline);
         let due = Due { tick: at.due_tick(), of_ability, at, second, age };
         if next.is_none_or(|next| due < next.0) {
             next = Some((due, timer));
@@ -63,26 +63,26 @@ fn next_timer(rules: &Rules, slot: &Slot) -> Option<(Due, Timer)> {
     if let Some((EffectTimer { at, expires, age }, serial)) = slot.effects.timers.first()
         && let Some(effect) = slot.effect_at(serial)
     {
-        offer(Some(at), age, if expires { Timer::Expiry(effect.id) } else { Timer::Execution(effect.id) });
+        offer(Some(at), age, if expires { TimerKind::Expiry(effect.id) } else { TimerKind::Execution(effect.id) });
     }
     for run in state.runs.iter().filter(|run| !run.suspended) {
         for (index, wait) in run.waits.iter().enumerate() {
-            offer(wait.due, Moment::default(), Timer::Wait(run.id, index));
+            offer(wait.due, Moment::default(), TimerKind::Wait(run.id, index));
         }
     }
-    offer(state.timeline.map(|playing| timeline_due(rules, &playing).0), Moment::default(), Timer::Timeline);
+    offer(state.timeline.map(|playing| timeline_due(rules, &playing).0), Moment::default(), TimerKind::Timeline);
     next
 }
 
 /// Whether something of the entity's reads what changes without notice.
-fn is_restless(rules: &Rules, slot: &Slot) -> bool {
-    slot.effects.restless > 0
+fn is_polled(rules: &Rules, slot: &Slot) -> bool {
+    slot.effects.polled > 0
         || slot.review_postponed
-        || slot.state.runs.iter().any(|run| rules.links().abilities[run.ability.index()].restless)
+        || slot.state.runs.iter().any(|run| rules.links().abilities[run.ability.index()].polled)
 }
 
 fn is_busy(rules: &Rules, slot: &Slot) -> bool {
-    slot.state.inputs != 0 || slot.state.avatar.is_some_and(|avatar| !avatar.is_at_rest()) || is_restless(rules, slot)
+    slot.state.inputs != 0 || slot.state.avatar.is_some_and(|avatar| !avatar.is_at_rest()) || is_polled(rules, slot)
 }
 
 impl World {
@@ -128,7 +128,7 @@ impl World {
         self.schedule.awake.retain(|turn| self.store.slot(turn.entity()).is_some_and(|slot| slot.awake));
     }
 
-    fn pop_due(&mut self) -> Option<(EntityId, Moment, Timer)> {
+    fn pop_due(&mut self) -> Option<(EntityId, Moment, TimerKind)> {
         loop {
             self.reschedule();
             let Reverse((due, turn)) = *self.schedule.timers.peek().filter(|entry| entry.0.0.tick <= self.tick)?;
@@ -160,10 +160,10 @@ impl Sim<'_> {
             let cause = self.cause_of(entity, timer);
             self.world.charge(entity, cause, work::MOVE);
             self.cascade(|sim| match timer {
-                Timer::Execution(effect) => sim.pass_period(entity, effect),
-                Timer::Expiry(effect) => sim.expire(entity, effect, Span::default()),
-                Timer::Wait(run, index) => sim.fire_timed_wait(entity, run, index),
-                Timer::Timeline => sim.advance_timeline(entity),
+                TimerKind::Execution(effect) => sim.pass_period(entity, effect),
+                TimerKind::Expiry(effect) => sim.expire(entity, effect, Span::default()),
+                TimerKind::Wait(run, index) => sim.fire_timed_wait(entity, run, index),
+                TimerKind::Timeline => sim.advance_timeline(entity),
             });
             fired += 1;
             if fired == TIMERS_PER_TICK {
@@ -174,14 +174,14 @@ impl Sim<'_> {
         self.world.now = Moment::of(self.world.tick);
     }
 
-    fn cause_of(&self, entity: EntityId, timer: Timer) -> Cause {
+    fn cause_of(&self, entity: EntityId, timer: TimerKind) -> Cause {
         let of_run = |run| Cause { ability: self.run(entity, run).map(|run| run.ability), ..Cause::default() };
         match timer {
-            Timer::Execution(id) | Timer::Expiry(id) => {
+            TimerKind::Execution(id) | TimerKind::Expiry(id) => {
                 Cause { effect: self.effect(entity, id).map(|effect| effect.def), ..Cause::default() }
             }
-            Timer::Wait(run, _) => of_run(run),
-            Timer::Timeline => {
+            TimerKind::Wait(run, _) => of_run(run),
+            TimerKind::Timeline => {
                 let playing = self.world.store.state(entity).and_then(|state| state.timeline);
                 playing.map(|playing| of_run(playing.run)).unwrap_or_default()
             }
@@ -207,7 +207,7 @@ impl Sim<'_> {
         let Some(slot) = self.world.store.slot_mut(entity) else { return };
         if slot.departed || !is_busy(self.rules, slot) {
             slot.awake = false;
-        } else if is_restless(self.rules, slot) {
+        } else if is_polled(self.rules, slot) {
             slot.motion_seen = None;
             slot.review_postponed = false;
             self.world.queue_review(entity);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Mode, Phase, World, work::Meter};
+use super::{Mode, Phase, World, work::WorkMeter};
 use crate::{
     Extensions, Level, Rules, Tick,
     extension::Extension,
@@ -105,7 +105,7 @@ impl WorldBuilder {
             now: Moment::default(),
             store: Default::default(),
             cascade: Default::default(),
-            meter: Meter::new(self.work_per_tick),
+            meter: WorkMeter::new(self.work_per_tick),
             pressed: Vec::new(),
             schedule: Default::default(),
             events: Vec::new(),

@@ -9,7 +9,7 @@ use crate::{
     id_map::IdMap,
     multimap::Multimap,
     rules::Topic,
-    space::{Arrival, Trail},
+    space::{AreaEntry, Trail},
     state::{Avatar, EntityState},
     tag::TagTotals,
     time::Moment,
@@ -60,7 +60,7 @@ pub(crate) struct Slot {
     /// Specs that the game carries and that have it as their source.
     pub leases: Leases,
     /// For each of its effects, the areas that hold it.
-    pub area_holds: Multimap<Identity, Arrival>,
+    pub area_holds: Multimap<Identity, AreaEntry>,
     pub effects: EffectIndex,
     pub tag_totals: TagTotals,
     /// The effects, of this entity or of others, that read each part of it.

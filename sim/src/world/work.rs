@@ -45,7 +45,7 @@ impl Definition {
 }
 
 #[derive(Clone)]
-pub(crate) struct Meter {
+pub(crate) struct WorkMeter {
     budget: u64,
     /// Since this tick began.
     spent: u64,
@@ -57,7 +57,7 @@ pub(crate) struct Meter {
     spenders: BTreeMap<Definition, u64>,
 }
 
-impl Meter {
+impl WorkMeter {
     pub fn new(budget: u64) -> Self {
         Self { budget, spent: 0, before_call: 0, spawn: None, spenders: BTreeMap::new() }
     }

@@ -2,7 +2,7 @@
 
 mod actions;
 mod conditions;
-mod gifts;
+mod grants;
 mod opposition;
 
 use crate::{
@@ -176,7 +176,7 @@ impl Sim<'_> {
         let components = frame.effect.map_or(&[][..], |effect| &self.rules.def(effect).components);
         for def in components {
             if let Some(component) = self.setup.component(def) {
-                self.lend(frame, def.call(), |scope| call(component, scope));
+                self.with_scope(frame, def.call(), |scope| call(component, scope));
             }
         }
     }

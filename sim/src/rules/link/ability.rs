@@ -9,7 +9,7 @@ use crate::{
 #[derive(Debug, Default)]
 pub(crate) struct AbilityLinks {
     /// Whether it watches something that changes without notice.
-    pub restless: bool,
+    pub polled: bool,
     /// The names that may hold an attribute which its owner may not see, or something made of one.
     pub secret_locals: Vec<LocalId>,
     /// Whether it has a wait for the player's choice of target.
@@ -26,7 +26,7 @@ impl AbilityLinks {
             conjuncts(data, &ability.requires).into_iter().partition(|test| links.reads_of(test).any_of(Reads::TARGET));
         Self {
             waits_for_target: waits.clone().any(|wait| wait.kind == WaitKind::TargetConfirmed),
-            restless: ability.cancel_when.as_ref().is_some_and(|condition| changes_unnoticed(links, condition))
+            polled: ability.cancel_when.as_ref().is_some_and(|condition| changes_unnoticed(links, condition))
                 || waits.any(|wait| must_be_polled(links, &wait.kind)),
             secret_locals: secret_locals(data, links, ability),
             requires_of_target,

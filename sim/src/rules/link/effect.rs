@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Links, Reads, Topic, Watch, sort_unique, topics};
+use super::{Links, Reads, Topic, Watched, sort_unique, topics};
 use crate::{
     id::*,
     rules::{ComponentDef, EffectDef, Lifetime, Node, Reading, Role, RulesData, each_id},
@@ -29,9 +29,9 @@ pub(crate) struct EffectLinks {
     /// Whether it has a component of the game's own, which may read anything and answer for each instance apart.
     pub extended: bool,
     /// Whether it must be looked at on every tick.
-    pub restless: bool,
+    pub polled: bool,
     /// What must change before an instance needs to be reviewed.
-    pub watches: Vec<Watch>,
+    pub watches: Vec<Watched>,
     /// Whether its conditions give all instances on one holder the same answer, so that the oldest watches for all.
     pub instances_agree: bool,
 }
@@ -63,8 +63,8 @@ impl EffectLinks {
         sort_unique(&mut linked.watches);
         linked.instances_agree &= !linked.is_live()
             && linked.watches.iter().all(|watch| match watch {
-                Watch::Holder(topic) => !matches!(topic, Topic::Motion | Topic::Anything),
-                Watch::Source(_) => false,
+                Watched::Holder(topic) => !matches!(topic, Topic::Motion | Topic::Anything),
+                Watched::Source(_) => false,
             });
         linked
     }
@@ -90,7 +90,7 @@ impl EffectLinks {
     }
 
     fn add_held_modifiers(&mut self, data: &RulesData, links: &Links, effect: &EffectDef) {
-        self.restless = self.reads.any_of(Reads::MOTION);
+        self.polled = self.reads.any_of(Reads::MOTION);
         topics::collect(data, links, &effect.modifiers, &mut self.watches);
         for modifier in &effect.modifiers {
             self.holds.push(modifier.attribute);
@@ -113,13 +113,13 @@ impl EffectLinks {
             ComponentDef::ActiveWhile(_) | ComponentDef::RemoveWhen(_) => {
                 let reads = links.reads_of(component);
                 self.conditional = true;
-                self.restless |= reads.any_of(Reads::MOTION);
+                self.polled |= reads.any_of(Reads::MOTION);
                 self.instances_agree &= !reads.any_of(Reads::SPEC);
                 topics::collect(data, links, component, &mut self.watches);
             }
             ComponentDef::NeedsSource(_) => {
                 self.conditional = true;
-                self.watches.push(Watch::Source(Topic::Presence));
+                self.watches.push(Watched::Source(Topic::Presence));
             }
             ComponentDef::BlocksAbilities(_) | ComponentDef::BlocksInputs(_) => self.opposes.push(Against::Activations),
             ComponentDef::ImmuneTo(_) => self.opposes.push(Against::Applications),
@@ -129,7 +129,7 @@ impl EffectLinks {
                 self.extended = true;
                 self.opposes.extend([Against::Applications, Against::ActiveEffects, Against::Activations]);
                 for topic in [Topic::Anything, Topic::Motion] {
-                    self.watches.extend([Watch::Holder(topic), Watch::Source(topic)]);
+                    self.watches.extend([Watched::Holder(topic), Watched::Source(topic)]);
                 }
             }
             ComponentDef::GrantsAbilities(_)

@@ -16,7 +16,7 @@ use self::ability::AbilityLinks;
 pub(crate) use self::{
     effect::{Against, EffectLinks},
     reads::Reads,
-    topics::{Topic, Watch},
+    topics::{Topic, Watched},
 };
 use super::{
     Bound, ComponentDef, RulesData, RulesError, each_id,

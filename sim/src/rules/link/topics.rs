@@ -32,18 +32,18 @@ pub(crate) enum Topic {
 
 /// One thing that an active effect reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Watch {
+pub(crate) enum Watched {
     Holder(Topic),
     Source(Topic),
 }
 
 /// Appends what the conditions and expressions in `value` read when an active effect evaluates them.
-pub(super) fn collect(data: &RulesData, links: &Links, value: &impl Serialize, out: &mut Vec<Watch>) {
+pub(super) fn collect(data: &RulesData, links: &Links, value: &impl Serialize, out: &mut Vec<Watched>) {
     each_id(value, |id| {
         if let AnyId::QueryId(query) = id {
             data.each_id_within(&query, &mut |id| {
                 if let AnyId::TagId(tag) = id {
-                    out.push(Watch::Holder(Topic::Tag(tag)));
+                    out.push(Watched::Holder(Topic::Tag(tag)));
                 }
             });
         } else if let AnyId::ExprId(expr) = id {
@@ -52,14 +52,14 @@ pub(super) fn collect(data: &RulesData, links: &Links, value: &impl Serialize, o
     });
 }
 
-fn collect_node(data: &RulesData, links: &Links, node: &Node, out: &mut Vec<Watch>) {
+fn collect_node(data: &RulesData, links: &Links, node: &Node, out: &mut Vec<Watched>) {
     let topics = topics_of(links, node);
     for role in node.roles() {
         match role {
             // In an effect's conditions the target is the holder, and the instigator is the source.
-            Role::Holder | Role::Target => out.extend(topics.iter().copied().map(Watch::Holder)),
+            Role::Holder | Role::Target => out.extend(topics.iter().copied().map(Watched::Holder)),
             Role::Source | Role::Instigator => {
-                out.extend(topics.iter().copied().chain([Topic::Presence]).map(Watch::Source));
+                out.extend(topics.iter().copied().chain([Topic::Presence]).map(Watched::Source));
             }
             Role::Nobody | Role::Named(_) => {}
         }

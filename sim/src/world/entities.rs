@@ -50,12 +50,15 @@ impl World {
         let data = self.rules().data();
         let known = new.archetype.index() < data.archetypes.len()
             && new.team.is_none_or(|team| team.index() < data.teams.len());
-        let place = space::checked(new.place).filter(|_| known).ok_or(Refusal::Invalid)?;
+        if !known {
+            return Err(Refusal::Invalid);
+        }
+        let place = space::checked(new.place).ok_or(Refusal::Invalid)?;
         if self.predicts() {
             return Err(Refusal::Unknown);
         }
         let id = self.store.new_id().ok_or(Refusal::Limit)?;
-        self.call(|sim, lineage| sim.spawn(id, new, place, lineage));
+        self.call(|sim, lineage| sim.create(id, new, place, lineage));
         Ok(id)
     }
 
@@ -73,7 +76,7 @@ impl World {
 }
 
 impl Sim<'_> {
-    fn spawn(&mut self, id: EntityId, new: NewEntity, place: Vec3, lineage: Lineage) {
+    fn create(&mut self, id: EntityId, new: NewEntity, place: Vec3, lineage: Lineage) {
         let archetype = self.rules.def(new.archetype);
         let attributes = archetype.attributes.iter().map(|&(id, base)| {
             let base = if self.rules.def(id).meta { Num::ZERO } else { Num::new(base) };

@@ -1,0 +1,92 @@
+//! What everyone may see of an entity. A field that is bound to `_` here is hidden, and has its default.
+
+use crate::{Rules, state::*};
+
+/// Makes `out` the public part of `state`, and keeps the memory of its lists. The caller hides attributes.
+pub(super) fn project(rules: &Rules, state: &EntityState, out: &mut EntityState) {
+    let EntityState {
+        id,
+        archetype,
+        team,
+        owned,
+        salt,
+        attributes,
+        tags,
+        effects,
+        cues,
+        grants,
+        counts,
+        runs,
+        inputs,
+        timeline,
+        avatar,
+        extension_slots,
+    } = out;
+    *id = state.id;
+    *archetype = state.archetype;
+    *team = state.team;
+    *owned = state.owned;
+    *timeline = state.timeline.map(public_timeline);
+    *avatar = state.avatar.map(public_avatar);
+    attributes.clear();
+    attributes.extend(state.attributes.iter().map(public_attribute));
+    tags.clear();
+    tags.extend(state.tags.iter().map(|&TagCount { tag, count, loose: _ }| TagCount { tag, count, loose: 0 }));
+    cues.clear();
+    cues.extend(state.cues.iter().map(public_cue));
+    effects.clear();
+    if rules.def(state.archetype).full_replication {
+        effects.extend(state.effects.iter().map(public_effect));
+    }
+
+    *salt = 0;
+    *inputs = 0;
+    grants.clear();
+    counts.clear();
+    runs.clear();
+    extension_slots.clear();
+}
+
+fn public_attribute(&AttributeState { id, base, current, shield: _, debt: _ }: &AttributeState) -> AttributeState {
+    AttributeState { id, base, current, ..AttributeState::default() }
+}
+
+fn public_cue(&LastingCue { id, tag, source, magnitude }: &LastingCue) -> LastingCue {
+    LastingCue { id, tag, source, magnitude }
+}
+
+fn public_timeline(Playing { timeline, started, rate, run: _, marks: _, blending_out: _ }: Playing) -> Playing {
+    Playing { timeline, started, rate, ..Playing::default() }
+}
+
+fn public_avatar(Avatar { position, grounded, steering, velocity: _, forced: _, home: _ }: Avatar) -> Avatar {
+    let Steering { yaw, pitch, movement: _ } = steering;
+    Avatar { position, grounded, steering: Steering { yaw, pitch, ..Steering::default() }, ..Avatar::default() }
+}
+
+fn public_effect(effect: &ActiveEffect) -> ActiveEffect {
+    let ActiveEffect {
+        id,
+        def,
+        ref spec,
+        stacks,
+        started,
+        timer,
+        inhibited,
+        renewals: _,
+        stack_ends: _,
+        period: _,
+        magnitudes: _,
+        frozen: _,
+        children: _,
+    } = *effect;
+    let timer = timer.map(|Timer { duration, ends }| Timer { duration, ends });
+    ActiveEffect { id, def, spec: public_spec(spec), stacks, started, timer, inhibited, ..ActiveEffect::default() }
+}
+
+fn public_spec(SpecData { heritage, context, snapshots: _, source_tags: _, luck: _ }: &SpecData) -> SpecData {
+    let Heritage { level, caller, tags } = heritage.clone();
+    let Context { source, ability: _, source_object: _, hit: _, key: _, payload: _ } = *context;
+    let context = Context { source, ..Context::default() };
+    SpecData { heritage: Heritage { level, caller, tags }, context, ..SpecData::default() }
+}

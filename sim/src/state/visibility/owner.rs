@@ -1,0 +1,130 @@
+//! What a player may see of their own entity: all that a replay needs, but for the server's secrets.
+//!
+//! A field that is bound to `_` here is sent as it is. If it can hold another entity's id, it must also be visited by
+//! `EntityState::for_each_reference`, which is how the ids of hidden entities are masked.
+
+use crate::{
+    EntityId, Rules,
+    rules::{NetPolicy, Reads, Visibility},
+    state::*,
+};
+
+/// Takes the secrets out of a copy of the state. The caller hides attributes.
+pub(super) fn redact(rules: &Rules, state: &mut EntityState) {
+    let EntityState {
+        id,
+        archetype: _,
+        team: _,
+        owned: _,
+        salt: _,
+        attributes: _,
+        tags: _,
+        effects,
+        cues: _,
+        grants: _,
+        counts: _,
+        runs,
+        inputs: _,
+        timeline: _,
+        avatar: _,
+        extension_slots,
+    } = state;
+    extension_slots.retain(|slot| rules.def(slot.extension).shared);
+    for effect in effects {
+        redact_effect(rules, *id, effect);
+    }
+    runs.retain(|run| !is_server_only(rules, run) || !rules.def(run.ability).blocks_abilities.is_empty());
+    for run in runs {
+        redact_run(rules, run);
+    }
+}
+
+fn redact_effect(rules: &Rules, holder: EntityId, effect: &mut ActiveEffect) {
+    let ActiveEffect {
+        id: _,
+        def,
+        spec: SpecData { heritage: _, context, snapshots, source_tags: _, luck: _ },
+        stacks: _,
+        renewals: _,
+        started: _,
+        timer: _,
+        stack_ends: _,
+        period: _,
+        magnitudes,
+        inhibited: _,
+        frozen: _,
+        children: _,
+    } = effect;
+    let Context { source, ability: _, source_object: _, hit: _, key, payload: _ } = context;
+    let is_own = *source == Some(holder);
+    if !is_own {
+        *key = None;
+    }
+    for (id, value) in &mut snapshots.0 {
+        let snapshot = rules.def(*id);
+        let hidden = if is_own || snapshot.of_target { Reads::SECRET } else { Reads::SECRET | Reads::PRIVATE };
+        if rules.links().reads[snapshot.value.index()].any_of(hidden) {
+            *value = Num::UNKNOWN;
+        }
+    }
+    for (magnitude, modifier) in magnitudes.iter_mut().zip(&rules.def(*def).modifiers) {
+        if rules.def(modifier.attribute).visible == Visibility::Server {
+            *magnitude = None;
+        }
+    }
+}
+
+fn redact_run(rules: &Rules, run: &mut Run) {
+    let server_only = is_server_only(rules, run);
+    let Run { id, ability, grant, key: _, state: _, entered: _, visits: _, waits: _, memory, held, suspended: _ } = run;
+    if server_only {
+        // The owner needs to know only that it blocks others.
+        let held = std::mem::take(held);
+        *run = Run { id: *id, ability: *ability, grant: *grant, held, suspended: true, ..Run::default() };
+        return;
+    }
+    let Memory { locals, targets: _, event: _ } = memory;
+    let secrets = &rules.links().abilities[ability.index()].secret_locals;
+    for (name, value) in &mut locals.0 {
+        if secrets.contains(name) {
+            *value = Num::UNKNOWN;
+        }
+    }
+}
+
+fn is_server_only(rules: &Rules, run: &Run) -> bool {
+    rules.def(run.ability).net == NetPolicy::ServerOnly
+}
+
+/// The parts that hold no secret. This never runs: it is here to stop the build when one of them gains a field.
+const _: fn() = || {
+    let AttributeState { id: _, base: _, current: _, shield: _, debt: _ } = AttributeState::default();
+    let TagCount { tag: _, count: _, loose: _ } = TagCount::default();
+    let ExtensionSlot { extension: _, slot: _, value: _ } = ExtensionSlot::default();
+    let Heritage { level: _, caller: _, tags: _ } = Heritage::default();
+    let Timer { duration: _, ends: _ } = Timer::default();
+    let Period { every: _, anchor: _, passed: _ } = Period::default();
+    let LastingCue { id: _, tag: _, source: _, magnitude: _ } = LastingCue::default();
+    let GrantState { id: _, ability: _, level: _, input: _, source_object: _, effect: _, leaving: _ } =
+        GrantState::default();
+    let AbilityCount { ability: _, starts: _, commits: _ } = AbilityCount::default();
+    let WaitState { due: _, every: _, holds: _, fired: _ } = WaitState::default();
+    let Targets { entities: _, point: _, unknown: _ } = Targets::default();
+    let EventData { tag: _, instigator: _, magnitude: _, heritage: _ } = EventData::default();
+    let Playing { timeline: _, started: _, rate: _, run: _, marks: _, blending_out: _ } = Playing::default();
+    let Avatar { position: _, velocity: _, grounded: _, steering: _, forced: _, home: _ } = Avatar::default();
+    let Steering { movement: _, yaw: _, pitch: _ } = Steering::default();
+    let Forced { course, speed: _, ends: _, walking: _, imposed: _, run: _ } = Forced::default();
+    let (Course::Along(_) | Course::To { place: _, within: _ } | Course::After { entity: _, within: _ }) = course;
+    let Flight {
+        identity: _,
+        def: _,
+        maker: _,
+        origin: _,
+        velocity: _,
+        radius: _,
+        started: _,
+        ends: _,
+        follows_maker: _,
+    } = Flight::default();
+};
