@@ -11,7 +11,7 @@ use crate::{
     expr::{Frame, Lineage, NoValue, Scope},
     id::AttributeId,
     operation::divisor,
-    rules::{Bound, Reads},
+    rules::{Bound, Modifier, Node, Reads},
     state::{AttributeState, EntityState},
 };
 
@@ -116,6 +116,7 @@ fn gather(
             let for_reader = reader.is_some() && rules.linked(effect.def).modifier_reads[index].any_of(Reads::READER);
             let magnitude = match effect.magnitudes.get(index) {
                 Some(stored) if !for_reader => stored.and_then(|stored| stored.known()),
+                _ if let Some(constant) = constant_magnitude(rules, modifier) => Some(constant),
                 _ => match held_magnitude(world, &Frame { reader, ..Frame::steady(state.id, effect) }, modifier) {
                     Err(NoValue::NotFinite) => None,
                     evaluated => evaluated?,
@@ -139,6 +140,14 @@ fn gather(
         }
     }
     Ok(all)
+}
+
+/// Most modifiers are a plain number with no `if`, and need no frame to evaluate.
+fn constant_magnitude(rules: &Rules, modifier: &Modifier) -> Option<f32> {
+    match rules.def(modifier.magnitude) {
+        Node::Number(number) if modifier.condition.is_empty() => Some(*number),
+        _ => None,
+    }
 }
 
 /// The channels in order, each feeding the next.

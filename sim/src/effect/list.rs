@@ -59,6 +59,11 @@ pub(crate) struct Watcher {
     pub serial: Serial,
 }
 
+impl Watcher {
+    /// Sorts before every other.
+    pub const FIRST: Self = Self { started: Moment(0), holder: EntityId::new(0), serial: 0 };
+}
+
 /// Which effect, on whom, and from whom.
 #[derive(Clone, Copy)]
 struct Placed {
@@ -162,7 +167,8 @@ impl Sim<'_> {
     pub fn index_effects(&mut self, holder: EntityId) {
         let Some(slot) = self.world.store.slot_mut(holder) else { return };
         slot.effects.clear();
-        slot.watchers.clear();
+        // Unlike `clear`, this keeps the memory of a small tree.
+        while slot.watchers.pop_first().is_some() {}
         for effect in &slot.state.effects {
             let serial = slot.effects.push(self.rules, effect);
             slot.effects.mark_dirty(serial);
@@ -223,9 +229,9 @@ impl Sim<'_> {
             };
             let Some(slot) = watched.and_then(|watched| self.world.store.slot_mut(watched)) else { continue };
             if watching {
-                slot.watchers.insert(topic, watcher);
+                slot.watchers.insert((topic, watcher));
             } else {
-                slot.watchers.remove(topic, watcher);
+                slot.watchers.remove(&(topic, watcher));
             }
         }
     }

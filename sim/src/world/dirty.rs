@@ -40,7 +40,10 @@ impl World {
         let Some(slot) = self.store.slot_mut(entity).filter(|slot| !slot.watchers.is_empty()) else { return };
         // The list is taken out while the holders are changed, one of which may be this entity.
         let watchers = std::mem::take(&mut slot.watchers);
-        for Watcher { holder, serial, .. } in watchers.get(topic) {
+        let of_topic = watchers.range((topic, Watcher::FIRST)..).take_while(|&&(watched, _)| watched == topic);
+        let mut marked = 0;
+        for &(_, Watcher { holder, serial, .. }) in of_topic {
+            marked += 1;
             if let Some(slot) = self.store.slot_mut(holder) {
                 slot.effects.mark_dirty(serial);
             }
@@ -48,7 +51,7 @@ impl World {
                 self.queue_review(holder);
             }
         }
-        self.charge(entity, Cause::default(), watchers.get(topic).len() as u64 * work::LOOK);
+        self.charge(entity, Cause::default(), marked * work::LOOK);
         if let Some(slot) = self.store.slot_mut(entity) {
             slot.watchers = watchers;
         }

@@ -1,5 +1,7 @@
 //! Holds the entities, and notes every mutable access, so that there is no dirty call to forget.
 
+use std::collections::BTreeSet;
+
 use smallvec::SmallVec;
 
 use super::{lease::Leases, schedule::Due};
@@ -63,8 +65,8 @@ pub(crate) struct Slot {
     pub area_holds: Multimap<Identity, AreaEntry>,
     pub effects: EffectIndex,
     pub tag_totals: TagTotals,
-    /// The effects, of this entity or of others, that read each part of it.
-    pub watchers: Multimap<Topic, Watcher>,
+    /// The effects, of this entity or of others, that read each part of it. Any number may, so it is a tree.
+    pub watchers: BTreeSet<(Topic, Watcher)>,
     /// The time and the count of moves when those that watch motion were last marked.
     pub motion_seen: Option<(Moment, u64)>,
     /// Its latest place in the queue for a review, until that review begins.
