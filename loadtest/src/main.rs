@@ -1,7 +1,12 @@
 //! Portent's load test: bots on the real SDK, over real QUIC, playing whatever game the server has.
 //!
-//! [`options`] become a [`plan`]. A [`run`] takes each [`swarm`], which is one thread of [`bot`]s on shared sockets
-//! ([`net`]), through its phases, perhaps against a server of its own ([`host`]). Their [`tally`] becomes a [`report`].
+//! A test passes through these modules in order, and none imports a later one:
+//!
+//! 1. [`options`] is the command line.
+//! 2. [`plan`] checks the options and reads the files that they name.
+//! 3. [`run`] plays the plan, perhaps against a server of its own ([`host`]). Each of its threads is a [`swarm`] of
+//!    [`bot`]s on shared sockets ([`net`]), and counts what they see in a [`tally`].
+//! 4. [`report`] turns the counts into figures, and says whether the test passed.
 //!
 //! Two subcommands are benchmarks: [`replication`] of the encoder alone, and [`baseline`] of the whole server.
 
@@ -10,8 +15,10 @@ mod bot;
 mod error;
 mod host;
 mod median;
+mod misdeed;
 mod net;
 mod options;
+mod output;
 mod plan;
 mod replication;
 mod report;
@@ -20,16 +27,16 @@ mod swarm;
 mod system;
 mod tally;
 
-use std::{
-    io::{self, Write},
-    process::ExitCode,
-};
+use std::process::ExitCode;
 
 use clap::Parser;
 
 use crate::{
     error::Error,
     options::{Command, Options},
+    output::{print_json, print_line},
+    plan::Plan,
+    report::Report,
 };
 
 fn main() -> ExitCode {
@@ -50,20 +57,15 @@ fn main() -> ExitCode {
     }
 }
 
+/// Runs the load test, prints its report, and says whether it passed.
 fn test(options: &Options) -> Result<bool, Error> {
-    let report = run::run(options)?;
-    let mut out = io::stdout().lock();
-    let printed = if options.json {
-        serde_json::to_writer(&mut out, &report).map_err(Into::into)
+    let plan = Plan::new(options)?;
+    let (tally, measurement) = run::play(&plan)?;
+    let report = Report::new(&plan, tally, &measurement);
+    if options.json {
+        print_json(&report)?;
     } else {
-        write!(out, "{report}")
-    };
-    printed.and_then(|()| writeln!(out)).map_err(Error::io("cannot print the report"))?;
+        print_line(&report.to_string())?;
+    }
     Ok(report.passed)
-}
-
-fn print_json(figures: &impl serde::Serialize) -> Result<(), Error> {
-    let mut out = io::stdout().lock();
-    let printed = serde_json::to_writer(&mut out, figures).map_err(Into::into);
-    printed.and_then(|()| writeln!(out)).map_err(Error::io("cannot print the report"))
 }

@@ -1,6 +1,6 @@
 //! The figure that stands for several noisy rounds.
 
-/// Of at least one value.
+/// There must be at least one value.
 pub fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values: Vec<_> = values.collect();
     values.sort_by(f64::total_cmp);

@@ -2,10 +2,9 @@
 
 use std::{ops::RangeInclusive, path::PathBuf, time::Duration};
 
-use clap::{Parser, Subcommand, value_parser};
+use clap::{Args, Parser, Subcommand, value_parser};
 
-use crate::{baseline, replication};
-
+/// The longest time that a flag may give, so that a mistyped run still ends.
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Plays a Portent server's game with bots on the real SDK, and reports how both ends held up.
@@ -94,15 +93,63 @@ pub struct Options {
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Measure the encoder's bytes and time on a fixed workload, as JSON. Exits with 1 if a decoder does not converge
-    Replication(replication::Options),
+    Replication(ReplicationOptions),
     /// Measure the arena against an empty quinn server, as JSON. Exits with 1 if either loses a player
-    Baseline(baseline::Options),
+    Baseline(BaselineOptions),
     /// Be the server of the test that started this process
     #[command(hide = true)]
     Host,
 }
 
-pub fn span(text: &str) -> Result<Duration, String> {
+#[derive(Clone, Debug, Args)]
+pub struct ReplicationOptions {
+    /// How many entities there are. Each has a player, who sees them all
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = value_parser!(u32).range(1..=1000))]
+    pub entities: u32,
+
+    /// Every entity walks
+    #[arg(long)]
+    pub moving: bool,
+
+    /// The share of datagrams to lose in each direction, from 0 to 1
+    #[arg(long, value_name = "FRACTION", default_value = "0.0", value_parser = fraction)]
+    pub loss: f64,
+
+    /// Seeds the trace and the loss
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub seed: u64,
+
+    /// Take turns with this build of baselines/replicon, and print medians and the medians of the ratios
+    #[arg(long, value_name = "PROGRAM")]
+    pub against: Option<PathBuf>,
+
+    /// How many turns each takes
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = value_parser!(u32).range(1..=100))]
+    #[arg(requires = "against")]
+    pub rounds: u32,
+}
+
+#[derive(Clone, Debug, Args)]
+pub struct BaselineOptions {
+    /// The crowds to measure
+    #[arg(long, value_name = "N,...", default_value = "500", value_delimiter = ',')]
+    #[arg(value_parser = value_parser!(u32).range(1..=100_000))]
+    pub players: Vec<u32>,
+
+    /// How long to measure each server in each round
+    #[arg(long, value_name = "TIME", default_value = "5s", value_parser = span)]
+    pub duration: Duration,
+
+    /// How many turns each server takes with each crowd
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u32).range(1..=100))]
+    pub rounds: u32,
+
+    /// Also draw the figures, as SVG
+    #[arg(long, value_name = "FILE")]
+    pub chart: Option<PathBuf>,
+}
+
+fn span(text: &str) -> Result<Duration, String> {
     time(text, Duration::from_millis(100)..=DAY)
 }
 
@@ -116,6 +163,6 @@ fn time(text: &str, range: RangeInclusive<Duration>) -> Result<Duration, String>
     if range.contains(&time) { Ok(time) } else { Err(format!("it must be from {least} to {most}")) }
 }
 
-pub fn fraction(text: &str) -> Result<f64, &'static str> {
+fn fraction(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("it must be from 0 to 1, such as 0.05 for 5%")
 }

@@ -1,29 +1,43 @@
 //! The options, checked against each other and with their files read. Making a plan sends nothing.
 
-use std::{fmt, path::Path, thread, time::Duration};
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+    thread,
+    time::Duration,
+};
 
 use portent_client::{ConnectError, LinkConditions, Trust, internal::Destination};
 use portent_server::{Claims, TokenSigner, internal::read_small_file};
 
-use crate::{bot::Misdeed, error::Error, host::Settings, options::Options};
+use crate::{error::Error, host::Settings, misdeed::Misdeed, options::Options};
 
+/// Few enough that a thread updates each of its bots on time.
 const PLAYERS_PER_THREAD: usize = 500;
 /// Handshakes cost both ends far more than play does, so a crowd that came all at once would measure only those.
 const JOINS_PER_SECOND: u32 = 250;
 
 pub struct Plan {
-    /// With none, the test starts its own.
+    /// None if the test starts a server of its own.
     pub server: Option<Destination>,
-    /// Its own server is the empty baseline, and the bots only trade datagrams with it.
+    /// The test's own server is the empty baseline, and the bots only exchange datagrams with it.
     pub empty: bool,
+    /// The number of slots. A slot holds one bot at a time.
     pub players: usize,
+    /// How many of the slots hold misbehaving bots.
     pub misbehaving: usize,
     pub threads: usize,
     pub seed: u64,
     pub link: LinkConditions,
     pub send_rate: Option<u32>,
+    /// How long to measure, once all have joined.
+    pub duration: Duration,
+    /// About how long each bot stays. None if all stay to the end.
     pub stay: Option<Duration>,
+    /// The game of the test's own server. None for the arena.
+    game: Option<PathBuf>,
     room_size: usize,
+    /// Signs the bots' tokens. None if they join without.
     signer: Option<TokenSigner>,
     audience: String,
 }
@@ -49,7 +63,9 @@ impl Plan {
                 .loss(options.loss as f32)
                 .seed(seed),
             send_rate: options.send_rate,
+            duration: options.duration,
             stay: options.churn,
+            game: options.game.clone(),
             room_size: options.room_size as usize,
             signer: signer.transpose()?,
             audience: options.audience.clone(),
@@ -60,29 +76,30 @@ impl Plan {
         self.players - self.misbehaving
     }
 
-    /// When a seat's first bot connects.
-    pub fn arrival(&self, seat: usize) -> Duration {
-        Duration::from_secs(seat as u64) / JOINS_PER_SECOND
+    /// When a slot's first bot connects.
+    pub fn arrival(&self, slot: usize) -> Duration {
+        Duration::from_secs(slot as u64) / JOINS_PER_SECOND
     }
 
-    /// What a seat's bots do wrong. Such seats are spread evenly, so that the honest share their rooms.
-    pub fn misdeed(&self, seat: usize) -> Option<Misdeed> {
-        let before = |seat: usize| (seat as u64 * self.misbehaving as u64 / self.players as u64) as usize;
-        (before(seat + 1) > before(seat)).then(|| Misdeed::ALL[before(seat) % Misdeed::ALL.len()])
+    /// What a slot's bots do wrong. Such slots are spread evenly, so that the honest share their rooms.
+    pub fn misdeed(&self, slot: usize) -> Option<Misdeed> {
+        // How many of the slots before this one misbehave.
+        let before = |slot: usize| (slot as u64 * self.misbehaving as u64 / self.players as u64) as usize;
+        (before(slot + 1) > before(slot)).then(|| Misdeed::ALL[before(slot) % Misdeed::ALL.len()])
     }
 
     /// The token of the test's `number`th bot. Numbers fill one room after another, because the seat of a player who
     /// vanished stays taken for a while.
     pub fn token(&self, number: usize) -> Option<String> {
-        let (player, room) =
-            (format!("bot-{}-{number}", self.seed), format!("load-{}-{}", self.seed, number / self.room_size));
+        let player = format!("bot-{}-{number}", self.seed);
+        let room = format!("load-{}-{}", self.seed, number / self.room_size);
         self.signer.as_ref()?.sign(&Claims::new(&player, &room).audience(&self.audience)).ok()
     }
 
-    pub fn host_settings(&self, game: Option<&Path>) -> Settings {
+    pub fn host_settings(&self) -> Settings {
         Settings {
             empty: self.empty,
-            game: game.map(Path::to_owned),
+            game: self.game.clone(),
             room_size: self.room_size,
             send_rate: self.send_rate,
             public_key: self.signer.as_ref().map(TokenSigner::public_pem),
@@ -153,11 +170,11 @@ mod tests {
     }
 
     #[test]
-    fn a_tenth_of_the_seats_misbehave_one_to_a_room_and_in_every_way() {
+    fn a_tenth_of_the_slots_misbehave_one_to_a_room_and_in_every_way() {
         let plan = plan("--players 300 --misbehaving 0.1").unwrap();
-        let seats: Vec<_> = (0..300).map(|seat| plan.misdeed(seat)).collect();
-        assert!(seats.chunks(10).all(|room| room.iter().flatten().count() == 1));
-        assert!(Misdeed::ALL.iter().all(|&misdeed| seats.contains(&Some(misdeed))));
+        let slots: Vec<_> = (0..300).map(|slot| plan.misdeed(slot)).collect();
+        assert!(slots.chunks(10).all(|room| room.iter().flatten().count() == 1));
+        assert!(Misdeed::ALL.iter().all(|&misdeed| slots.contains(&Some(misdeed))));
         assert_eq!(plan.honest(), 270);
     }
 }

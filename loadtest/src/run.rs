@@ -12,39 +12,37 @@ use portent_client::{Trust, internal::Destination};
 use crate::{
     error::Error,
     host::{Host, Listening, Request, Sample},
-    options::Options,
     plan::Plan,
-    report::Report,
-    swarm::{Phase, Progress, Stage, Swarm},
-    system::{self, Scope},
+    swarm::{Phase, Progress, Shared, Swarm},
+    system::{self, CpuClock},
     tally::Tally,
 };
 
+/// How often the progress bar moves: smooth enough for the eye.
 const WATCHING_PERIOD: Duration = Duration::from_millis(50);
-/// How many times the server's memory is read after the first.
+/// How many times the server's memory is read after the first: enough to fit a trend to the second half.
 const MEMORY_READINGS: u32 = 40;
 
 /// The measured part of a run, as seen from outside the bots' threads.
 #[derive(Default)]
 pub struct Measurement {
     pub elapsed: Duration,
+    /// The load test's own processor time.
     pub cpu: Option<Duration>,
+    /// The load test's own resident bytes, at the end.
     pub memory: Option<u64>,
-    /// Of the test's own server, from first to last.
+    /// Readings of the test's own server, from first to last.
     pub samples: Vec<Sample>,
+    /// The test's own server stopped answering.
     pub server_ended: bool,
 }
 
-pub fn run(options: &Options) -> Result<Report, Error> {
-    let (plan, tally, measurement) = play(Plan::new(options)?, options)?;
-    Ok(Report::new(&plan, tally, &measurement))
-}
-
-pub fn play(plan: Plan, options: &Options) -> Result<(Plan, Tally, Measurement), Error> {
+/// Plays the plan, and returns what the bots counted and what was measured of the processes.
+pub fn play(plan: &Plan) -> Result<(Tally, Measurement), Error> {
     let (mut host, destination) = match &plan.server {
         Some(server) => (None, server.clone()),
         None => {
-            let (host, Listening { address, fingerprint }) = Host::start(&plan.host_settings(options.game.as_deref()))?;
+            let (host, Listening { address, fingerprint }) = Host::start(&plan.host_settings())?;
             let destination =
                 Trust::fingerprint(&fingerprint).and_then(|trust| Destination::new(&address.to_string(), &trust));
             (Some(host), destination.map_err(|error| Error::Host(error.to_string()))?)
@@ -54,45 +52,48 @@ pub fn play(plan: Plan, options: &Options) -> Result<(Plan, Tally, Measurement),
     let addresses = destination.resolve().map_err(Error::io("--server"))?;
     let address = *addresses.iter().find(|address| address.is_ipv4()).unwrap_or(&addresses[0]);
 
-    let stage = Stage::new(plan, destination, address);
-    let swarms = (0..stage.plan.threads).map(|number| Swarm::new(&stage, number)).collect::<io::Result<Vec<_>>>();
+    let shared = Shared::new(plan, destination, address);
+    let swarms = (0..shared.plan.threads).map(|number| Swarm::new(&shared, number)).collect::<io::Result<Vec<_>>>();
     let swarms = swarms.map_err(Error::io("cannot open the bots' sockets"))?;
     let bar = ProgressBar::no_length().with_style(bar_style());
     let (tally, measurement) = thread::scope(|scope| {
         let threads: Vec<_> = swarms.into_iter().map(|swarm| scope.spawn(|| swarm.run())).collect();
-        let conductor = Conductor { stage: &stage, threads: &threads, bar: &bar };
-        let anybody_joined = conductor.gather();
+        let supervisor = Supervisor { shared: &shared, threads: &threads, bar: &bar };
+        let anybody_joined = supervisor.await_joins();
         let measurement =
-            if anybody_joined { conductor.measure(options.duration, host.as_mut()) } else { Measurement::default() };
-        stage.board(|board| board.phase = Phase::Ending);
+            if anybody_joined { supervisor.measure(plan.duration, host.as_mut()) } else { Measurement::default() };
+        shared.status(|status| status.phase = Phase::Ending);
         bar.set_prefix("leaving");
         let tallies =
             threads.into_iter().map(|thread| thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
         (tallies.fold(Tally::default(), Tally::merge), measurement)
     });
     bar.finish_and_clear();
-    Ok((stage.plan, tally, measurement))
+    Ok((tally, measurement))
 }
 
-struct Conductor<'a> {
-    stage: &'a Stage,
+/// Moves the bots' threads from phase to phase, and shows their progress.
+struct Supervisor<'a> {
+    shared: &'a Shared<'a>,
     threads: &'a [ScopedJoinHandle<'a, Tally>],
     bar: &'a ProgressBar,
 }
 
-impl Conductor<'_> {
+impl Supervisor<'_> {
     /// Waits until each honest bot has joined or failed to, and says whether any plays.
-    fn gather(&self) -> bool {
-        let honest = self.stage.plan.honest();
+    fn await_joins(&self) -> bool {
+        let honest = self.shared.plan.honest();
         self.bar.set_prefix("joining");
         self.bar.set_length(honest as u64);
         let mut anybody = false;
         loop {
-            let Progress { awaited, playing } = self.watch();
-            self.bar.set_position(honest.saturating_sub(awaited) as u64);
-            anybody |= playing > 0;
+            let Progress { undecided, playing } = self.watch();
+            self.bar.set_position(honest.saturating_sub(undecided) as u64);
+            if playing > 0 {
+                anybody = true;
+            }
             system::use_huge_pages(); // Little by little, since a bot waits while its pages move.
-            if awaited == 0 {
+            if undecided == 0 {
                 return anybody;
             }
         }
@@ -109,8 +110,9 @@ impl Conductor<'_> {
         self.bar.set_length(duration.as_millis() as u64);
 
         sample(Request::Begin);
-        self.stage.board(|board| board.phase = Phase::Measuring);
-        let (start, cpu) = (Instant::now(), system::cpu_time(Scope::Process));
+        self.shared.status(|status| status.phase = Phase::Measuring);
+        let start = Instant::now();
+        let cpu_at_start = system::cpu_time(CpuClock::Process);
         for reading in 1..=MEMORY_READINGS {
             while start.elapsed() < duration * reading / MEMORY_READINGS
                 && !self.threads.iter().all(|thread| thread.is_finished())
@@ -120,7 +122,7 @@ impl Conductor<'_> {
             }
             sample(Request::Sample);
         }
-        let cpu = system::cpu_time(Scope::Process).zip(cpu).map(|(now, then)| now - then);
+        let cpu = system::cpu_time(CpuClock::Process).zip(cpu_at_start).map(|(now, then)| now - then);
         Measurement { elapsed: start.elapsed(), cpu, memory: system::memory_bytes(), ..measurement }
     }
 
@@ -128,11 +130,11 @@ impl Conductor<'_> {
     fn watch(&self) -> Progress {
         thread::sleep(WATCHING_PERIOD);
         let sum = |sum: Progress, one: &Progress| Progress {
-            awaited: sum.awaited + one.awaited,
+            undecided: sum.undecided + one.undecided,
             playing: sum.playing + one.playing,
         };
-        let progress = self.stage.board(|board| board.progress.iter().fold(Progress::default(), sum));
-        self.bar.set_message(format!("{} of {} playing", progress.playing, self.stage.plan.honest()));
+        let progress = self.shared.status(|status| status.progress.iter().fold(Progress::default(), sum));
+        self.bar.set_message(format!("{} of {} playing", progress.playing, self.shared.plan.honest()));
         progress
     }
 }

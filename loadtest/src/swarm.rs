@@ -1,4 +1,6 @@
-//! One thread of bots. Each is updated when its own next tick is due, which spreads them as their rooms are spread.
+//! One thread of bots. Each is updated when its own next tick is due, so the work is spread as the rooms' ticks are.
+//!
+//! The thread has a fixed set of slots. A slot holds one bot at a time, and gets a new one if players come and go.
 
 use std::{
     cmp::Reverse,
@@ -19,39 +21,42 @@ use portent_client::{
 };
 
 use crate::{
-    baseline::Pinger,
-    bot::{Bot, Misdeed, Next, Rogue},
+    bot::{Bot, Next, Pinger, Rogue},
+    misdeed::Misdeed,
     net::{PORTS, ReceiveBuffer, SharedSocket, Traffic},
     plan::Plan,
-    system::{self, Scope},
+    system::{self, CpuClock},
     tally::Tally,
 };
 
 /// The pause between passes. It is the grain of the link's delays, and what gathers packets into batches.
 const PAUSE: Duration = Duration::from_millis(1);
-/// Bots updated before the sockets have their turn again.
+/// Bots updated before the sockets have their turn again, so that a backlog of updates does not overflow them.
 const PASS_MAX: usize = 64;
+/// How often a thread gives its progress and learns the phase. It is how late a measurement may begin or end.
 const REPORTING_PERIOD: Duration = Duration::from_millis(50);
-/// How long a seat stays empty once the server has turned its bot away.
+/// How long a slot stays empty once the server has turned its bot away, so that refusals are no flood of handshakes.
 const RETURN_DELAY: Duration = Duration::from_secs(1);
 /// Bots of one thread that may be joining at once. On a full machine, more would only time out in the server's queue.
 const JOINING_MAX: usize = 100;
+/// How long a bot waits when too many are joining: about one handshake.
 const JOINING_PAUSE: Duration = Duration::from_millis(100);
 
 /// What all threads share.
-pub struct Stage {
-    pub plan: Plan,
+pub struct Shared<'a> {
+    pub plan: &'a Plan,
     destination: Destination,
     address: SocketAddr,
+    /// All times of the bots count from here.
     start: Instant,
     rules: RulesCache,
-    /// The number for the next bot that is not its seat's first.
+    /// The number for the next bot that is not its slot's first.
     newcomers: AtomicUsize,
-    board: Mutex<Board>,
+    status: Mutex<Status>,
 }
 
-/// Where the run gives the phase, and each thread its progress.
-pub struct Board {
+/// The run sets the phase here, and each thread its own progress.
+pub struct Status {
     pub phase: Phase,
     pub progress: Vec<Progress>,
 }
@@ -64,33 +69,37 @@ pub enum Phase {
     Ending,
 }
 
-/// Of honest seats.
+/// How far the honest slots of one thread have come.
 #[derive(Clone, Copy, Default)]
 pub struct Progress {
-    /// Those whose first bot has neither joined nor failed to.
-    pub awaited: usize,
+    /// Slots whose first bot has neither joined nor failed to.
+    pub undecided: usize,
     pub playing: usize,
 }
 
 pub struct Swarm<'a> {
-    stage: &'a Stage,
+    shared: &'a Shared<'a>,
+    /// Which of the plan's threads this is.
     number: usize,
     phase: Phase,
-    /// Seat `n` has place `n % PORTS` on socket `n / PORTS`.
-    seats: Vec<Seat>,
+    /// Slot `n` has place `n % PORTS` on socket `n / PORTS`.
+    slots: Vec<Slot>,
     sockets: Vec<SharedSocket>,
-    /// When each seat that is still in use needs its next turn.
+    /// When each slot that is still in use needs its next turn.
     turns: BinaryHeap<Reverse<(Duration, usize)>>,
-    /// The time, and this thread's processor time, when the measurement began.
-    began: (Duration, Option<Duration>),
+    /// When the current phase began.
+    phase_began: Duration,
+    /// This thread's processor time then.
+    cpu_at_phase_start: Option<Duration>,
     /// First bots that have begun to join, and have neither joined nor failed to.
     joining: usize,
     tally: Tally,
 }
 
-struct Seat {
-    /// Among those of all threads.
+struct Slot {
+    /// Its number among the slots of all threads.
     number: usize,
+    /// None if its bots are honest.
     misdeed: Option<Misdeed>,
     occupant: Option<Occupant>,
     /// Its first bot has joined or failed to.
@@ -113,32 +122,44 @@ impl Occupant {
     }
 }
 
-impl Stage {
-    pub fn new(plan: Plan, destination: Destination, address: SocketAddr) -> Self {
-        let progress = vec![Progress { awaited: plan.players, playing: 0 }; plan.threads];
-        let (newcomers, board) = (plan.players.into(), Mutex::new(Board { phase: Phase::Joining, progress }));
-        Self { plan, destination, address, start: Instant::now(), rules: RulesCache::default(), newcomers, board }
+impl<'a> Shared<'a> {
+    pub fn new(plan: &'a Plan, destination: Destination, address: SocketAddr) -> Self {
+        let progress = vec![Progress { undecided: plan.players, playing: 0 }; plan.threads];
+        let newcomers = plan.players.into();
+        let status = Mutex::new(Status { phase: Phase::Joining, progress });
+        Self { plan, destination, address, start: Instant::now(), rules: RulesCache::default(), newcomers, status }
     }
 
-    pub fn board<T>(&self, visit: impl FnOnce(&mut Board) -> T) -> T {
-        visit(&mut self.board.lock().unwrap_or_else(PoisonError::into_inner))
+    pub fn status<T>(&self, visit: impl FnOnce(&mut Status) -> T) -> T {
+        visit(&mut self.status.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
 
 impl<'a> Swarm<'a> {
     /// The `number`th of the plan's threads.
-    pub fn new(stage: &'a Stage, number: usize) -> io::Result<Self> {
-        let plan = &stage.plan;
-        let seats: Vec<_> = (number..plan.players)
+    pub fn new(shared: &'a Shared<'a>, number: usize) -> io::Result<Self> {
+        let plan = shared.plan;
+        let slots: Vec<_> = (number..plan.players)
             .step_by(plan.threads)
-            .map(|number| Seat { number, misdeed: plan.misdeed(number), occupant: None, decided: false })
+            .map(|number| Slot { number, misdeed: plan.misdeed(number), occupant: None, decided: false })
             .collect();
-        let sockets = (seats.iter().step_by(PORTS))
-            .map(|first| SharedSocket::connect(stage.address, plan.link, first.number as u64))
+        let sockets = (slots.iter().step_by(PORTS))
+            .map(|first| SharedSocket::connect(shared.address, plan.link, first.number as u64))
             .collect::<io::Result<_>>()?;
-        let turns = seats.iter().enumerate().map(|(index, seat)| Reverse((plan.arrival(seat.number), index))).collect();
-        let (began, tally) = Default::default();
-        Ok(Self { stage, number, phase: Phase::Joining, seats, sockets, turns, began, joining: 0, tally })
+        let turns = slots.iter().enumerate().map(|(index, slot)| Reverse((plan.arrival(slot.number), index))).collect();
+
+        Ok(Self {
+            shared,
+            number,
+            phase: Phase::Joining,
+            slots,
+            sockets,
+            turns,
+            phase_began: Duration::ZERO,
+            cpu_at_phase_start: None,
+            joining: 0,
+            tally: Tally::default(),
+        })
     }
 
     /// Plays until every bot has left.
@@ -146,62 +167,77 @@ impl<'a> Swarm<'a> {
         let mut buffer = ReceiveBuffer::default();
         let mut next_report = Duration::ZERO;
         while !self.turns.is_empty() {
-            let now = self.stage.start.elapsed();
+            let now = self.shared.start.elapsed();
             if now >= next_report {
                 next_report = now + REPORTING_PERIOD;
                 self.report(now);
             }
-            self.sockets.iter().for_each(|socket| socket.receive(now, &mut buffer));
-            let caught_up = (0..PASS_MAX).any(|_| !self.take_turn(now));
-            self.sockets.iter_mut().for_each(|socket| socket.send(now));
-            if caught_up {
+            for socket in &self.sockets {
+                socket.receive(now, &mut buffer);
+            }
+            let mut turns = 0;
+            while turns < PASS_MAX && self.take_turn(now) {
+                turns += 1;
+            }
+            for socket in &mut self.sockets {
+                socket.send(now);
+            }
+            if turns < PASS_MAX {
                 thread::sleep(PAUSE);
             }
         }
         // Only goodbyes are still on their way.
-        self.sockets.iter_mut().for_each(|socket| socket.send(Duration::MAX));
-        self.enter(Phase::Ending, self.stage.start.elapsed());
+        for socket in &mut self.sockets {
+            socket.send(Duration::MAX);
+        }
+        self.enter(Phase::Ending, self.shared.start.elapsed());
         self.tally.overflowed = self.sockets.iter().map(SharedSocket::overflowed).sum();
         std::mem::take(&mut self.tally)
     }
 
     fn report(&mut self, now: Duration) {
-        let honest = || self.seats.iter().filter(|seat| seat.misdeed.is_none());
+        let honest = || self.slots.iter().filter(|slot| slot.misdeed.is_none());
         let progress = Progress {
-            awaited: honest().filter(|seat| !seat.decided).count(),
-            playing: honest().filter(|seat| seat.occupant.as_ref().is_some_and(Occupant::is_playing)).count(),
+            undecided: honest().filter(|slot| !slot.decided).count(),
+            playing: honest().filter(|slot| slot.occupant.as_ref().is_some_and(Occupant::is_playing)).count(),
         };
-        let phase = self.stage.board(|board| {
-            board.progress[self.number] = progress;
-            board.phase
+        let phase = self.shared.status(|status| {
+            status.progress[self.number] = progress;
+            status.phase
         });
         self.enter(phase, now);
     }
 
-    /// Closes the books on the phase that ends, so that the rates are of the measured one alone.
+    /// Counts what happened in the phase that ends, so that the rates cover the measured phase alone.
     fn enter(&mut self, phase: Phase, now: Duration) {
         if phase == self.phase {
             return;
         }
         let mut traffic = Traffic::default();
-        for (index, seat) in self.seats.iter_mut().enumerate().filter(|(_, seat)| seat.misdeed.is_none()) {
+        for (index, slot) in self.slots.iter_mut().enumerate().filter(|(_, slot)| slot.misdeed.is_none()) {
             traffic = traffic + self.sockets[index / PORTS].switch.take_traffic(index % PORTS);
-            if let Some(Occupant::Bot(bot)) = &mut seat.occupant {
+            if let Some(Occupant::Bot(bot)) = &mut slot.occupant {
                 bot.count(&mut self.tally);
             }
         }
-        let cpu = system::cpu_time(Scope::Thread);
+        let cpu = system::cpu_time(CpuClock::Thread);
         if self.tally.measuring {
             self.tally.traffic = traffic;
-            self.tally.busiest =
-                cpu.zip(self.began.1).map(|(cpu, then)| (cpu - then).div_duration_f64(now - self.began.0));
+            let worked = cpu.zip(self.cpu_at_phase_start).map(|(cpu, then)| cpu - then);
+            self.tally.busiest = worked.map(|worked| worked.div_duration_f64(now - self.phase_began));
         }
-        (self.phase, self.began, self.tally.measuring) = (phase, (now, cpu), phase == Phase::Measuring);
+        self.phase = phase;
+        self.phase_began = now;
+        self.cpu_at_phase_start = cpu;
+        self.tally.measuring = phase == Phase::Measuring;
     }
 
-    /// Gives a seat its turn, and says whether any was due.
+    /// Gives a slot its turn, and says whether any was due.
     fn take_turn(&mut self, now: Duration) -> bool {
-        let Some(&Reverse((due, index))) = self.turns.peek().filter(|turn| turn.0.0 <= now) else { return false };
+        let Some(&Reverse((due, index))) = self.turns.peek() else { return false };
+        if due > now {
+            return false;
+        }
         self.turns.pop();
         if self.tally.measuring {
             self.tally.lag.record(now - due);
@@ -212,44 +248,54 @@ impl<'a> Swarm<'a> {
         true
     }
 
-    /// Returns when the seat needs its next turn, if ever.
+    /// Returns when the slot needs its next turn, if ever.
     fn update(&mut self, index: usize, now: Duration) -> Option<Duration> {
         let ending = self.phase == Phase::Ending;
-        if self.seats[index].occupant.is_none() && !ending {
-            let first = !self.seats[index].decided;
-            // A server that has admitted nobody may not be there, which all should find out together.
+        if self.slots[index].occupant.is_none() && !ending {
+            let first = !self.slots[index].decided;
+            // Until somebody has joined, no bot waits: if there is no server, all should time out together.
             if first && self.joining >= JOINING_MAX && self.tally.connected > 0 {
                 return Some(now + JOINING_PAUSE);
             }
-            self.joining += usize::from(first && self.seats[index].misdeed.is_none());
-            self.seats[index].occupant = Some(self.newcomer(index, now));
+            if first && self.slots[index].misdeed.is_none() {
+                self.joining += 1;
+            }
+            self.slots[index].occupant = Some(self.newcomer(index, now));
         }
-        let seat = &mut self.seats[index];
-        let (next, honest_join) = match seat.occupant.as_mut()? {
+        let slot = &mut self.slots[index];
+        let (next, honest_join) = match slot.occupant.as_mut()? {
             Occupant::Bot(bot) => (bot.update(now, ending, &mut self.tally), bot.has_joined()),
             Occupant::Rogue(rogue) => (rogue.update(now, ending, &mut self.tally), false),
             Occupant::Pinger(pinger) => (pinger.update(now, ending, &mut self.tally), pinger.has_joined()),
         };
-        if !seat.decided && (honest_join || !matches!(next, Next::UpdateAt(_))) {
-            seat.decided = true;
-            self.joining -= usize::from(seat.misdeed.is_none());
-            self.tally.connected += u64::from(honest_join);
+        if !slot.decided && (honest_join || !matches!(next, Next::UpdateAt(_))) {
+            slot.decided = true;
+            if slot.misdeed.is_none() {
+                self.joining -= 1;
+            }
+            if honest_join {
+                self.tally.connected += 1;
+            }
         }
         match next {
             Next::UpdateAt(time) => return Some(time),
             Next::Vanish => self.sockets[index / PORTS].switch.unplug(index % PORTS),
             Next::Gone => {}
         }
-        if let Some(Occupant::Bot(mut bot)) = seat.occupant.take() {
+        if let Some(Occupant::Bot(mut bot)) = slot.occupant.take() {
             bot.count(&mut self.tally);
         }
-        let refilled = seat.misdeed.is_some() || self.stage.plan.stay.is_some();
-        refilled.then_some(if honest_join { now } else { now + RETURN_DELAY })
+        let refilled = slot.misdeed.is_some() || self.shared.plan.stay.is_some();
+        if !refilled {
+            return None;
+        }
+        Some(if honest_join { now } else { now + RETURN_DELAY })
     }
 
     fn newcomer(&self, index: usize, now: Duration) -> Occupant {
-        let (Stage { plan, destination, rules, newcomers, .. }, seat) = (self.stage, &self.seats[index]);
-        let number = if seat.decided { newcomers.fetch_add(1, Ordering::Relaxed) } else { seat.number };
+        let Shared { plan, destination, rules, newcomers, .. } = self.shared;
+        let slot = &self.slots[index];
+        let number = if slot.decided { newcomers.fetch_add(1, Ordering::Relaxed) } else { slot.number };
         let random = fastrand::Rng::with_seed(plan.seed ^ fastrand::Rng::with_seed(number as u64).u64(..));
         let port = self.sockets[index / PORTS].switch.plug(index % PORTS);
         let transport = QuicTransport::new(destination.clone(), Box::new(port));
@@ -264,7 +310,7 @@ impl<'a> Swarm<'a> {
         if let Some(send_rate) = plan.send_rate {
             builder = builder.send_rate(send_rate);
         }
-        match seat.misdeed {
+        match slot.misdeed {
             None => Occupant::Bot(Box::new(Bot::new(builder.over(Box::new(transport)), random, plan.stay, now))),
             Some(misdeed) => Occupant::Rogue(Box::new(Rogue::new(misdeed, builder, transport, random))),
         }
@@ -274,6 +320,6 @@ impl<'a> Swarm<'a> {
 /// Even after a panic, the run must not wait for this thread's bots.
 impl Drop for Swarm<'_> {
     fn drop(&mut self) {
-        self.stage.board(|board| board.progress[self.number] = Progress::default());
+        self.shared.status(|status| status.progress[self.number] = Progress::default());
     }
 }

@@ -12,14 +12,14 @@ use self::portable as os;
 
 /// Whose processor time is meant.
 #[derive(Clone, Copy)]
-pub enum Scope {
+pub enum CpuClock {
     Process,
     Thread,
 }
 
 /// The processor time used so far.
-pub fn cpu_time(scope: Scope) -> Option<Duration> {
-    os::cpu_time(scope)
+pub fn cpu_time(owner: CpuClock) -> Option<Duration> {
+    os::cpu_time(owner)
 }
 
 /// This process's resident memory.
@@ -52,12 +52,13 @@ mod linux {
 
     use super::*;
 
+    /// Packets in one system call. Their headers are on the stack.
     const BATCH: usize = 32;
 
-    pub fn cpu_time(scope: Scope) -> Option<Duration> {
-        let clock = match scope {
-            Scope::Process => libc::CLOCK_PROCESS_CPUTIME_ID,
-            Scope::Thread => libc::CLOCK_THREAD_CPUTIME_ID,
+    pub fn cpu_time(owner: CpuClock) -> Option<Duration> {
+        let clock = match owner {
+            CpuClock::Process => libc::CLOCK_PROCESS_CPUTIME_ID,
+            CpuClock::Thread => libc::CLOCK_THREAD_CPUTIME_ID,
         };
         let mut time = libc::timespec::default();
         // SAFETY: `time` is valid to write to.
@@ -88,12 +89,13 @@ mod linux {
             let mut headers: [libc::mmsghdr; BATCH] = unsafe { mem::zeroed() };
             for ((header, part), packet) in headers.iter_mut().zip(&mut parts).zip(packets) {
                 *part = libc::iovec { iov_base: packet.as_ptr().cast_mut().cast(), iov_len: packet.len() };
-                (header.msg_hdr.msg_iov, header.msg_hdr.msg_iovlen) = (part, 1);
+                header.msg_hdr.msg_iov = part;
+                header.msg_hdr.msg_iovlen = 1;
             }
             let count = packets.len().min(BATCH);
             // SAFETY: the first `count` headers point to `parts`, and those to packets, which all outlive the call.
             let sent = unsafe { libc::sendmmsg(socket.as_raw_fd(), headers.as_mut_ptr(), count as _, 0) };
-            // An error is about the first packet.
+            // An error means that the first packet was not taken, so that one is skipped.
             packets = &packets[sent.max(1) as usize..];
         }
     }
@@ -102,7 +104,8 @@ mod linux {
         const DROPS: usize = libc::SK_MEMINFO_DROPS as usize;
         let mut counters = [0u32; DROPS + 1];
         let mut length = size_of_val(&counters) as libc::socklen_t;
-        let (socket, out) = (socket.as_raw_fd(), counters.as_mut_ptr().cast());
+        let socket = socket.as_raw_fd();
+        let out = counters.as_mut_ptr().cast();
         // SAFETY: `out` has `length` bytes to write to. If the call fails, they stay zero.
         unsafe { libc::getsockopt(socket, libc::SOL_SOCKET, libc::SO_MEMINFO, out, &raw mut length) };
         counters[DROPS].into()
@@ -113,14 +116,16 @@ mod linux {
 mod portable {
     use super::*;
 
-    pub fn cpu_time(_: Scope) -> Option<Duration> {
+    pub fn cpu_time(_: CpuClock) -> Option<Duration> {
         None
     }
 
     pub fn use_huge_pages() {}
 
     pub fn send_all(socket: &UdpSocket, packets: &[BytesMut]) {
-        packets.iter().for_each(|packet| _ = socket.send(packet));
+        for packet in packets {
+            _ = socket.send(packet);
+        }
     }
 
     pub fn overflowed(_: &UdpSocket) -> u64 {

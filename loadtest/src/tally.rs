@@ -7,14 +7,16 @@ use portent_client::{Client, Reason, Stats};
 use portent_sim::{AbilityId, Rules, internal::RulesInternal};
 use serde::Serialize;
 
-use crate::{bot::Misdeed, net::Traffic};
+use crate::{misdeed::Misdeed, net::Traffic};
 
 #[derive(Default)]
 pub struct Tally {
+    /// The run is in its measured phase, so times and rates are recorded.
     pub measuring: bool,
+    /// The rules that the first bot got, for the names in the report.
     pub rules: Option<Rules>,
 
-    /// Honest seats whose first bot joined.
+    /// Honest slots whose first bot joined.
     pub connected: u64,
     pub joins: u64,
     pub failed_joins: Counts,
@@ -26,7 +28,7 @@ pub struct Tally {
     pub confirmed: u64,
     pub rejected: u64,
     pub rejections: Counts,
-    /// Confirmed keys for each ability, with a zero for any that the bots were born with and may start.
+    /// Confirmed keys for each ability, with a zero for any that the bots began with and may start.
     pub abilities: BTreeMap<AbilityId, u64>,
     pub rollbacks: u64,
     pub checksums: u64,
@@ -42,6 +44,7 @@ pub struct Tally {
     pub lag: Times,
     /// The share of its time that the busiest thread worked.
     pub busiest: Option<f64>,
+    /// Packets lost to the sockets' full buffers.
     pub overflowed: u64,
 }
 
@@ -158,12 +161,15 @@ impl Counts {
     }
 
     fn merge(mut self, other: Self) -> Self {
-        other.0.into_iter().for_each(|(name, count)| *self.0.entry(name).or_default() += count);
+        for (name, count) in other.0 {
+            *self.0.entry(name).or_default() += count;
+        }
         self
     }
 }
 
 impl Times {
+    /// Ten minutes, which is past every timeout. A longer time counts as this.
     const MICROS_MAX: u64 = 600_000_000;
 
     pub fn record(&mut self, time: Duration) {

@@ -43,7 +43,8 @@ pub fn run(options: &Options, clients: usize, decoders: usize) -> (Meter, bool) 
 
     let mut effects = vec![Vec::new(); options.entities];
     let mut acks_in_flight = VecDeque::from(vec![Acks::new(); ACK_DELAY]);
-    let (mut sent, mut meter) = (Vec::new(), Meter::new(options.entities));
+    let mut sent = Vec::new();
+    let mut meter = Meter::new(options.entities);
     while let Some(step) = trace.step() {
         let started = ThreadTime::now();
         write_changes(options, server.world_mut(), trace.actors(), &mut effects, &step);
@@ -53,7 +54,7 @@ pub fn run(options: &Options, clients: usize, decoders: usize) -> (Meter, bool) 
         }
         server.update();
         sent.extend(server.world_mut().resource_mut::<ServerMessages>().drain_sent());
-        meter.record(&step, started.elapsed(), sent.iter().map(|message| message.2.len()));
+        meter.record(&step, started.elapsed(), sent.iter().map(|(_, _, bytes)| bytes.len()));
 
         acks_in_flight.push_back(clients.receive(options.loss, sent.drain(..)));
     }
@@ -71,7 +72,10 @@ fn write_changes(
     for &(index, change) in &step.changes {
         options.layout.apply(world, actors[index].id, &mut effects[index], change);
     }
-    for actor in actors.iter().filter(|_| step.moved) {
+    if !step.moved {
+        return;
+    }
+    for actor in actors {
         *world.get_mut(actor.id.0).expect("what moves has a position") = Position::on_floor(actor.position);
     }
 }

@@ -83,7 +83,10 @@ impl<Id> Sheet<Id> {
         match change {
             Change::Set(index, attribute) => self.attributes[usize::from(index)] = attribute,
             Change::Add(effect) => self.effects.push(effect),
-            Change::Restack(index, stacks) => self.effects[usize::from(index)].1 = stacks,
+            Change::Restack(index, stacks) => {
+                let (_, held) = &mut self.effects[usize::from(index)];
+                *held = stacks;
+            }
             Change::Expire(index) => drop(self.effects.remove(index.into())),
         }
     }

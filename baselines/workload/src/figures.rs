@@ -93,7 +93,8 @@ mod tests {
     #[test]
     fn the_trace_of_seed_1_keeps_its_size() {
         for (moving, floor) in [(false, 4134.0), (true, 8634.0)] {
-            let (mut trace, mut meter) = (Trace::new(1, moving, 0..100), Meter::new(100));
+            let mut trace = Trace::new(1, moving, 0..100);
+            let mut meter = Meter::new(100);
             while let Some(step) = trace.step() {
                 meter.record(&step, Duration::ZERO, [7, 3].into_iter().cycle().take(200));
             }
@@ -101,5 +102,20 @@ mod tests {
             assert_eq!(figures.floor_bytes_per_client_s.round(), floor);
             assert_eq!((figures.bytes_per_client_s, figures.messages_per_client_s), (300.0, 60.0));
         }
+    }
+
+    #[test]
+    fn the_net_time_is_what_the_viewers_add_to_a_measured_tick() {
+        let meter = |micros: u64| {
+            let mut trace = Trace::new(1, false, 0..2);
+            let mut meter = Meter::new(2);
+            while let Some(step) = trace.step() {
+                let time = if step.measured { Duration::from_micros(micros) } else { Duration::from_secs(1) };
+                meter.record(&step, time, std::iter::empty());
+            }
+            meter
+        };
+        let figures = meter(50).figures(&meter(20), true);
+        assert_eq!((figures.net_us_per_tick, figures.total_us_per_tick), (30.0, 50.0));
     }
 }

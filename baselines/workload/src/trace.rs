@@ -6,11 +6,12 @@ use crate::{ATTRIBUTES, Actor, Attribute, Change, EFFECT_KINDS, Effect, Random, 
 
 /// The side of the square floor, in metres.
 pub const FLOOR: f32 = 200.0;
-/// Metres a second.
+/// Metres a second: a hero's run.
 const SPEED: f32 = 6.0;
 
 /// Ticks before the measurement, in which the number of effects levels off.
 const WARM_UP: u32 = 300;
+/// Ticks that count toward the figures: half a minute.
 const MEASURED: u32 = 900;
 /// Ticks without changes, but still with loss, after which every viewer must hold the truth.
 const SETTLE: u32 = 30;
@@ -22,7 +23,7 @@ pub struct Trace<Id> {
     moving: bool,
     next_tick: u32,
     luck: Random,
-    /// Apart, so that moving leaves the attributes and effects as they are.
+    /// A generator of its own, so that moving leaves the attributes and effects as they are.
     walking_luck: Random,
 }
 
@@ -42,7 +43,8 @@ pub struct Step<Id> {
 impl<Id: Copy> Trace<Id> {
     /// A trace with an actor for each id.
     pub fn new(seed: u64, moving: bool, ids: impl IntoIterator<Item = Id>) -> Self {
-        let (mut luck, mut walking_luck) = (Random::new(seed), Random::new(!seed));
+        let mut luck = Random::new(seed);
+        let mut walking_luck = Random::new(!seed);
         let actors = ids.into_iter().map(|id| Actor {
             id,
             sheet: Sheet { attributes: std::array::from_fn(|_| attribute(&mut luck)), effects: Vec::new() },
@@ -59,22 +61,30 @@ impl<Id: Copy> Trace<Id> {
 
     /// Runs the next tick, if there is one.
     pub fn step(&mut self) -> Option<Step<Id>> {
-        let tick = Some(self.next_tick).filter(|&tick| tick <= WARM_UP + MEASURED + SETTLE)?;
+        let tick = self.next_tick;
+        if tick > WARM_UP + MEASURED + SETTLE {
+            return None;
+        }
         self.next_tick += 1;
         let active = (1..=WARM_UP + MEASURED).contains(&tick);
         let mut step =
             Step { tick, changes: Vec::new(), moved: active && self.moving, measured: active && tick > WARM_UP };
         if active {
-            (0..self.actors.len()).for_each(|index| self.change(index, &mut step));
+            for index in 0..self.actors.len() {
+                self.change(index, &mut step);
+            }
         }
         if step.moved {
-            self.actors.iter_mut().for_each(|actor| walk(actor, &mut self.walking_luck));
+            for actor in &mut self.actors {
+                walk(actor, &mut self.walking_luck);
+            }
         }
         Some(step)
     }
 
     fn change(&mut self, index: usize, Step { tick, changes, .. }: &mut Step<Id>) {
-        let (luck, start) = (&mut self.luck, *tick);
+        let luck = &mut self.luck;
+        let start = *tick;
         let instigator = self.actors[luck.below(self.actors.len())].id;
         let sheet = &mut self.actors[index].sheet;
         let mut make = |sheet: &mut Sheet<Id>, change| {
@@ -100,7 +110,8 @@ impl<Id: Copy> Trace<Id> {
         if luck.chance(per_second(1.0)) && !sheet.effects.is_empty() {
             let effect = luck.below(sheet.effects.len());
             // Any count but the present one.
-            let count = (sheet.effects[effect].1.count + luck.below(4) as u8) % 5 + 1;
+            let (_, stacks) = sheet.effects[effect];
+            let count = (stacks.count + luck.below(4) as u8) % 5 + 1;
             make(sheet, Change::Restack(effect as u8, Stacks { count, start }));
         }
         if luck.chance(per_second(4.0)) {

@@ -15,6 +15,7 @@ use portent_protocol::{FrameReader, Hello, Reason, SharedRules};
 use portent_server::{Outlet, PeerId, Player, Room, RoomConfig, RoomLogic};
 use portent_sim::Rules;
 
+/// The bytes that a datagram holds on a new QUIC connection.
 const DATAGRAM: usize = 1162;
 /// Long enough for every clock to have found its lead.
 const SETTLING_TICKS: u32 = 150;
@@ -23,23 +24,25 @@ pub struct Lab {
     pub room: Room,
     pub clients: Vec<Client>,
     now: Duration,
-    lines: Vec<Arc<Mutex<Line>>>,
-    /// Of the way down. The way up takes until the room's next turn.
+    queues: Vec<Arc<Mutex<Queues>>>,
+    /// The delay on the way to a client. The way to the room takes until the room's next turn.
     delay: Duration,
-    /// What the room is about to be given, and what it has just said.
+    /// The datagrams that the room is about to be given.
     commands: Vec<(PeerId, Vec<u8>)>,
-    said: Said,
+    /// What the room has just sent.
+    outbox: Outbox,
 }
 
+/// What is under way between the room and one client.
 #[derive(Default)]
-struct Line {
+struct Queues {
     control: Vec<u8>,
     up: Vec<Vec<u8>>,
     down: VecDeque<(Duration, Incoming, Vec<u8>)>,
 }
 
 #[derive(Default)]
-struct Said {
+struct Outbox {
     messages: Vec<(PeerId, Incoming, Range<usize>)>,
     bytes: Vec<u8>,
 }
@@ -51,19 +54,20 @@ impl Lab {
         config.max_players = players;
         let builder = Room::builder(&SharedRules::new(rules).unwrap()).config(config).logic(logic);
         let mut room = builder.build(Duration::ZERO).unwrap();
-        let lines: Vec<Arc<Mutex<Line>>> = (0..players).map(|_| Arc::default()).collect();
-        let clients = (0..).zip(&lines).map(|(number, line)| {
-            let mut client = Client::builder().over(Box::new(Plug(Arc::clone(line))));
+        let queues: Vec<Arc<Mutex<Queues>>> = (0..players).map(|_| Arc::default()).collect();
+        let clients = (0..).zip(&queues).map(|(number, queue)| {
+            let mut client = Client::builder().over(Box::new(QueueTransport(Arc::clone(queue))));
             client.update_at(Duration::ZERO);
             let mut frames = FrameReader::for_server();
-            frames.push(&line.lock().unwrap().control).unwrap();
+            frames.push(&queue.lock().unwrap().control).unwrap();
             let hello = Hello::decode(frames.next_frame().unwrap().unwrap()).unwrap();
             room.join(PeerId::new(number), Player::new(number.to_string()), &hello, Duration::ZERO).unwrap();
             client
         });
         let clients = clients.collect();
-        let (now, commands, said) = Default::default();
-        let mut lab = Self { room, clients, now, lines, delay, commands, said };
+
+        let mut lab =
+            Self { room, clients, now: Duration::ZERO, queues, delay, commands: Vec::new(), outbox: Outbox::default() };
         for _ in 0..SETTLING_TICKS {
             lab.run_room();
             lab.deliver();
@@ -76,17 +80,19 @@ impl Lab {
 
     /// Reads the commands, runs one tick and sends its state.
     pub fn run_room(&mut self) {
-        self.commands.iter().for_each(|(peer, bytes)| self.room.handle_datagram(*peer, bytes, self.now));
+        for (peer, bytes) in &self.commands {
+            self.room.handle_datagram(*peer, bytes, self.now);
+        }
         self.now = self.room.next_tick();
-        self.room.advance(self.now, &mut self.said);
+        self.room.advance(self.now, &mut self.outbox);
     }
 
     pub fn deliver(&mut self) {
-        for (peer, kind, range) in self.said.messages.drain(..) {
-            let message = (self.now + self.delay, kind, self.said.bytes[range].to_vec());
-            self.lines[peer.get() as usize].lock().unwrap().down.push_back(message);
+        for (peer, kind, range) in self.outbox.messages.drain(..) {
+            let message = (self.now + self.delay, kind, self.outbox.bytes[range].to_vec());
+            self.queues[peer.get() as usize].lock().unwrap().down.push_back(message);
         }
-        self.said.bytes.clear();
+        self.outbox.bytes.clear();
     }
 
     pub fn run_clients(&mut self, play: fn(&mut Client)) {
@@ -99,8 +105,8 @@ impl Lab {
 
     pub fn collect(&mut self) {
         self.commands.clear();
-        for (number, line) in (0..).zip(&self.lines) {
-            self.commands.extend(line.lock().unwrap().up.drain(..).map(|bytes| (PeerId::new(number), bytes)));
+        for (number, queue) in (0..).zip(&self.queues) {
+            self.commands.extend(queue.lock().unwrap().up.drain(..).map(|bytes| (PeerId::new(number), bytes)));
         }
     }
 
@@ -110,14 +116,14 @@ impl Lab {
     }
 }
 
-impl Said {
+impl Outbox {
     fn push(&mut self, peer: PeerId, kind: Incoming, bytes: &[u8]) {
         self.messages.push((peer, kind, self.bytes.len()..self.bytes.len() + bytes.len()));
         self.bytes.extend_from_slice(bytes);
     }
 }
 
-impl Outlet for Said {
+impl Outlet for Outbox {
     fn datagram_size(&mut self, _: PeerId) -> usize {
         DATAGRAM
     }
@@ -143,11 +149,11 @@ impl Outlet for Said {
     }
 }
 
-struct Plug(Arc<Mutex<Line>>);
+struct QueueTransport(Arc<Mutex<Queues>>);
 
-impl Transport for Plug {
+impl Transport for QueueTransport {
     fn poll(&mut self, now: Duration, bytes: &mut Vec<u8>) -> Option<Incoming> {
-        let (_, kind, message) = self.0.lock().unwrap().down.pop_front_if(|message| message.0 <= now)?;
+        let (_, kind, message) = self.0.lock().unwrap().down.pop_front_if(|(due, _, _)| *due <= now)?;
         *bytes = message;
         Some(kind)
     }

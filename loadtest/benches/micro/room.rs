@@ -80,7 +80,9 @@ impl Scatter {
 
 impl RoomLogic for Scatter {
     fn start(&mut self, room: &mut RoomContext<'_>) {
-        let (statue, idle, view) = (archetype(room, "statue"), self.idle, self.spread + 150.0);
+        let statue = archetype(room, "statue");
+        let idle = self.idle;
+        let view = self.spread + 150.0;
         let places = std::iter::repeat_with(|| self.place(1000.0)).filter(|[x, _, z]| x.hypot(*z) > view);
         for place in places.take(idle) {
             room.world_mut().spawn(NewEntity::new(statue).at(place)).unwrap();

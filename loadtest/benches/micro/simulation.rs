@@ -43,7 +43,8 @@ pub struct Fight {
 impl Fight {
     pub fn new() -> Self {
         let rules = portent_content::arena();
-        let (mut world, room) = (World::new(&rules).unwrap(), &rules.data().room);
+        let mut world = World::new(&rules).unwrap();
+        let room = &rules.data().room;
         for minion in &room.entities {
             world.spawn(NewEntity::new(minion.archetype).team(minion.team).at(minion.place)).unwrap();
         }

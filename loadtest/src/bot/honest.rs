@@ -8,7 +8,7 @@ use portent_sim::Key;
 use super::{CONNECTING_PERIOD, JOIN_PATIENCE, Next, play::Play};
 use crate::tally::Tally;
 
-/// How long a bot waits for its last verdicts, beyond two round trips.
+/// How long a bot waits for its last verdicts, beyond two round trips. It allows for a few lost packets.
 const VERDICT_PATIENCE: Duration = Duration::from_secs(5);
 /// Longer than any tick, so that the last command has its key by then.
 const LAST_COMMAND: Duration = Duration::from_millis(200);
@@ -16,23 +16,25 @@ const LAST_COMMAND: Duration = Duration::from_millis(200);
 pub struct Bot {
     client: Client,
     play: Play,
-    stage: Stage,
-    visit: Option<Visit>,
+    state: BotState,
+    /// None for a bot that stays until the test ends.
+    departure: Option<Departure>,
     /// When each key without a verdict was issued.
     issued: VecDeque<(Key, Duration)>,
-    /// The part of the client's statistics that the tally has.
+    /// The client's statistics as they were when last added to the tally.
     counted: Stats,
 }
 
 /// How a bot that does not stay to the end leaves.
 #[derive(Clone, Copy)]
-struct Visit {
+struct Departure {
     stay: Duration,
+    /// It leaves without a goodbye.
     vanish: bool,
 }
 
 #[derive(Clone, Copy)]
-enum Stage {
+enum BotState {
     Joining { since: Duration },
     Playing { since: Duration },
     Leaving { since: Duration },
@@ -41,13 +43,21 @@ enum Stage {
 impl Bot {
     /// With a `stay`, it leaves by itself after about that long, and one in four does so without a goodbye.
     pub fn new(client: Client, mut random: fastrand::Rng, stay: Option<Duration>, now: Duration) -> Self {
-        let visit = stay.map(|stay| Visit { stay: stay.mul_f32(0.5 + random.f32()), vanish: random.u8(..4) == 0 });
-        let (issued, counted) = Default::default();
-        Self { client, play: Play::new(random), stage: Stage::Joining { since: now }, visit, issued, counted }
+        let departure =
+            stay.map(|stay| Departure { stay: stay.mul_f32(0.5 + random.f32()), vanish: random.u8(..4) == 0 });
+
+        Self {
+            client,
+            play: Play::new(random),
+            state: BotState::Joining { since: now },
+            departure,
+            issued: VecDeque::new(),
+            counted: Stats::default(),
+        }
     }
 
     pub fn has_joined(&self) -> bool {
-        !matches!(self.stage, Stage::Joining { .. })
+        !matches!(self.state, BotState::Joining { .. })
     }
 
     pub fn is_playing(&self) -> bool {
@@ -56,31 +66,33 @@ impl Bot {
 
     /// With `ending`, the test is over and the bot winds down.
     pub fn update(&mut self, now: Duration, ending: bool, tally: &mut Tally) -> Next {
-        if let Stage::Playing { .. } = self.stage {
+        if let BotState::Playing { .. } = self.state {
             self.play.act(&mut self.client, now);
         }
         self.client.update_at(now);
         while let Some(event) = self.client.poll_event() {
-            self.note(event, now, tally);
+            self.handle_event(event, now, tally);
         }
 
-        match self.stage {
+        match self.state {
             _ if matches!(self.client.status(), Status::Closed(_)) => return Next::Gone,
-            Stage::Joining { since } if now > since + JOIN_PATIENCE => {
+            BotState::Joining { since } if now > since + JOIN_PATIENCE => {
                 tally.failed_to_join(Reason::Timeout, "no welcome came");
                 return Next::Gone;
             }
-            Stage::Playing { since } if ending || self.visit.is_some_and(|visit| now > since + visit.stay) => {
-                self.stage = Stage::Leaving { since: now };
+            BotState::Playing { since }
+                if ending || self.departure.is_some_and(|departure| now > since + departure.stay) =>
+            {
+                self.state = BotState::Leaving { since: now };
             }
-            Stage::Leaving { since } if self.may_leave(now - since) => {
-                if !ending && self.visit.is_some_and(|visit| visit.vanish) {
+            BotState::Leaving { since } if self.may_leave(now - since) => {
+                if !ending && self.departure.is_some_and(|departure| departure.vanish) {
                     return Next::Vanish;
                 }
                 self.client.close();
                 return Next::Gone;
             }
-            _ => {}
+            BotState::Joining { since: _ } | BotState::Playing { since: _ } | BotState::Leaving { since: _ } => {}
         }
         Next::UpdateAt(if self.is_playing() { self.client.next_update() } else { now + CONNECTING_PERIOD })
     }
@@ -96,10 +108,10 @@ impl Bot {
         answered || waited > VERDICT_PATIENCE + 2 * self.client.stats().rtt
     }
 
-    fn note(&mut self, event: Event, now: Duration, tally: &mut Tally) {
+    fn handle_event(&mut self, event: Event, now: Duration, tally: &mut Tally) {
         match event {
             Event::Joined { .. } if !self.has_joined() => {
-                self.stage = Stage::Playing { since: now };
+                self.state = BotState::Playing { since: now };
                 tally.joined(&self.client);
             }
             Event::Issued { key, .. } => self.issued.push_back((key, now)),
@@ -111,7 +123,7 @@ impl Bot {
                 self.answered(key, now, tally);
                 tally.rejections.add(reason.code());
             }
-            Event::Unanswered { key, .. } => self.issued.retain(|issued| issued.0 != key),
+            Event::Unanswered { key, .. } => self.issued.retain(|&(issued, _)| issued != key),
             Event::Closed { reason, .. } if !self.has_joined() => {
                 tally.failed_to_join(reason, self.client.close_detail())
             }
@@ -121,7 +133,7 @@ impl Bot {
     }
 
     fn answered(&mut self, key: Key, now: Duration, tally: &mut Tally) {
-        let index = self.issued.iter().position(|issued| issued.0 == key);
+        let index = self.issued.iter().position(|&(issued, _)| issued == key);
         if let Some((_, issued)) = index.and_then(|index| self.issued.remove(index)) {
             tally.verdict_took(now - issued);
         }

@@ -1,16 +1,17 @@
-//! The players: honest ones, and ones that break the protocol.
+//! The players: honest ones, ones that break the protocol, and ones that only exchange datagrams with an empty server.
 
 mod honest;
-mod misdeed;
+mod pinger;
 mod play;
 mod rogue;
+mod spoiler;
 
 use std::time::Duration;
 
-pub use self::{honest::Bot, misdeed::Misdeed, rogue::Rogue};
+pub use self::{honest::Bot, pinger::Pinger, rogue::Rogue};
 
-/// How often a bot looks for the server's answer while it connects.
-pub const CONNECTING_PERIOD: Duration = Duration::from_millis(10);
+/// How often a bot looks for the server's answer while it connects: a small part of any round trip.
+const CONNECTING_PERIOD: Duration = Duration::from_millis(10);
 /// How long a bot tries to join. The SDK's own timeouts are shorter.
 const JOIN_PATIENCE: Duration = Duration::from_secs(30);
 

@@ -11,18 +11,20 @@ use portent_sim::{
     internal::{AbilityDef, Node, RulesInternal, Targeting, WaitKind},
 };
 
-/// Metres at which a bot stops closing in and circles its foe.
+/// Metres at which a bot stops closing in and circles its foe: near enough for most abilities to hit.
 const FIGHTING_DISTANCE: f32 = 4.0;
-/// The reach assumed of an ability whose range is not a plain number.
+/// The reach assumed of an ability whose range is not a plain number: a little past the fighting distance.
 const USUAL_RANGE: f32 = 5.0;
 
 pub struct Play {
     random: fastrand::Rng,
     next_decision: Duration,
+    /// What it has yet to try before it shuffles again.
     deck: Vec<Card>,
     /// Each input that is down, and when to let it go.
     held: Vec<(InputId, Duration)>,
     foe: Option<EntityId>,
+    /// Where it walks.
     direction: [f32; 3],
 }
 
@@ -34,8 +36,9 @@ enum Card {
 
 /// Where a bot stands, and the way to its foe.
 #[derive(Clone, Copy)]
-struct Sight {
+struct Bearing {
     position: [f32; 3],
+    /// The direction to the foe, of length 1.
     aim: [f32; 3],
     distance: f32,
 }
@@ -53,36 +56,37 @@ impl Play {
     }
 
     pub fn act(&mut self, client: &mut Client, now: Duration) {
-        // A client that cannot take a command just now refuses it, and so it would a player's.
+        // A client may refuse a command, as while it reconnects. The bot drops it, as a game would.
         for (input, _) in self.held.extract_if(.., |&mut (_, until)| until <= now) {
             _ = client.release(input);
         }
-        let sight = self.look(client);
+        let bearing = self.look(client);
         if now >= self.next_decision {
             self.next_decision = now + Duration::from_millis(self.random.u64(150..450));
-            self.steer(client, sight);
-            if let Some(command) = self.decide(client, sight, now) {
+            self.steer(client, bearing);
+            if let Some(command) = self.decide(client, bearing, now) {
                 _ = client.command(command);
             }
         }
-        client.set_movement(self.direction, sight.aim);
+        client.set_movement(self.direction, bearing.aim);
     }
 
-    fn look(&self, client: &Client) -> Sight {
+    fn look(&self, client: &Client) -> Bearing {
         let place = |id: Option<EntityId>| Some(client.pose(id?)?.position);
         let position = place(client.id()).unwrap_or_default();
         let way = place(self.foe).map_or(self.direction, |foe| [0, 1, 2].map(|axis| foe[axis] - position[axis]));
         let distance = way.iter().map(|part| part * part).sum::<f32>().sqrt();
         let aim = if distance > 0.01 { way.map(|part| part / distance) } else { [0.0, 0.0, 1.0] };
-        Sight { position, aim, distance }
+        Bearing { position, aim, distance }
     }
 
-    fn steer(&mut self, client: &Client, Sight { aim: [x, _, z], distance, .. }: Sight) {
+    fn steer(&mut self, client: &Client, Bearing { aim: [x, _, z], distance, .. }: Bearing) {
         let in_view = self.foe.is_some_and(|foe| client.entity(foe).is_some());
         if !in_view || self.random.u8(..8) == 0 {
             self.foe = self.choose_foe(client);
         }
-        // Half a turn either way is anywhere at all, and a quarter is sideways.
+        // How far to turn away from the foe, in whole turns: anywhere with no foe, roughly toward a far one, and
+        // sideways round a near one.
         let turns = match in_view {
             false => self.random.f32() - 0.5,
             true if distance > FIGHTING_DISTANCE => (self.random.f32() - 0.5) / 4.0,
@@ -99,8 +103,9 @@ impl Play {
         self.random.choice(foes)
     }
 
-    fn decide(&mut self, client: &Client, sight: Sight, now: Duration) -> Option<Command> {
-        let (rules, me) = (client.rules()?, client.me()?);
+    fn decide(&mut self, client: &Client, bearing: Bearing, now: Duration) -> Option<Command> {
+        let rules = client.rules()?;
+        let me = client.me()?;
         let def = |ability: AbilityId| &rules.data()[ability];
 
         // Most targets are chosen, a few are not, and now and then an ability is cut short.
@@ -109,7 +114,7 @@ impl Play {
                 0 if def(ability).clients_may_end && def(ability).cancellable => return Some(Command::Cancel(ability)),
                 1 if waits_for_target(def(ability)) => return Some(Command::CancelTarget),
                 2..12 if waits_for_target(def(ability)) => {
-                    return self.target(rules, def(ability).targeting.as_ref(), sight).map(Command::ChooseTarget);
+                    return self.target(rules, def(ability).targeting.as_ref(), bearing).map(Command::ChooseTarget);
                 }
                 _ => {}
             }
@@ -121,20 +126,21 @@ impl Play {
             self.random.shuffle(&mut self.deck);
         }
         match self.deck.pop()? {
-            Card::Press(input) if self.held.iter().any(|held| held.0 == input) => None,
+            Card::Press(input) if self.held.iter().any(|&(held, _)| held == input) => None,
             Card::Press(input) => {
                 self.held.push((input, now + Duration::from_millis(self.random.u64(50..1500))));
                 Some(Command::Press(input))
             }
             Card::Activate(ability) => {
-                let target = def(ability).targeting.as_ref().and_then(|wanted| self.target(rules, Some(wanted), sight));
+                let target =
+                    def(ability).targeting.as_ref().and_then(|wanted| self.target(rules, Some(wanted), bearing));
                 Some(target.map_or(Command::Activate(ability), |target| Command::ActivateAt(ability, target)))
             }
         }
     }
 
     /// The foe, or the place nearest to it that is in range.
-    fn target(&self, rules: &Rules, wanted: Option<&Targeting>, sight: Sight) -> Option<Target> {
+    fn target(&self, rules: &Rules, wanted: Option<&Targeting>, bearing: Bearing) -> Option<Target> {
         if wanted.is_some_and(|wanted| wanted.entity) {
             return self.foe.map(Target::Entity);
         }
@@ -143,8 +149,8 @@ impl Play {
             Some(&Node::Number(range)) => range,
             Some(_) => USUAL_RANGE,
         };
-        let reach = sight.distance.min(0.9 * range);
-        Some(Target::Point([0, 1, 2].map(|axis| sight.position[axis] + sight.aim[axis] * reach)))
+        let reach = bearing.distance.min(0.9 * range);
+        Some(Target::Point([0, 1, 2].map(|axis| bearing.position[axis] + bearing.aim[axis] * reach)))
     }
 }
 

@@ -1,4 +1,4 @@
-//! A misbehaving bot: the real SDK, with someone between it and its transport.
+//! A misbehaving bot: the real SDK, whose datagrams are spoilt on their way to its transport.
 
 use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -12,12 +12,8 @@ use portent_client::{
 use portent_protocol::internal::Schema;
 use portent_sim::{Ticks, internal::RulesInternal};
 
-use super::{
-    CONNECTING_PERIOD, Next,
-    misdeed::{Misdeed, Spoiler},
-    play::Play,
-};
-use crate::tally::Tally;
+use super::{CONNECTING_PERIOD, Next, play::Play, spoiler::Spoiler};
+use crate::{misdeed::Misdeed, tally::Tally};
 
 pub struct Rogue {
     misdeed: Misdeed,
@@ -27,23 +23,24 @@ pub struct Rogue {
     tap: Tap,
 }
 
-/// The client's transport, which the rogue keeps a hand on.
+/// The client's transport. The rogue shares it, to take the client's datagrams and send others.
 #[derive(Clone)]
-struct Tap(Arc<Mutex<Line>>);
+struct Tap(Arc<Mutex<TapState>>);
 
-struct Line {
+struct TapState {
     transport: QuicTransport,
-    /// From the join on.
+    /// None until the client has joined.
     spoiler: Option<Spoiler>,
     /// The client's datagrams that wait to be spoilt.
     datagrams: Vec<Vec<u8>>,
+    /// At least one datagram has been spoilt.
     spoilt_any: bool,
 }
 
 impl Rogue {
     pub fn new(misdeed: Misdeed, client: ClientBuilder, transport: QuicTransport, mut random: fastrand::Rng) -> Self {
         let tap =
-            Tap(Arc::new(Mutex::new(Line { transport, spoiler: None, datagrams: Vec::new(), spoilt_any: false })));
+            Tap(Arc::new(Mutex::new(TapState { transport, spoiler: None, datagrams: Vec::new(), spoilt_any: false })));
         let client = client.reconnect(false).over(Box::new(tap.clone()));
         Self { misdeed, client, play: Play::new(random.fork()), random, tap }
     }
@@ -55,28 +52,31 @@ impl Rogue {
             self.client.close();
             return Next::Gone;
         }
-        let deaf = self.misdeed == Misdeed::NeverReads && self.tap.line().spoilt_any;
-        if !deaf {
+        let stopped_reading = self.misdeed == Misdeed::NeverReads && self.tap.state().spoilt_any;
+        if !stopped_reading {
             self.play.act(&mut self.client, now);
             self.client.update_at(now);
             self.client.events().for_each(drop);
         }
 
-        let Line { transport, spoiler, datagrams, spoilt_any } = &mut *self.tap.line();
+        let TapState { transport, spoiler, datagrams, spoilt_any } = &mut *self.tap.state();
         match spoiler {
             None if self.client.status() == Status::Playing => {
                 *spoiler = spoiler_for(self.misdeed, &self.client, self.random.fork());
-                mischief.joins += u64::from(spoiler.is_some());
+                if spoiler.is_some() {
+                    mischief.joins += 1;
+                }
             }
             None => {}
-            Some(spoiler) if deaf => {
+            Some(spoiler) if stopped_reading => {
                 spoiler.carry_on(transport);
                 mischief.sent += 1;
             }
             Some(spoiler) => {
-                *spoilt_any |= !datagrams.is_empty();
-                mischief.sent +=
-                    datagrams.drain(..).map(|datagram| spoiler.spoil(&datagram, transport, now)).sum::<u64>();
+                for datagram in datagrams.drain(..) {
+                    *spoilt_any = true;
+                    mischief.sent += spoiler.spoil(&datagram, transport, now);
+                }
             }
         }
         transport.flush(now);
@@ -86,7 +86,7 @@ impl Rogue {
                 mischief.closed.add(reason.code());
                 Next::Gone
             }
-            (Status::Playing, _, Some(rules)) if deaf => {
+            (Status::Playing, _, Some(rules)) if stopped_reading => {
                 Next::UpdateAt(now + rules.tick_rate().duration(Ticks::new(1)))
             }
             (Status::Playing, ..) => Next::UpdateAt(self.client.next_update()),
@@ -103,41 +103,45 @@ fn spoiler_for(misdeed: Misdeed, client: &Client, random: fastrand::Rng) -> Opti
 }
 
 impl Tap {
-    fn line(&self) -> MutexGuard<'_, Line> {
+    fn state(&self) -> MutexGuard<'_, TapState> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Transport for Tap {
     fn poll(&mut self, now: Duration, bytes: &mut Vec<u8>) -> Option<Incoming> {
-        self.line().transport.poll(now, bytes)
+        self.state().transport.poll(now, bytes)
     }
 
     fn datagram_size(&self) -> usize {
-        self.line().transport.datagram_size()
+        self.state().transport.datagram_size()
     }
 
     fn send_datagram(&mut self, bytes: &[u8]) {
-        let mut line = self.line();
-        if line.spoiler.is_some() { line.datagrams.push(bytes.to_vec()) } else { line.transport.send_datagram(bytes) }
+        let mut state = self.state();
+        if state.spoiler.is_some() {
+            state.datagrams.push(bytes.to_vec())
+        } else {
+            state.transport.send_datagram(bytes)
+        }
     }
 
     fn send_control(&mut self, bytes: &[u8]) -> bool {
-        self.line().transport.send_control(bytes)
+        self.state().transport.send_control(bytes)
     }
 
-    /// The rogue flushes, once it has had its way with the datagrams.
+    /// [`Rogue::update`] flushes, once it has spoilt the datagrams.
     fn flush(&mut self, _now: Duration) {}
 
     fn reconnect(&mut self, now: Duration) {
-        self.line().transport.reconnect(now);
+        self.state().transport.reconnect(now);
     }
 
     fn close(&mut self, now: Duration, reason: Reason) {
-        self.line().transport.close(now, reason);
+        self.state().transport.close(now, reason);
     }
 
     fn closed(&self) -> Option<(Reason, &str)> {
-        self.line().transport.closed().map(|(reason, _)| (reason, ""))
+        self.state().transport.closed().map(|(reason, _)| (reason, ""))
     }
 }

@@ -11,11 +11,10 @@ use std::{
 use portent_server::{Limits, Metrics, Server, TokenVerifier};
 use tracing_subscriber::filter::LevelFilter;
 
-use super::{Listening, Request, Sample, Settings, read_line, write_line};
+use super::{Listening, Request, Sample, Settings, empty::EmptyServer, read_line, write_line};
 use crate::{
-    baseline::EmptyServer,
     error::Error,
-    system::{self, Scope},
+    system::{self, CpuClock},
 };
 
 /// The most that a server can be set to. The test is there to find out how many fit, and overload still refuses them.
@@ -28,10 +27,12 @@ pub fn serve() -> Result<(), Error> {
         .with_ansi(io::stderr().is_terminal())
         .with_max_level(LevelFilter::WARN)
         .init();
-    converse(&mut io::stdin().lock(), &mut io::stdout().lock()).map_err(Error::io("the server lost its test"))
+
+    answer_requests(&mut io::stdin().lock(), &mut io::stdout().lock()).map_err(Error::io("the server lost its test"))
 }
 
-fn converse(requests: &mut impl io::BufRead, replies: &mut impl io::Write) -> io::Result<()> {
+/// Starts the server that the first line describes, and answers each later line with a sample.
+fn answer_requests(requests: &mut impl io::BufRead, replies: &mut impl io::Write) -> io::Result<()> {
     let Some(settings) = read_line(requests)? else { return Ok(()) };
     let server = match start(settings) {
         Ok(server) => server,
@@ -93,6 +94,7 @@ impl Hosted {
     }
 }
 
+/// The server's counters at one moment.
 struct Reading {
     at: Instant,
     cpu: Option<Duration>,
@@ -101,7 +103,7 @@ struct Reading {
 
 impl Reading {
     fn of(server: &Hosted) -> Self {
-        Self { at: Instant::now(), cpu: system::cpu_time(Scope::Process), metrics: server.metrics() }
+        Self { at: Instant::now(), cpu: system::cpu_time(CpuClock::Process), metrics: server.metrics() }
     }
 
     fn since(&self, begun: &Self, idle_memory: Option<u64>) -> Sample {

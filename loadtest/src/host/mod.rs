@@ -1,9 +1,10 @@
 //! The test's own server. It is a child process, so that its processor time and memory are its own.
 //!
-//! The two trade lines of JSON over the child's standard input and output. The child ends when its input does, and the
+//! The two exchange lines of JSON over the child's standard input and output. The child ends when its input does, and the
 //! system closes that however the test ends, so the server cannot outlive it.
 
 mod child;
+mod empty;
 
 use std::{
     collections::BTreeMap,
@@ -17,9 +18,10 @@ use std::{
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-pub use self::child::serve;
+pub use self::{child::serve, empty::EMPTY_TICK_RATE};
 use crate::error::Error;
 
+/// The child process. Dropping it ends the server.
 pub struct Host {
     child: Child,
     replies: BufReader<ChildStdout>,
@@ -28,7 +30,7 @@ pub struct Host {
 /// The first request.
 #[derive(Serialize, Deserialize)]
 pub struct Settings {
-    /// The empty baseline, which has no use for the other settings.
+    /// It is the empty baseline, which ignores the other settings.
     pub empty: bool,
     pub game: Option<PathBuf>,
     pub room_size: usize,
@@ -75,9 +77,10 @@ pub struct Sample {
 
 impl Host {
     pub fn start(settings: &Settings) -> Result<(Self, Listening), Error> {
-        let started = Self::spawn().and_then(|mut host| Ok((host.ask::<Result<_, String>>(settings)?, host)));
-        let (listening, host) = started.map_err(|error| Error::Host(error.to_string()))?;
-        Ok((host, listening.map_err(Error::Host)?))
+        let failed = |error: io::Error| Error::Host(error.to_string());
+        let mut host = Self::spawn().map_err(failed)?;
+        let reply: Result<Listening, String> = host.ask(settings).map_err(failed)?;
+        Ok((host, reply.map_err(Error::Host)?))
     }
 
     /// None if the server has ended.

@@ -14,7 +14,7 @@ use quinn_udp::{BATCH_SIZE, RecvMeta, UdpSocketState};
 use super::switch::Switch;
 use crate::system;
 
-/// The usual 208 KB does not hold one tick's state for a full switch.
+/// The socket's buffers. The usual 208 KB does not hold one tick's state for a full switch.
 const BUFFER_BYTES: usize = 4 << 20;
 /// The system may join packets up to this size. Pages that it never writes cost nothing.
 const RECEIVE_BYTES: usize = 1 << 16;

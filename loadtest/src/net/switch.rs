@@ -1,4 +1,5 @@
-//! Between many bots and one socket: conditions their packets, and sorts the server's by bot.
+//! Stands between many bots and one socket. It passes their packets through the SDK's conditioner, and gives each of
+//! the server's packets to the bot whose route is in its connection id.
 //!
 //! The conditioners are here and not in each bot's transport, where a delay would round up to the bot's next update.
 
@@ -16,7 +17,7 @@ use portent_client::{
     internal::{Conditioner, Wire, route_of},
 };
 
-/// Bots on one switch.
+/// Bots on one switch. They share its socket's buffer, and its system calls.
 pub const PORTS: usize = 256;
 /// Packets that wait for one bot, as in a socket's buffer of its own. Further ones are lost.
 const INBOX_MAX: usize = 256;
@@ -25,12 +26,12 @@ const BLOCK_BYTES: usize = 16 * 1024;
 
 /// One thread uses a switch and all its ports, so nobody ever waits for the lock.
 #[derive(Clone)]
-pub struct Switch(Arc<Mutex<Inner>>);
+pub struct Switch(Arc<Mutex<SwitchState>>);
 
 /// A bot's wire. It is dead once its place on the switch has been unplugged.
 pub struct Port {
     switch: Switch,
-    /// Its place, plus [`PORTS`] for each earlier port there.
+    /// The number in its packets' connection ids: its place, plus [`PORTS`] for each earlier port in that place.
     route: u32,
 }
 
@@ -43,14 +44,16 @@ pub struct Traffic {
     pub bytes_down: u64,
 }
 
-struct Inner {
+struct SwitchState {
     now: Duration,
     places: Vec<Place>,
     up: Conditioner<BytesMut>,
+    /// Each packet with its bot's route.
     down: Conditioner<(u32, BytesMut)>,
     block: BytesMut,
 }
 
+/// Where one port is plugged in.
 #[derive(Default)]
 struct Place {
     route: u32,
@@ -62,8 +65,9 @@ impl Switch {
     /// Switches with different numbers have different luck.
     pub fn new(conditions: LinkConditions, number: u64) -> Self {
         let places = (0..PORTS as u32).map(|route| Place { route, ..Place::default() }).collect();
-        let (up, down) = (Conditioner::new(conditions, 2 * number), Conditioner::new(conditions, 2 * number + 1));
-        Self(Arc::new(Mutex::new(Inner { now: Duration::ZERO, places, up, down, block: BytesMut::new() })))
+        let up = Conditioner::new(conditions, 2 * number);
+        let down = Conditioner::new(conditions, 2 * number + 1);
+        Self(Arc::new(Mutex::new(SwitchState { now: Duration::ZERO, places, up, down, block: BytesMut::new() })))
     }
 
     /// A new port in a place, which cuts off the one that was there.
@@ -108,12 +112,12 @@ impl Switch {
         packets.extend(std::iter::from_fn(|| inner.up.pop(now)));
     }
 
-    fn lock(&self) -> MutexGuard<'_, Inner> {
+    fn lock(&self) -> MutexGuard<'_, SwitchState> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Inner {
+impl SwitchState {
     fn place(&mut self, route: u32) -> Option<&mut Place> {
         Some(&mut self.places[route as usize % PORTS]).filter(|place| place.route == route)
     }

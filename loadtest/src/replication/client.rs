@@ -9,18 +9,18 @@ use portent_workload::{ACK_DELAY, Actor};
 
 use super::game::{self, Game};
 
-/// Observed places are rounded to whole centimetres.
+/// Observed places are rounded to whole centimetres, so they may be off by half of one.
 const ROUNDING: f32 = 0.0051;
 
 pub struct Client {
     entity: EntityId,
     receiver: Receiver,
     packet: CommandPacket,
-    heard: Heard,
+    received: Received,
 }
 
 #[derive(Default)]
-struct Heard {
+struct Received {
     timing: Option<Timing>,
     /// A checksum has failed, even if the fault was mended since.
     diverged: bool,
@@ -29,12 +29,12 @@ struct Heard {
 impl Client {
     pub fn new(game: &Game, entity: EntityId) -> Self {
         let packet = CommandPacket { samples: vec![Sample::default(); ACK_DELAY], ..CommandPacket::default() };
-        Self { entity, receiver: Receiver::new(&game.rules, entity), packet, heard: Heard::default() }
+        Self { entity, receiver: Receiver::new(&game.rules, entity), packet, received: Received::default() }
     }
 
     pub fn receive(&mut self, datagram: &[u8]) -> Result<(), WireError> {
-        self.receiver.read_datagram(datagram, &mut self.heard)?;
-        if let Some(timing) = self.heard.timing.take() {
+        self.receiver.read_datagram(datagram, &mut self.received)?;
+        if let Some(timing) = self.received.timing.take() {
             let age = self.packet.sequence.wrapping_sub(timing.sequence.into()) % Timing::SEQUENCES;
             self.receiver.ack_arrived(self.packet.sequence.saturating_sub(age));
         }
@@ -60,16 +60,18 @@ impl Client {
             };
             seen.is_some_and(|seen| game.matches(seen.state(), actor, slack))
         };
-        !self.heard.diverged && self.receiver.others().count() + 1 == actors.len() && actors.iter().all(holds)
+        !self.received.diverged && self.receiver.others().count() + 1 == actors.len() && actors.iter().all(holds)
     }
 }
 
-impl Sink for Heard {
+impl Sink for Received {
     fn header(&mut self, header: &Header) {
         self.timing = header.timing;
     }
 
     fn checked(&mut self, _: Tick, _: EntityId, matches: bool) {
-        self.diverged |= !matches;
+        if !matches {
+            self.diverged = true;
+        }
     }
 }

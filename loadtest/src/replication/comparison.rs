@@ -8,8 +8,8 @@ use std::{
 use portent_workload::Figures;
 use serde::Serialize;
 
-use super::{Options, Recording};
-use crate::{error::Error, median::median};
+use super::recording::Recording;
+use crate::{error::Error, median::median, options::ReplicationOptions};
 
 #[derive(Serialize)]
 pub struct Comparison {
@@ -27,36 +27,46 @@ impl Comparison {
     }
 }
 
-pub fn compare(options: &Options, program: &Path) -> Result<Comparison, Error> {
+pub fn compare(options: &ReplicationOptions, program: &Path) -> Result<Comparison, Error> {
     let recording = Recording::make(options)?;
-    let rounds = (0..options.rounds).map(|_| Ok([recording.measure()?, run_baseline(options, program)?]));
-    let rounds = rounds.collect::<Result<Vec<_>, Error>>()?;
+    let mut portent = Vec::new();
+    let mut baseline = Vec::new();
+    for _ in 0..options.rounds {
+        portent.push(recording.measure()?);
+        baseline.push(run_baseline(options, program)?);
+    }
 
-    let typical = |side: usize| Figures {
-        net_us_per_tick: median(rounds.iter().map(|round| round[side].net_us_per_tick)),
-        total_us_per_tick: median(rounds.iter().map(|round| round[side].total_us_per_tick)),
-        converged: rounds.iter().all(|round| round[side].converged),
-        ..rounds[0][side]
+    let ratio = |time: fn(&Figures) -> f64| {
+        let ratio = median(portent.iter().zip(&baseline).map(|(own, other)| time(own) / time(other)));
+        (ratio * 1e3).round() / 1e3
     };
-    let thousandths = |ratio: f64| (ratio * 1e3).round() / 1e3;
-    let ratio = |of: fn(&Figures) -> f64| thousandths(median(rounds.iter().map(|[own, other]| of(own) / of(other))));
     Ok(Comparison {
-        portent: typical(0),
-        baseline: typical(1),
+        portent: median_figures(&portent),
+        baseline: median_figures(&baseline),
         net_time_ratio: ratio(|figures| figures.net_us_per_tick),
         total_time_ratio: ratio(|figures| figures.total_us_per_tick),
     })
 }
 
-fn run_baseline(options: &Options, program: &Path) -> Result<Figures, Error> {
-    let Options { entities, moving, loss, seed, .. } = options;
+/// Only the times differ between rounds: the bytes follow from the seed.
+fn median_figures(rounds: &[Figures]) -> Figures {
+    Figures {
+        net_us_per_tick: median(rounds.iter().map(|round| round.net_us_per_tick)),
+        total_us_per_tick: median(rounds.iter().map(|round| round.total_us_per_tick)),
+        converged: rounds.iter().all(|round| round.converged),
+        ..rounds[0]
+    }
+}
+
+fn run_baseline(options: &ReplicationOptions, program: &Path) -> Result<Figures, Error> {
+    let ReplicationOptions { entities, moving, loss, seed, .. } = options;
     let unusable = |problem| Error::file("--against", program, problem);
-    let output = Command::new(program)
-        .arg("--layout=single-diff")
-        .args([format!("--entities={entities}"), format!("--loss={loss}"), format!("--seed={seed}")])
-        .args(moving.then_some("--moving"))
-        .stderr(Stdio::inherit())
-        .output()
-        .map_err(|error| unusable(error.to_string()))?;
+    let mut command = Command::new(program);
+    command.arg("--layout=single-diff").stderr(Stdio::inherit());
+    command.args([format!("--entities={entities}"), format!("--loss={loss}"), format!("--seed={seed}")]);
+    if *moving {
+        command.arg("--moving");
+    }
+    let output = command.output().map_err(|error| unusable(error.to_string()))?;
     serde_json::from_slice(&output.stdout).map_err(|error| unusable(format!("it printed no figures: {error}")))
 }

@@ -40,7 +40,7 @@ impl Game {
         Self { rules: portent_content::load_str(&text).expect("a test loads these rules"), moving }
     }
 
-    /// Of an actor that has no effects yet.
+    /// The state of an actor that has no effects yet.
     pub fn state(&self, actor: &Actor<EntityId>) -> EntityState {
         EntityState {
             id: actor.id,
@@ -107,7 +107,7 @@ fn restack(effect: &mut ActiveEffect, duration: Span, Stacks { count, start }: S
     effect.timer = Some(Timer { duration, ends: Moment::of(tick(start)) + duration });
 }
 
-/// The way back, so that what is decoded is compared with the trace itself.
+/// A state in the workload's terms, so that what is decoded can be compared with the trace itself.
 fn sheet(state: &EntityState) -> Option<Sheet<EntityId>> {
     let attributes = state.attributes.iter().map(|it| Attribute { base: it.base.get(), current: it.current.get() });
     Some(Sheet {

@@ -21,7 +21,7 @@ pub struct Server {
     replicas: Replicas,
     /// Viewer `n` owns entity `n`.
     viewers: Vec<(Viewer, Option<Timing>)>,
-    link: Outbox,
+    outbox: Outbox,
     packet: CommandPacket,
 }
 
@@ -29,8 +29,11 @@ pub struct Server {
 struct Outbox {
     schema: Schema,
     states: Vec<EntityState>,
+    /// Space for the part of a state that one audience may see.
     projection: EntityState,
+    /// The index of the viewer that is being sent to.
     viewer: usize,
+    /// Each datagram's viewer, and where it is in `bytes`.
     datagrams: Vec<(usize, Range<usize>)>,
     bytes: Vec<u8>,
 }
@@ -39,10 +42,23 @@ impl Server {
     pub fn new(game: &Game, actors: &[Actor<EntityId>], viewers: usize) -> Self {
         let replicas = Replicas::new(&game.rules);
         let viewer = |actor: &Actor<_>| (Viewer::new(actor.id, Key::new(0), Tick::default(), &replicas), None);
-        let (projection, datagrams, bytes, packet) = Default::default();
-        let (schema, states) = (replicas.schema().clone(), actors.iter().map(|actor| game.state(actor)).collect());
-        let link = Outbox { schema, states, projection, viewer: 0, datagrams, bytes };
-        Self { viewers: actors[..viewers].iter().map(viewer).collect(), replicas, link, packet }
+
+        let schema = replicas.schema().clone();
+        let states = actors.iter().map(|actor| game.state(actor)).collect();
+        let outbox = Outbox {
+            schema,
+            states,
+            projection: EntityState::default(),
+            viewer: 0,
+            datagrams: Vec::new(),
+            bytes: Vec::new(),
+        };
+        Self {
+            viewers: actors[..viewers].iter().map(viewer).collect(),
+            replicas,
+            outbox,
+            packet: CommandPacket::default(),
+        }
     }
 
     /// `commands` are the datagrams that have arrived, each with the index of its viewer.
@@ -55,43 +71,51 @@ impl Server {
         let now = game::tick(step.tick);
         for (index, bytes) in commands {
             let (viewer, timing) = &mut self.viewers[*index];
-            self.packet.read(&self.link.schema, bytes)?;
+            self.packet.read(&self.outbox.schema, bytes)?;
             viewer.acknowledge(&self.packet.ack, now)?;
             *timing = Some(Timing { sequence: (self.packet.sequence % Timing::SEQUENCES) as u16, held: 8 });
         }
 
         self.replicas.begin(now);
         if step.tick == 0 {
-            (0..actors.len()).for_each(|index| self.take_state(index, now));
+            for index in 0..actors.len() {
+                self.take_state(index, now);
+            }
             let everything: Vec<_> = actors.iter().map(|actor| (actor.id, 1)).collect();
-            self.viewers.iter_mut().for_each(|(viewer, _)| viewer.set_view(&everything, &self.replicas));
+            for (viewer, _) in &mut self.viewers {
+                viewer.set_view(&everything, &self.replicas);
+            }
         }
-        for (index, actor) in actors.iter().enumerate().filter(|_| step.moved) {
-            self.take_motion(index, actor, now);
+        if step.moved {
+            for (index, actor) in actors.iter().enumerate() {
+                self.take_motion(index, actor, now);
+            }
         }
-        for changes in step.changes.chunk_by(|a, b| a.0 == b.0) {
-            let index = changes[0].0;
-            changes.iter().for_each(|&(_, change)| game::apply(&mut self.link.states[index], change));
+        for changes in step.changes.chunk_by(|(one, _), (other, _)| one == other) {
+            let (index, _) = changes[0];
+            for &(_, change) in changes {
+                game::apply(&mut self.outbox.states[index], change);
+            }
             self.take_state(index, now);
         }
         self.replicas.seal();
 
-        self.link.datagrams.clear();
-        self.link.bytes.clear();
+        self.outbox.datagrams.clear();
+        self.outbox.bytes.clear();
         for (index, (viewer, timing)) in self.viewers.iter_mut().enumerate() {
-            self.link.viewer = index;
-            viewer.send(&mut self.replicas, BUDGET, timing.take(), &mut self.link);
+            self.outbox.viewer = index;
+            viewer.send(&mut self.replicas, BUDGET, timing.take(), &mut self.outbox);
         }
         Ok(())
     }
 
     /// Those of the last tick, each with the index of its viewer.
     pub fn datagrams(&self) -> impl Iterator<Item = (usize, &[u8])> {
-        self.link.datagrams.iter().map(|(viewer, range)| (*viewer, &self.link.bytes[range.clone()]))
+        self.outbox.datagrams.iter().map(|(viewer, range)| (*viewer, &self.outbox.bytes[range.clone()]))
     }
 
     fn take_motion(&mut self, index: usize, actor: &Actor<EntityId>, now: Tick) {
-        let avatar = self.link.states[index].avatar.insert(game::avatar(actor));
+        let avatar = self.outbox.states[index].avatar.insert(game::avatar(actor));
         self.replicas.update_motion(actor.id, avatar);
         if let Some((viewer, _)) = self.viewers.get_mut(index) {
             viewer.owner.update_avatar(Some(*avatar), now);
@@ -99,9 +123,9 @@ impl Server {
     }
 
     fn take_state(&mut self, index: usize, now: Tick) {
-        self.replicas.update(self.link.project(index, Audience::Observer));
+        self.replicas.update(self.outbox.project(index, Audience::Observer));
         if let Some((viewer, _)) = self.viewers.get_mut(index) {
-            viewer.owner.update(self.link.project(index, Audience::Owner), now, self.replicas.schema());
+            viewer.owner.update(self.outbox.project(index, Audience::Owner), now, self.replicas.schema());
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use super::{OwnReport, Report};
 
-/// The share of a thread's time, or of the machine's, from which it counts as full.
+/// The share of a thread's time, or of the machine's, from which it counts as full. Waits grow steeply past it.
 const FULL: f64 = 0.9;
-/// The share of slipped ticks from which the server counts as slow.
+/// The share of slipped ticks from which the server counts as slow. Any shared machine slips a few.
 const SLOW: f64 = 0.01;
 
 impl Report {
@@ -24,25 +24,33 @@ impl Report {
         let failed_joins = self.failed_joins.total().max(self.players - self.connected);
         let room_panics = self.server.as_ref().map_or(0, |server| server.room_panics);
         let played = self.connected > 0;
-        [
-            (server_ended, "the server's process ended".to_owned()),
-            (room_panics > 0, format!("{room_panics} of the server's rooms panicked")),
-            (
-                failed_joins > 0,
-                format!("{failed_joins} of the players failed to connect; the first because {join_failure}"),
-            ),
-            (self.disconnects > 0, format!("{} of the players' connections dropped", self.disconnects)),
-            (self.unanswered > 0, format!("{} of the keys went unanswered", self.unanswered)),
-            (self.diverged > 0, format!("{} of the checksums showed a client's state to have diverged", self.diverged)),
-            (
-                played && self.keys == 0,
-                "no key was sent: the game gives a player nothing to do, or the run was too short".to_owned(),
-            ),
-            (played && self.checksums == 0, "no checksum was compared: they come about once a second".to_owned()),
-        ]
-        .into_iter()
-        .filter_map(|(failed, words)| failed.then_some(words))
-        .collect()
+        let mut failures = Vec::new();
+        if server_ended {
+            failures.push("the server's process ended".to_owned());
+        }
+        if room_panics > 0 {
+            failures.push(format!("{room_panics} of the server's rooms panicked"));
+        }
+        if failed_joins > 0 {
+            failures.push(format!("{failed_joins} of the players failed to connect; the first because {join_failure}"));
+        }
+        if self.disconnects > 0 {
+            failures.push(format!("{} of the players' connections dropped", self.disconnects));
+        }
+        if self.unanswered > 0 {
+            failures.push(format!("{} of the keys went unanswered", self.unanswered));
+        }
+        if self.diverged > 0 {
+            failures.push(format!("{} of the checksums showed a client's state to have diverged", self.diverged));
+        }
+        if played && self.keys == 0 {
+            failures
+                .push("no key was sent: the game gives a player nothing to do, or the run was too short".to_owned());
+        }
+        if played && self.checksums == 0 {
+            failures.push("no checksum was compared: they come about once a second".to_owned());
+        }
+        failures
     }
 
     fn bottleneck(&self) -> Option<String> {
@@ -64,20 +72,21 @@ impl Report {
     }
 
     fn full_machine(&self) -> Option<String> {
-        let (used, cores) =
-            (self.server.as_ref()?.cpu_cores? + self.load_test.cpu_cores?, self.load_test.machine_cores);
+        let used = self.server.as_ref()?.cpu_cores? + self.load_test.cpu_cores?;
+        let cores = self.load_test.machine_cores;
         (used > FULL * cores as f64)
             .then(|| format!("the server and the load test used {used:.2} of the machine's {cores} cores"))
     }
 
     fn unused_abilities(&self) -> Option<String> {
         let unused: Vec<_> =
-            self.abilities.0.iter().filter(|entry| *entry.1 == 0).map(|entry| entry.0.as_str()).collect();
+            self.abilities.0.iter().filter(|&(_, &count)| count == 0).map(|(name, _)| name.as_str()).collect();
         (!unused.is_empty()).then(|| format!("no bot managed to use {}", unused.join(", ")))
     }
 
     fn idle_rogues(&self) -> Option<String> {
-        let idle: Vec<_> = self.misbehaving.iter().filter(|entry| entry.1.sent == 0).map(|entry| *entry.0).collect();
+        let idle: Vec<_> =
+            self.misbehaving.iter().filter(|(_, mischief)| mischief.sent == 0).map(|(&name, _)| name).collect();
         (!idle.is_empty()).then(|| format!("no misbehaving bot had the chance to try {}", idle.join(", ")))
     }
 }

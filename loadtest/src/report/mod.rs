@@ -53,7 +53,7 @@ pub struct Report {
 
     misbehaving_bots: u64,
     misbehaving: BTreeMap<&'static str, Mischief>,
-    /// Only of the test's own.
+    /// None unless the server is the test's own.
     server: Option<ServerReport>,
     load_test: OwnReport,
 }

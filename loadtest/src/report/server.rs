@@ -20,7 +20,7 @@ pub struct ServerReport {
     /// Beyond what the server held before anybody came.
     pub memory_kb_per_player: Option<f64>,
     pub memory_over_time: Vec<Memory>,
-    /// The trend of the second half, by when the players in their grace have stopped piling up.
+    /// The trend of the second half, when the number of players in their grace period has levelled off.
     pub memory_growth_mb_per_min: Option<f64>,
     pub verdicts: Counts,
     pub refusals: Counts,
@@ -62,7 +62,7 @@ impl ServerReport {
     }
 }
 
-/// Of the line of least squares.
+/// The slope of the least-squares line, in megabytes a second.
 fn slope(points: &[Memory]) -> Option<f64> {
     let sum = |term: &dyn Fn(&Memory) -> f64| points.iter().map(term).sum::<f64>();
     let middle = sum(&|point| point.s) / points.len() as f64;

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use super::{OwnReport, Report, ServerReport};
 use crate::tally::{Counts, Mischief};
 
-/// One in this many readings of the server's memory is shown.
+/// One in this many readings of the server's memory is shown, so that they fit on a line.
 const MEMORY_STEP: usize = 5;
 
 impl Display for Report {
@@ -14,11 +14,17 @@ impl Display for Report {
             writeln!(f, "{} for {:.1} s, seed {}", Plain(&self.game), self.duration_s, self.seed)?;
             self.write_players(f)?;
             self.write_misbehaving(f)?;
-            self.server.iter().try_for_each(|server| server.fmt(f))?;
+            if let Some(server) = &self.server {
+                server.fmt(f)?;
+            }
             writeln!(f, "{}", self.load_test)?;
         }
-        self.warnings.iter().try_for_each(|warning| writeln!(f, "warning: {}", Plain(warning)))?;
-        self.failures.iter().try_for_each(|failure| writeln!(f, "failure: {}", Plain(failure)))?;
+        for warning in &self.warnings {
+            writeln!(f, "warning: {}", Plain(warning))?;
+        }
+        for failure in &self.failures {
+            writeln!(f, "failure: {}", Plain(failure))?;
+        }
         f.write_str(if self.passed { "PASSED" } else { "FAILED" })
     }
 }
@@ -45,24 +51,20 @@ impl Report {
         row(f, "late commands", format_args!("{:.2}%", self.late_command_rate * 100.0))?;
         row(f, "rollbacks", self.rollbacks)?;
         row(f, "checksums", format_args!("{checksums} compared, {diverged} diverged"))?;
-        [
-            ("down, each player", self.down_bytes_per_player_s, self.down_packets_per_player_s),
-            ("up, each player", self.up_bytes_per_player_s, self.up_packets_per_player_s),
-        ]
-        .into_iter()
-        .try_for_each(|(label, bytes, packets)| {
-            row(f, label, format_args!("{bytes:.0} bytes/s in {packets:.1} packets"))
-        })
+        let traffic = |bytes: f64, packets: f64| format!("{bytes:.0} bytes/s in {packets:.1} packets");
+        row(f, "down, each player", traffic(self.down_bytes_per_player_s, self.down_packets_per_player_s))?;
+        row(f, "up, each player", traffic(self.up_bytes_per_player_s, self.up_packets_per_player_s))
     }
 
     fn write_misbehaving(&self, f: &mut Formatter<'_>) -> fmt::Result {
         if self.misbehaving_bots > 0 {
             writeln!(f, "\nMisbehaving bots ({})", self.misbehaving_bots)?;
         }
-        self.misbehaving.iter().try_for_each(|(name, Mischief { joins, sent, closed })| {
+        for (name, Mischief { joins, sent, closed }) in &self.misbehaving {
             let fate = if closed.total() == 0 { "stayed connected".to_owned() } else { format!("closed: {closed}") };
-            row(f, name, format_args!("{sent} sent in {joins} visits; {fate}"))
-        })
+            row(f, name, format_args!("{sent} sent in {joins} visits; {fate}"))?;
+        }
+        Ok(())
     }
 }
 
@@ -115,7 +117,7 @@ impl Display for Counts {
     }
 }
 
-/// Text that a server had a say in, which must not give the terminal orders.
+/// Text from a server, shown without its control characters so that it cannot steer the terminal.
 struct Plain<'a>(&'a str);
 
 impl Display for Plain<'_> {

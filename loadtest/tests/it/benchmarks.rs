@@ -18,7 +18,9 @@ fn replication_converges_under_loss_and_counts_what_is_sent_again() {
     assert!(clean["converged"] == true && lossy["converged"] == true);
     assert!(number(&clean["floor_bytes_per_client_s"]) < number(&clean["bytes_per_client_s"]));
     assert!(number(&clean["bytes_per_client_s"]) < number(&lossy["bytes_per_client_s"]));
-    assert!(number(&clean["net_us_per_tick"]) < number(&clean["total_us_per_tick"]));
+    // Each viewer is sent one datagram a tick, and the loss leaves the trace as it is.
+    assert_eq!(clean["messages_per_client_s"], 30.0);
+    assert_eq!(clean["floor_bytes_per_client_s"], lossy["floor_bytes_per_client_s"]);
 }
 
 #[test]

@@ -54,8 +54,8 @@ fn bots_play_the_arena_over_a_bad_link_with_every_ability() {
     for ability in ["aim", "dash", "gun", "jump", "meteor", "sprint"] {
         assert!(number(&report["abilities"][ability]) > 0.0, "{ability} in {report}");
     }
-    assert!((100.0..=number(&report["verdict_ms_p99"])).contains(&number(&report["verdict_ms_p50"])));
-    assert!((0.0..=1.0).contains(&number(&report["late_command_rate"])));
+    assert!(number(&report["verdict_ms_p50"]) >= 100.0, "verdicts came sooner than the round trip: {report}");
+    assert!((0.0..1.0).contains(&number(&report["late_command_rate"])), "no command was on time: {report}");
     assert!(number(&report["server"]["tick_ms_p50"]) > 0.0);
 }
 

@@ -189,7 +189,9 @@ impl Rig {
         }
     }
 
+    /// Lets virtual time pass. On sockets, wait for a condition with [`Self::until`].
     pub fn run(&mut self, time: Duration) {
+        assert!(matches!(self.network, Network::Virtual(..)), "a test must not wait a fixed time on the real clock");
         let end = self.now + time;
         while self.now < end {
             self.step();

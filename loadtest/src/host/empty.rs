@@ -17,11 +17,12 @@ use rustls::pki_types::PrivatePkcs8KeyDer;
 use sha2::{Digest, Sha256};
 use tokio::{runtime::Runtime, time};
 
-use super::TICK_RATE;
+/// The empty server and its clients each send a datagram this often in a second. It is the arena's tick rate.
+pub const EMPTY_TICK_RATE: u32 = 30;
 
 /// About what a player of the arena is sent in a tick.
 static STATE: [u8; 140] = [0; _];
-/// As for the real server. With less, most of a crowd's packets are lost before they cost anything.
+/// The socket's buffers, as large as the real server's. With less, most of a crowd's packets are lost before they cost anything.
 const BUFFER_BYTES: usize = 4 << 20;
 
 pub struct EmptyServer {
@@ -46,10 +47,10 @@ impl EmptyServer {
             let _context = runtime.enter();
             Endpoint::new(EndpointConfig::default(), Some(config(certificate)?), socket, Arc::new(TokioRuntime))?
         };
-        let door = endpoint.clone();
+        let listener = endpoint.clone();
         runtime.spawn(async move {
-            while let Some(incoming) = door.accept().await {
-                tokio::spawn(trade(incoming));
+            while let Some(incoming) = listener.accept().await {
+                tokio::spawn(exchange_datagrams(incoming));
             }
         });
         Ok(Self { address: endpoint.local_addr()?, fingerprint, endpoint, _runtime: runtime })
@@ -63,9 +64,9 @@ impl EmptyServer {
     }
 }
 
-async fn trade(incoming: Incoming) -> Result<(), ConnectionError> {
+async fn exchange_datagrams(incoming: Incoming) -> Result<(), ConnectionError> {
     let connection = incoming.await?;
-    let mut ticks = time::interval(Duration::from_secs(1) / TICK_RATE);
+    let mut ticks = time::interval(Duration::from_secs(1) / EMPTY_TICK_RATE);
     loop {
         tokio::select! {
             command = connection.read_datagram() => drop(command?),

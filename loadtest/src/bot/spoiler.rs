@@ -1,5 +1,5 @@
-//! The ways to break the protocol. Each spoils one thing about a real client's traffic and leaves the rest right, so
-//! that it gets past every check but the one that it is for.
+//! Breaks the protocol. Each misdeed spoils one thing about a real client's traffic and leaves the rest right, so that
+//! it gets past every check but the one that it is for.
 
 use std::time::Duration;
 
@@ -7,70 +7,37 @@ use portent_client::internal::{QuicTransport, Transport};
 use portent_protocol::internal::{Ack, ClientMessage, CommandPacket, Schema, limits, write_frame};
 use portent_sim::{AbilityId, Command, Key, Target, Ticks};
 
-/// Datagrams, or messages, that a flood sends in place of one.
+use crate::misdeed::Misdeed;
+
+/// Datagrams, or messages, that a flood sends in place of one: far past the server's rate limits.
 const FLOOD: u64 = 50;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Misdeed {
-    Flood,
-    ForgedKeys,
-    FarFutureKeys,
-    NotGranted,
-    ImpossibleMovement,
-    NotANumber,
-    Oversized,
-    Truncated,
-    NeverAcknowledges,
-    NeverReads,
-}
-
-impl Misdeed {
-    pub const ALL: [Self; 10] = [
-        Self::Flood,
-        Self::ForgedKeys,
-        Self::FarFutureKeys,
-        Self::NotGranted,
-        Self::ImpossibleMovement,
-        Self::NotANumber,
-        Self::Oversized,
-        Self::Truncated,
-        Self::NeverAcknowledges,
-        Self::NeverReads,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Flood => "flood",
-            Self::ForgedKeys => "forged_keys",
-            Self::FarFutureKeys => "far_future_keys",
-            Self::NotGranted => "not_granted",
-            Self::ImpossibleMovement => "impossible_movement",
-            Self::NotANumber => "not_a_number",
-            Self::Oversized => "oversized",
-            Self::Truncated => "truncated",
-            Self::NeverAcknowledges => "never_acknowledges",
-            Self::NeverReads => "never_reads",
-        }
-    }
-}
 
 /// Commits one misdeed with each datagram of a client that has joined.
 pub struct Spoiler {
     misdeed: Misdeed,
     schema: Schema,
+    /// The game's abilities that this player lacks.
     ungranted: Vec<AbilityId>,
-    /// For the misdeeds that can be done to either: on the control stream, and not in datagrams.
+    /// A misdeed that suits both datagrams and the control stream is done on the stream.
     on_stream: bool,
     random: fastrand::Rng,
-    /// The client's latest.
+    /// The client's latest datagram, decoded.
     packet: CommandPacket,
+    /// Space to encode in.
     bytes: Vec<u8>,
 }
 
 impl Spoiler {
     pub fn new(misdeed: Misdeed, schema: Schema, ungranted: Vec<AbilityId>, mut random: fastrand::Rng) -> Self {
-        let (packet, bytes) = Default::default();
-        Self { misdeed, schema, ungranted, on_stream: random.bool(), random, packet, bytes }
+        Self {
+            misdeed,
+            schema,
+            ungranted,
+            on_stream: random.bool(),
+            random,
+            packet: CommandPacket::default(),
+            bytes: Vec::new(),
+        }
     }
 
     /// Sends something in place of the client's `datagram`, and says how many bad things that was.
@@ -92,7 +59,13 @@ impl Spoiler {
                 to.send_datagram(&datagram[..self.random.usize(..datagram.len())]);
                 1
             }
-            _ => {
+            Misdeed::ForgedKeys
+            | Misdeed::FarFutureKeys
+            | Misdeed::NotGranted
+            | Misdeed::ImpossibleMovement
+            | Misdeed::NotANumber
+            | Misdeed::NeverAcknowledges
+            | Misdeed::NeverReads => {
                 let honest = self.packet.clone();
                 self.falsify();
                 self.send_packet(to);
@@ -116,22 +89,29 @@ impl Spoiler {
                 *first_key = Key::new(first_key.get().saturating_add_signed(self.random.i64(-8..=8)));
                 keys.resize(4, (*tick, Command::CancelTarget));
             }
-            Misdeed::FarFutureKeys => keys.iter_mut().for_each(|key| key.0 = key.0 + Ticks::new(1_000_000)),
+            Misdeed::FarFutureKeys => {
+                for (date, _) in keys {
+                    *date = *date + Ticks::new(1_000_000);
+                }
+            }
             Misdeed::NotGranted => {
-                for (key, &ability) in keys.iter_mut().zip(self.ungranted.iter().cycle().skip(first_key.get() as usize))
-                {
-                    key.1 = Command::Activate(ability);
+                let abilities = self.ungranted.iter().cycle().skip(first_key.get() as usize);
+                for ((_, command), &ability) in keys.iter_mut().zip(abilities) {
+                    *command = Command::Activate(ability);
                 }
             }
             // Faster than full speed, for ticks that have not come, against where the others were long ago.
             Misdeed::ImpossibleMovement => {
                 let mut sample = samples.first().copied().unwrap_or_default();
-                (sample.steering.movement, sample.view_lag) = ([i8::MIN; 2], u16::MAX);
+                sample.steering.movement = [i8::MIN; 2];
+                sample.view_lag = u16::MAX;
                 *samples = vec![sample; limits::SAMPLES];
                 *tick = *tick + Ticks::new(self.random.u64(..8 * limits::SAMPLES as u64));
             }
             Misdeed::NotANumber => {
-                keys.iter_mut().for_each(|key| key.1 = Command::ChooseTarget(Target::Point([f32::NAN; 3])));
+                for (_, command) in keys {
+                    *command = Command::ChooseTarget(Target::Point([f32::NAN; 3]));
+                }
             }
             Misdeed::NeverAcknowledges => *ack = Ack::default(),
             Misdeed::Flood | Misdeed::Oversized | Misdeed::Truncated | Misdeed::NeverReads => {}

@@ -7,11 +7,8 @@ use portent_client::{
     internal::{QuicTransport, Transport},
 };
 
-use super::TICK_RATE;
-use crate::{
-    bot::{CONNECTING_PERIOD, Next},
-    tally::Tally,
-};
+use super::{CONNECTING_PERIOD, Next};
+use crate::{host::EMPTY_TICK_RATE, tally::Tally};
 
 /// About what a player of the arena sends in a tick.
 const COMMAND: [u8; 40] = [0; _];
@@ -46,7 +43,7 @@ impl Pinger {
         }
         if let Some(next_tick) = &mut self.next_tick {
             self.transport.send_datagram(&COMMAND);
-            *next_tick += Duration::from_secs(1) / TICK_RATE;
+            *next_tick += Duration::from_secs(1) / EMPTY_TICK_RATE;
         }
         self.transport.flush(now);
         Next::UpdateAt(self.next_tick.unwrap_or(now + CONNECTING_PERIOD))
