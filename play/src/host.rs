@@ -14,7 +14,9 @@ use portent_server::{Limits, Server};
 
 use crate::{Result, bot::Bot};
 
+/// The bots play at about 60 frames a second, as a person would.
 const BOT_FRAME: Duration = Duration::from_millis(15);
+/// A save is loaded at the second look after it, which still feels immediate.
 const WATCH_EVERY: Duration = Duration::from_millis(150);
 
 /// Dropping it stops the bots and the server.
@@ -22,11 +24,12 @@ pub struct Host {
     address: String,
     trust: Trust,
     errors: Receiver<String>,
+    /// The background thread, and a sender that stops it when dropped.
     running: Option<(Sender<()>, JoinHandle<()>)>,
 }
 
-/// What goes on behind the player's frames, on a thread of its own.
-struct Backstage {
+/// The server, the bots and the watcher of the files, on a thread of their own.
+struct Background {
     server: Server,
     bots: Vec<Bot>,
     files: Option<Watcher>,
@@ -42,20 +45,24 @@ impl Host {
         let mut limits = Limits::default();
         limits.max_load = 1.0; // However busy the machine is, its own player gets in.
         let server = Server::builder(rules).listen((Ipv4Addr::LOCALHOST, 0).into()).limits(limits);
-        let server = server.workers(1).room_size(usize::from(bots) + 1);
-        let server = if let Some(admin) = admin { server.admin(admin) } else { server }.bind()?;
+        let mut server = server.workers(1).room_size(usize::from(bots) + 1);
+        if let Some(admin) = admin {
+            server = server.admin(admin);
+        }
+        let server = server.bind()?;
         if let Some(admin) = server.admin_addr() {
             println!("inspector on http://{admin}");
         }
 
-        let (address, trust) =
-            (server.local_addr().to_string(), Trust::fingerprint(&server.fingerprint().to_string())?);
+        let address = server.local_addr().to_string();
+        let trust = Trust::fingerprint(&server.fingerprint().to_string())?;
         let (report, errors) = mpsc::sync_channel(4);
         let mut host = Self { address, trust, errors, running: None };
         let bots = (0..bots).map(|seed| Ok(Bot::new(host.connect()?, seed.into()))).collect::<Result<_>>()?;
         let (stop, stopped) = mpsc::channel();
-        let backstage = Backstage { server, bots, files, errors: report };
-        host.running = Some((stop, thread::Builder::new().name("bots".into()).spawn(move || backstage.run(&stopped))?));
+        let background = Background { server, bots, files, errors: report };
+        host.running =
+            Some((stop, thread::Builder::new().name("bots".into()).spawn(move || background.run(&stopped))?));
         Ok(host)
     }
 
@@ -78,13 +85,16 @@ impl Drop for Host {
     }
 }
 
-impl Backstage {
+impl Background {
     fn run(mut self, stopped: &Receiver<()>) {
-        let (mut played, mut watched) = (Instant::now(), Instant::now());
+        let mut played = Instant::now();
+        let mut watched = Instant::now();
         while stopped.recv_timeout(BOT_FRAME) == Err(RecvTimeoutError::Timeout) {
             let elapsed = played.elapsed();
             played += elapsed;
-            self.bots.iter_mut().for_each(|bot| bot.update(elapsed.as_secs_f32()));
+            for bot in &mut self.bots {
+                bot.update(elapsed.as_secs_f32());
+            }
             if watched.elapsed() >= WATCH_EVERY {
                 self.follow_files();
                 watched = Instant::now();

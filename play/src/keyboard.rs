@@ -2,7 +2,7 @@
 
 use macroquad::prelude::*;
 
-use crate::game::{Button, Controls, Link};
+use crate::game::{Button, Controls, NetworkSettings};
 
 pub fn controls(cursor: Vec2) -> Controls {
     // A tap may begin and end within one frame.
@@ -25,11 +25,17 @@ pub fn controls(cursor: Vec2) -> Controls {
     })
 }
 
-pub fn adjust(link: Link) -> Link {
+pub fn adjust(settings: NetworkSettings) -> NetworkSettings {
     let step = |less, more| i32::from(is_key_pressed(more)) - i32::from(is_key_pressed(less));
-    Link {
-        delay: link.delay.saturating_add_signed(50 * step(KeyCode::Key1, KeyCode::Key2)).min(Link::DELAY_MAX),
-        loss: link.loss.saturating_add_signed(5 * step(KeyCode::Key3, KeyCode::Key4)).min(Link::LOSS_MAX),
-        prediction: link.prediction != is_key_pressed(KeyCode::P),
+    NetworkSettings {
+        delay: settings
+            .delay
+            .saturating_add_signed(50 * step(KeyCode::Key1, KeyCode::Key2))
+            .min(NetworkSettings::DELAY_MAX),
+        loss: settings
+            .loss
+            .saturating_add_signed(5 * step(KeyCode::Key3, KeyCode::Key4))
+            .min(NetworkSettings::LOSS_MAX),
+        prediction: settings.prediction != is_key_pressed(KeyCode::P),
     }
 }

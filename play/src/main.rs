@@ -24,7 +24,7 @@ use portent_client::{Client, Trust};
 
 use crate::{
     draw::Canvas,
-    game::{Game, Link},
+    game::{Game, NetworkSettings},
     host::Host,
 };
 
@@ -45,11 +45,11 @@ struct Options {
     token: Option<String>,
     /// Milliseconds to add to the round trip
     #[arg(long, value_name = "MS", default_value_t = 100)]
-    #[arg(value_parser = value_parser!(u32).range(..=i64::from(Link::DELAY_MAX)))]
+    #[arg(value_parser = value_parser!(u32).range(..=i64::from(NetworkSettings::DELAY_MAX)))]
     delay: u32,
     /// Packets in a hundred to lose, each way
     #[arg(long, value_name = "PERCENT", default_value_t = 0)]
-    #[arg(value_parser = value_parser!(u32).range(..=i64::from(Link::LOSS_MAX)))]
+    #[arg(value_parser = value_parser!(u32).range(..=i64::from(NetworkSettings::LOSS_MAX)))]
     loss: u32,
 
     /// How many bots join
@@ -96,7 +96,7 @@ fn run(options: Options) -> Result<()> {
         sample_count: 4,
         ..Conf::default()
     };
-    let game = Game::new(client, Link { delay: options.delay, loss: options.loss, prediction: true });
+    let game = Game::new(client, NetworkSettings { delay: options.delay, loss: options.loss, prediction: true });
     macroquad::Window::from_config(window, play(game, host));
     Ok(())
 }
@@ -107,7 +107,7 @@ async fn play(mut game: Game, host: Option<Host>) {
     while !is_quit_requested() && !is_key_pressed(KeyCode::Escape) {
         canvas.fit_window();
         let cursor = draw::Map::new(game.floor()).to_ground(canvas.mouse());
-        game.set_link(keyboard::adjust(game.link()));
+        game.apply_settings(keyboard::adjust(game.settings()));
         game.update(&keyboard::controls(cursor), get_frame_time());
         if let Some(error) = host.as_ref().and_then(Host::poll_error) {
             game.warn("The old rules stay", error);

@@ -1,7 +1,7 @@
 //! One direction of one connection.
 
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::{BTreeMap, VecDeque, btree_map::Entry},
     time::Duration,
 };
 
@@ -10,17 +10,18 @@ use portent_protocol::{Reason, internal::limits};
 
 use super::Network;
 
-/// The bytes of a stream that one packet carries.
+/// The bytes of a stream that one packet carries: about what is left of a QUIC packet of the first size.
 const SEGMENT: usize = 1100;
-/// How long after a round trip a sender takes a segment for lost.
+/// How long after a round trip a sender takes a segment for lost. It is QUIC's default delay of acknowledgements.
 const RESEND_SLACK: Duration = Duration::from_millis(25);
 /// Unread bytes of the control stream. It is above the largest rules.
 const BACKLOG: usize = 1 << 27;
 /// Arrivals that wait for a stalled reader, past which datagrams are dropped, as by a full socket buffer.
 const UNREAD: usize = 1024;
 
+/// Up is to the room, and down is to the client.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Way {
+pub(crate) enum Direction {
     Up,
     Down,
 }
@@ -29,7 +30,7 @@ pub(crate) enum Way {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Arrival {
     Datagram(Vec<u8>),
-    /// The next piece of the control stream.
+    /// The control stream, which is reliable and in order.
     Control(Vec<u8>),
     /// A whole one-off stream.
     Stream(Vec<u8>),
@@ -38,17 +39,20 @@ pub(crate) enum Arrival {
 }
 
 pub(crate) struct Lane {
-    way: Way,
+    direction: Direction,
     network: Network,
     rng: Rng,
     now: Duration,
-    /// Whether the last packet was lost, which a burst repeats.
+    /// The last packet was lost. In a burst, the next one shares its fate.
     losing: bool,
-    /// By due time, then by `scheduled`.
+    /// What is under way, by the time at which it is due and then in the order scheduled.
     timeline: BTreeMap<(Duration, u64), Pending>,
+    /// How many things have been put on the timeline. It orders those that are due together.
     scheduled: u64,
     control: Control,
+    /// The one-off streams that are under way, by id.
     streams: BTreeMap<u64, Stream>,
+    /// What the reader has yet to take.
     arrived: VecDeque<Arrival>,
 }
 
@@ -68,21 +72,30 @@ enum Segment {
 
 #[derive(Default)]
 struct Control {
-    /// From number `delivered` on, each with whether it has crossed.
-    pieces: VecDeque<(Arrival, bool)>,
+    /// The pieces from number `delivered` on, which wait for an earlier one or are still under way.
+    pieces: VecDeque<Piece>,
+    /// How many pieces have gone to the reader.
     delivered: u64,
+    /// Bytes that have been sent and not yet read.
     backlog: usize,
+}
+
+struct Piece {
+    content: Arrival,
+    /// It has reached the far end.
+    crossed: bool,
 }
 
 struct Stream {
     bytes: Vec<u8>,
+    /// Segments that have yet to arrive.
     missing: usize,
 }
 
 impl Lane {
-    pub fn new(way: Way, network: Network, seed: u64, now: Duration) -> Self {
+    pub fn new(direction: Direction, network: Network, seed: u64, now: Duration) -> Self {
         Self {
-            way,
+            direction,
             network,
             rng: Rng::with_seed(seed),
             now,
@@ -108,7 +121,7 @@ impl Lane {
         if bytes.len() > self.network.datagram_size {
             return;
         }
-        let Some(delay) = self.crossing() else { return };
+        let Some(delay) = self.transit_time() else { return };
         self.schedule(delay, Pending::Datagram(bytes.to_vec()));
         if self.rng.f32() < self.network.duplication {
             let delay = self.delay();
@@ -122,7 +135,9 @@ impl Lane {
             return false;
         }
         self.control.backlog += bytes.len();
-        bytes.chunks(SEGMENT).for_each(|piece| self.send_in_order(Arrival::Control(piece.to_vec())));
+        for piece in bytes.chunks(SEGMENT) {
+            self.send_in_order(Arrival::Control(piece.to_vec()));
+        }
         true
     }
 
@@ -131,9 +146,12 @@ impl Lane {
         if self.streams.len() >= limits::STREAMS {
             return false;
         }
-        let (id, segments) = (self.scheduled, bytes.len().div_ceil(SEGMENT).max(1));
+        let id = self.scheduled;
+        let segments = bytes.len().div_ceil(SEGMENT).max(1);
         self.streams.insert(id, Stream { bytes: bytes.to_vec(), missing: segments });
-        (0..segments).for_each(|_| self.send_segment(Segment::Stream(id)));
+        for _ in 0..segments {
+            self.send_segment(Segment::Stream(id));
+        }
         true
     }
 
@@ -147,8 +165,9 @@ impl Lane {
     }
 
     pub fn advance(&mut self, now: Duration) {
-        while let Some(entry) = self.timeline.first_entry().filter(|entry| entry.key().0 <= now) {
-            let ((due, _), pending) = entry.remove_entry();
+        while self.next_due().is_some_and(|due| due <= now)
+            && let Some(((due, _), pending)) = self.timeline.pop_first()
+        {
             self.now = due;
             match pending {
                 Pending::Datagram(_) if self.arrived.len() >= UNREAD => {}
@@ -174,12 +193,12 @@ impl Lane {
 
     fn send_in_order(&mut self, piece: Arrival) {
         let number = self.control.delivered + self.control.pieces.len() as u64;
-        self.control.pieces.push_back((piece, false));
+        self.control.pieces.push_back(Piece { content: piece, crossed: false });
         self.send_segment(Segment::Control(number));
     }
 
     fn send_segment(&mut self, segment: Segment) {
-        match self.crossing() {
+        match self.transit_time() {
             Some(delay) => self.schedule(delay, Pending::Segment(segment)),
             None => self.schedule(self.network.rtt + self.network.jitter + RESEND_SLACK, Pending::Resend(segment)),
         }
@@ -189,26 +208,30 @@ impl Lane {
         match segment {
             Segment::Control(number) => {
                 let control = &mut self.control;
-                control.pieces[(number - control.delivered) as usize].1 = true;
-                while let Some((piece, _)) = control.pieces.pop_front_if(|(_, crossed)| *crossed) {
+                control.pieces[(number - control.delivered) as usize].crossed = true;
+                while let Some(piece) = control.pieces.pop_front_if(|piece| piece.crossed) {
                     control.delivered += 1;
-                    self.arrived.push_back(piece);
+                    self.arrived.push_back(piece.content);
                 }
             }
-            Segment::Stream(id) => match self.streams.get_mut(&id) {
-                Some(Stream { missing: missing @ 2.., .. }) => *missing -= 1,
-                _ => self.arrived.extend(self.streams.remove(&id).map(|stream| Arrival::Stream(stream.bytes))),
-            },
+            Segment::Stream(id) => {
+                let Entry::Occupied(mut stream) = self.streams.entry(id) else { return };
+                stream.get_mut().missing -= 1;
+                if stream.get().missing == 0 {
+                    self.arrived.push_back(Arrival::Stream(stream.remove().bytes));
+                }
+            }
         }
     }
 
     /// How long a packet takes, unless it is lost.
-    fn crossing(&mut self) -> Option<Duration> {
-        let loss = match self.way {
-            Way::Up => self.network.loss_up,
-            Way::Down => self.network.loss_down,
+    fn transit_time(&mut self) -> Option<Duration> {
+        let loss = match self.direction {
+            Direction::Up => self.network.loss_up,
+            Direction::Down => self.network.loss_down,
         };
-        // Keeping the last fate makes runs longer without changing the share. An outage begins and ends at once.
+        // A new fate is drawn for one packet in `burst`, and the others repeat the last. That makes runs of loss longer
+        // without changing its share. With no loss or total loss it is always drawn, so outages are exact.
         if loss == 0.0 || loss == 1.0 || self.rng.f32() * self.network.burst < 1.0 {
             self.losing = self.rng.f32() < loss;
         }
@@ -234,7 +257,7 @@ mod tests {
     const MS: Duration = Duration::from_millis(1);
 
     fn lane(network: Network) -> Lane {
-        Lane::new(Way::Up, network, 1, Duration::ZERO)
+        Lane::new(Direction::Up, network, 1, Duration::ZERO)
     }
 
     fn drain(lane: &mut Lane, until: Duration) -> Vec<Arrival> {
@@ -243,8 +266,8 @@ mod tests {
     }
 
     /// Sends 20,000 numbered datagrams, one each millisecond. Returns the numbers that came, each with its delay.
-    fn survey(way: Way, network: Network) -> Vec<(u32, u32)> {
-        let mut lane = Lane::new(way, network, 1, Duration::ZERO);
+    fn survey(direction: Direction, network: Network) -> Vec<(u32, u32)> {
+        let mut lane = Lane::new(direction, network, 1, Duration::ZERO);
         let mut came = Vec::new();
         for now in 0..21_000_u32 {
             lane.advance(MS * now);
@@ -267,20 +290,20 @@ mod tests {
 
     #[test]
     fn a_perfect_link_delivers_at_once_and_in_order() {
-        assert!(survey(Way::Up, Network::default()).into_iter().eq((0..20_000).map(|number| (number, 0))));
+        assert!(survey(Direction::Up, Network::default()).into_iter().eq((0..20_000).map(|number| (number, 0))));
     }
 
     #[test]
     fn a_datagram_takes_half_the_round_trip_plus_up_to_the_jitter() {
-        let came = survey(Way::Up, Network::default().rtt(MS * 100).jitter(MS * 20));
-        let delays = came.iter().map(|arrival| arrival.1);
+        let came = survey(Direction::Up, Network::default().rtt(MS * 100).jitter(MS * 20));
+        let delays = came.iter().map(|&(_, delay)| delay);
         assert_eq!((came.len(), delays.clone().min(), delays.max()), (20_000, Some(51), Some(70)));
     }
 
     #[test]
     fn bursts_lengthen_the_runs_of_loss_and_keep_its_share() {
         for (factor, gaps) in [(1.0, 1.15..1.35), (4.0, 4.5..5.5)] {
-            let came = survey(Way::Up, Network::default().loss(0.2).bursts(factor));
+            let came = survey(Direction::Up, Network::default().loss(0.2).bursts(factor));
             assert!((15_500..16_500).contains(&came.len()), "{} came", came.len());
             assert!(gaps.contains(&mean_gap(&came)), "runs of {}", mean_gap(&came));
         }
@@ -289,14 +312,14 @@ mod tests {
     #[test]
     fn loss_may_be_one_way() {
         let network = Network::default().loss_down(1.0);
-        assert_eq!((survey(Way::Up, network).len(), survey(Way::Down, network).len()), (20_000, 0));
+        assert_eq!((survey(Direction::Up, network).len(), survey(Direction::Down, network).len()), (20_000, 0));
     }
 
     #[test]
     fn a_share_of_datagrams_is_repeated_or_overtaken() {
-        assert!((21_800..22_200).contains(&survey(Way::Up, Network::default().duplication(0.1)).len()));
-        let came = survey(Way::Up, Network::default().reordering(0.1, MS * 200));
-        assert!((1800..2200).contains(&came.iter().filter(|arrival| arrival.1 > 0).count()));
+        assert!((21_800..22_200).contains(&survey(Direction::Up, Network::default().duplication(0.1)).len()));
+        let came = survey(Direction::Up, Network::default().reordering(0.1, MS * 200));
+        assert!((1800..2200).contains(&came.iter().filter(|&&(_, delay)| delay > 0).count()));
         assert!(!came.is_sorted());
     }
 
@@ -311,7 +334,9 @@ mod tests {
     #[test]
     fn a_stalled_reader_keeps_a_bounded_number_of_datagrams() {
         let mut lane = lane(Network::default());
-        (0..UNREAD * 2).for_each(|_| lane.send_datagram(b"x"));
+        for _ in 0..UNREAD * 2 {
+            lane.send_datagram(b"x");
+        }
         assert_eq!(drain(&mut lane, MS).len(), UNREAD);
     }
 

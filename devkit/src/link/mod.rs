@@ -2,10 +2,10 @@
 
 mod lane;
 mod network;
-mod wire;
+mod virtual_link;
 
 pub use self::network::Network;
 pub(crate) use self::{
     lane::Arrival,
-    wire::{ClientEnd, Wire},
+    virtual_link::{ClientEnd, VirtualLink},
 };

@@ -25,6 +25,7 @@ pub struct Network {
     pub(super) datagram_size: usize,
 }
 
+/// The longest delay. It is past every timeout, and keeps sums of times from overflowing.
 const LONGEST: Duration = Duration::from_secs(60);
 
 impl Network {

@@ -8,7 +8,7 @@ use portent_protocol::{Reason, SharedRules};
 use portent_server::{DefaultLogic, Room, RoomConfig, RoomLogic};
 use portent_sim::{Extensions, Level, Rules, SetupError};
 
-use super::{Doors, Rig};
+use super::{Rig, RoomEnds};
 use crate::Network;
 
 /// Sets a [`Rig`] up.
@@ -108,7 +108,7 @@ impl RigBuilder {
             room: room.build(Duration::ZERO)?,
             room_stalled_until: Duration::ZERO,
             occupants: Vec::new(),
-            doors: Doors::default(),
+            room_ends: RoomEnds::default(),
             clients,
             network,
             seeds,

@@ -1,8 +1,8 @@
 //! The real room and real clients, on a virtual link and a virtual clock.
 
 mod builder;
-mod door;
-mod seat;
+mod occupant;
+mod room_end;
 
 use std::{fmt, time::Duration};
 
@@ -12,7 +12,7 @@ use portent_server::{Room, internal::RoomInternal};
 use portent_sim::{EntityId, Tick, World};
 
 pub use self::builder::{RigBuilder, RigError};
-use self::{door::Doors, seat::Occupant};
+use self::{occupant::Occupant, room_end::RoomEnds};
 use crate::Network;
 
 /// The least that one step moves the clock, so that time passes whatever the two ends say is due.
@@ -45,12 +45,16 @@ const GRAIN: Duration = Duration::from_micros(1);
 pub struct Rig {
     now: Duration,
     room: Room,
+    /// Until this time the room neither reads nor ticks.
     room_stalled_until: Duration,
+    /// The clients, by seat.
     occupants: Vec<Occupant>,
-    doors: Doors,
+    room_ends: RoomEnds,
     /// What a new client starts from.
     clients: Box<dyn Fn() -> ClientBuilder + Send>,
+    /// The link that a new client gets.
     network: Network,
+    /// Seeds each new link.
     seeds: Rng,
 }
 
@@ -75,6 +79,7 @@ impl Director for Undirected {}
 impl Rig {
     /// Connects a client as this player, and runs until it plays and its clock has had a second to settle.
     pub fn join(&mut self, player: &str) -> Result<Seat, RigError> {
+        /// How long a join may take in virtual time. It allows for a very bad link.
         const PATIENCE: Duration = Duration::from_secs(30);
         let seat = self.connect(player, |client| client);
         self.run_until(PATIENCE, |rig| rig.client(seat).status() != Status::Connecting);
@@ -91,7 +96,7 @@ impl Rig {
     /// Starts to connect a client as this player, and lets no time pass. `configure` gets a builder that already has
     /// the rig's extensions and level. A second client of one player displaces the first.
     pub fn connect(&mut self, player: &str, configure: impl FnOnce(ClientBuilder) -> ClientBuilder) -> Seat {
-        let end = self.doors.add(player, self.network, self.seeds.u64(..), self.now);
+        let end = self.room_ends.add(player, self.network, self.seeds.u64(..), self.now);
         self.occupants.push(Occupant::new(configure((self.clients)()), end, self.now));
         Seat(self.occupants.len() - 1)
     }
@@ -151,30 +156,32 @@ impl Rig {
 
     /// The entity that the room keeps for a client's player.
     pub fn entity(&self, seat: Seat) -> Option<EntityId> {
-        self.room.entity_of(self.doors.player(seat))
+        self.room.entity_of(self.room_ends.player(seat))
     }
 
     /// Changes every link, and those of later clients. What is already under way arrives as it would have.
     pub fn set_network(&mut self, network: Network) {
         self.network = network;
-        self.occupants.iter().for_each(|occupant| occupant.end.wire().set_network(network));
+        for occupant in &self.occupants {
+            occupant.end.link().set_network(network);
+        }
     }
 
     /// Changes one client's link.
     pub fn set_network_of(&mut self, seat: Seat, network: Network) {
-        self.occupants[seat.0].end.wire().set_network(network);
+        self.occupants[seat.0].end.link().set_network(network);
     }
 
     /// Ends a client's connection at both ends at once. Its attempts to come back fail until [`Self::reconnect`].
     pub fn disconnect(&mut self, seat: Seat) {
-        self.occupants[seat.0].end.wire().cut();
-        self.doors.hang_up(seat, &mut self.room, self.now);
+        self.occupants[seat.0].end.link().cut();
+        self.room_ends.disconnect(seat, &mut self.room, self.now);
     }
 
     /// Lets a client connect again, and has it try at once.
     pub fn reconnect(&mut self, seat: Seat) {
         let occupant = &mut self.occupants[seat.0];
-        occupant.end.wire().mend();
+        occupant.end.link().mend();
         occupant.client.reconnect();
     }
 
@@ -195,17 +202,19 @@ impl Rig {
 
     /// Lets a client connect again when it next tries by itself.
     pub(crate) fn mend(&mut self, seat: Seat) {
-        self.occupants[seat.0].end.wire().mend();
+        self.occupants[seat.0].end.link().mend();
     }
 
     /// A hash of all the state that the room has sent.
     pub(crate) fn digest(&self) -> u64 {
-        self.doors.digest()
+        self.room_ends.digest()
     }
 
     pub(crate) fn reseed(&mut self, seed: u64) {
         self.seeds.seed(seed);
-        self.occupants.iter().for_each(|occupant| occupant.end.wire().reseed(self.seeds.u64(..)));
+        for occupant in &self.occupants {
+            occupant.end.link().reseed(self.seeds.u64(..));
+        }
     }
 
     /// Runs all that comes before the room's next tick.
@@ -230,10 +239,12 @@ impl Rig {
         let now = due.max(self.now + GRAIN).min(end);
         self.now = now;
 
-        self.occupants.iter().for_each(|occupant| occupant.end.wire().advance(now));
+        for occupant in &self.occupants {
+            occupant.end.link().advance(now);
+        }
         if now >= self.room_stalled_until {
-            self.doors.receive(&mut self.room, now);
-            self.room.advance_with(now, &mut self.doors, director);
+            self.room_ends.receive(&mut self.room, now);
+            self.room.advance_with(now, &mut self.room_ends, director);
             while self.room.poll_departed().is_some() {}
         }
         for (index, occupant) in self.occupants.iter_mut().enumerate() {

@@ -45,7 +45,10 @@ impl<'a> Agenda<'a> {
 
     /// Takes the next step that is due on `tick`, or was before.
     pub fn pop_due(&mut self, tick: Tick) -> Option<&'a Step> {
-        let Reverse((_, index, repeat)) = *self.next.peek().filter(|next| next.0.0 <= tick)?;
+        let Reverse((due, index, repeat)) = *self.next.peek()?;
+        if due > tick {
+            return None;
+        }
         let step = &self.steps[index];
         self.next.pop();
         if repeat + 1 < step.times {

@@ -3,18 +3,18 @@
 use portent_content::internal::{Counted, Expectation, Expected, Probe, Step, StepKind};
 use portent_sim::{World, internal::WorldInternal};
 
-use super::{stage::Stage, tally::Tally};
+use super::{context::Context, counts::EventCounts};
 
-impl<'a> Stage<'a> {
+impl<'a> Context<'a> {
     /// Checks an `expect` step on the server's world, or on a mirror of what its client shows.
-    pub fn check(&mut self, step: &'a Step, world: &World, tally: &Tally) {
+    pub fn check(&mut self, step: &'a Step, world: &World, counts: &EventCounts) {
         let StepKind::Expect { seen_by, expectations } = &step.kind else { return };
         for expectation in expectations {
             let Expectation { line, text, expected, .. } = expectation;
             if seen_by.is_none() && expectation.probes.iter().any(counts_only_on_a_client) {
                 self.note(&format!("{line}: `{text}` counts events that only a client has; add `seen_by`"));
             }
-            let actual = self.evaluate(expectation, world, tally);
+            let actual = self.evaluate(expectation, world, counts);
             if actual.is_some_and(|actual| expected.admits(actual)) {
                 continue;
             }
@@ -33,9 +33,9 @@ impl<'a> Stage<'a> {
         }
     }
 
-    fn evaluate(&self, expectation: &Expectation, world: &World, tally: &Tally) -> Option<f32> {
+    fn evaluate(&self, expectation: &Expectation, world: &World, counts: &EventCounts) -> Option<f32> {
         let probes = expectation.probes.iter().map(|&probe| match probe {
-            Probe::Events { member, kind, subject } => Some(tally.count(self.entity(member), kind, subject) as f32),
+            Probe::Events { member, kind, subject } => Some(counts.count(self.entity(member), kind, subject) as f32),
             Probe::Place { member, axis } => Some(world.entity(self.entity(member))?.position()?[axis]),
         });
         let probes: Vec<_> = probes.collect::<Option<_>>()?;

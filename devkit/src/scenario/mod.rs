@@ -1,13 +1,13 @@
 //! Runs the scenarios in a game's files.
 
 mod agenda;
+mod context;
+mod counts;
 mod expect;
 mod outcome;
 mod player;
 mod run;
 mod server;
-mod stage;
-mod tally;
 mod trace;
 
 use std::{fmt, path::Path, sync::Arc};

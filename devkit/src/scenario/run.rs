@@ -10,39 +10,39 @@ use portent_sim::{AbilityId, EntityId, Event, Key, Refusal, Rules, SetupError, T
 use super::{
     Outcome, Scenario,
     agenda::{Agenda, Calendar},
+    context::{Context, Tracer},
     player::PlayerPart,
-    server::{Casting, SPAWN_TICK, ServerPart},
-    stage::{Stage, Tracer},
+    server::{CastOnly, FIRST_TICK, ServerPart},
 };
 use crate::{Network, Rig, RigError, Seat, rig::Director};
 
 pub(super) fn run<'a>(scenario: Scenario<'a>, tracer: Option<Tracer<'a>>) -> Outcome {
     let Scenario { game, script, tick_rate } = scenario;
-    let calendar = Calendar { zero: SPAWN_TICK + tick_rate.ticks(warm_up(script)), rate: tick_rate };
-    let mut stage = Stage::new(script, game.suite.rules_at(tick_rate), calendar, tracer);
-    let mut rig = match rig(scenario, &stage.rules) {
+    let calendar = Calendar { zero: FIRST_TICK + tick_rate.ticks(warm_up(script)), rate: tick_rate };
+    let mut context = Context::new(script, game.suite.rules_at(tick_rate), calendar, tracer);
+    let mut rig = match rig(scenario, &context.rules) {
         Ok(rig) => rig,
         Err(error) => {
             let unlinked = matches!(error, RigError::Setup(SetupError::MissingExtension { .. }));
             let help = if unlinked { "; run it from a Rust test, with `Scenarios::extensions`" } else { "" };
-            stage.fail(&script.line, "", format_args!("{error}{help}"));
-            return stage.outcome;
+            context.fail(&script.line, "", format_args!("{error}{help}"));
+            return context.outcome;
         }
     };
 
     let last = script.steps.iter().map(|step| calendar.tick_of(step, step.times - 1)).max().unwrap_or(calendar.zero);
-    let mut run = Run::new(stage, game.replay_always);
-    for tick in (SPAWN_TICK.get()..=last.get()).map(Tick::new) {
+    let mut run = Run::new(context, game.replay_always);
+    for tick in (FIRST_TICK.get()..=last.get()).map(Tick::new) {
         rig.approach_tick(&mut run);
         run.change_links(&mut rig, tick);
         rig.run_tick(&mut run);
-        run.tend_players(&mut rig, tick);
+        run.update_players(&mut rig, tick);
     }
-    run.stage.outcome
+    run.context.outcome
 }
 
-/// The time from spawning to time 0. It follows from the script alone and is whole seconds, so a designer can count
-/// on the phase of what ticks from the spawn on.
+/// The time from creating the cast to time 0, in which the clients join. It follows from the script alone and is whole
+/// seconds, so a designer can tell when the periods of starting effects fall.
 fn warm_up(script: &script::Scenario) -> Duration {
     if script.cast.iter().all(|member| member.part != Part::Player) {
         return Duration::ZERO;
@@ -61,7 +61,7 @@ fn rig(scenario: Scenario<'_>, rules: &Rules) -> Result<Rig, RigError> {
     if let Some(level) = &game.level {
         rig = rig.level(level.clone());
     }
-    rig.seed(script.network.seed).extensions(&game.extensions).logic(Casting).build()
+    rig.seed(script.network.seed).extensions(&game.extensions).logic(CastOnly).build()
 }
 
 fn network(network: script::Network) -> Network {
@@ -70,33 +70,34 @@ fn network(network: script::Network) -> Network {
 }
 
 struct Run<'a> {
-    stage: Stage<'a>,
+    context: Context<'a>,
     server: ServerPart<'a>,
     players: Vec<PlayerPart<'a>>,
+    /// The steps that change the network, or cut or mend a connection.
     link_steps: Agenda<'a>,
     network: script::Network,
     replay_always: bool,
 }
 
 impl<'a> Run<'a> {
-    fn new(stage: Stage<'a>, replay_always: bool) -> Self {
-        let script = stage.script;
+    fn new(context: Context<'a>, replay_always: bool) -> Self {
+        let script = context.script;
         let players = (0..script.cast.len()).filter(|&member| script.cast[member].part != Part::Entity);
         Self {
-            server: ServerPart::new(&stage),
-            players: players.map(|member| PlayerPart::new(&stage, member)).collect(),
-            link_steps: Agenda::new(&script.steps, stage.calendar, |kind| {
+            server: ServerPart::new(&context),
+            players: players.map(|member| PlayerPart::new(&context, member)).collect(),
+            link_steps: Agenda::new(&script.steps, context.calendar, |kind| {
                 matches!(kind, StepKind::Network(_) | StepKind::Disconnect(_) | StepKind::Reconnect(_))
             }),
             network: script.network,
             replay_always,
-            stage,
+            context,
         }
     }
 
     /// These steps come just before their tick, so they hold for what that tick sends.
     fn change_links(&mut self, rig: &mut Rig, tick: Tick) {
-        if tick == self.stage.calendar.zero {
+        if tick == self.context.calendar.zero {
             rig.set_network(network(self.network));
         }
         while let Some(step) = self.link_steps.pop_due(tick) {
@@ -109,11 +110,11 @@ impl<'a> Run<'a> {
                     }
                 }
                 StepKind::Disconnect(member) | StepKind::Reconnect(member) => {
-                    let name = self.stage.name(member);
+                    let name = self.context.name(member);
                     match self.players.iter().find(|player| player.member == member).and_then(|player| player.seat) {
                         Some(seat) if matches!(step.kind, StepKind::Disconnect(_)) => rig.disconnect(seat),
                         Some(seat) => rig.reconnect(seat),
-                        None => self.stage.fail(&step.line, name, format_args!("{name} has not joined yet")),
+                        None => self.context.fail(&step.line, name, format_args!("{name} has not joined yet")),
                     }
                 }
                 _ => {}
@@ -121,12 +122,12 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Connects those whom the server has just spawned. A client that plays has done its steps of this tick by now;
+    /// Connects those whom the server has just created. A client that plays has done its steps of this tick by now;
     /// one that is cut off does them here, as it is, so that no expectation goes unchecked.
-    fn tend_players(&mut self, rig: &mut Rig, tick: Tick) {
+    fn update_players(&mut self, rig: &mut Rig, tick: Tick) {
         for player in &mut self.players {
-            let Some(entity) = self.stage.cast[player.member] else {
-                player.miss(&mut self.stage, tick);
+            let Some(entity) = self.context.cast[player.member] else {
+                player.miss(&mut self.context, tick);
                 continue;
             };
             let seat = *player.seat.get_or_insert_with(|| {
@@ -134,36 +135,36 @@ impl<'a> Run<'a> {
                 rig.client_mut(seat).set_replay_always(self.replay_always);
                 seat
             });
-            player.act(&mut self.stage, rig.client_mut(seat), tick);
-            player.observe(&mut self.stage, rig.client_mut(seat), tick);
+            player.act(&mut self.context, rig.client_mut(seat), tick);
+            player.observe(&mut self.context, rig.client_mut(seat), tick);
         }
     }
 }
 
 impl Probe for Run<'_> {
     fn during(&mut self, world: &mut World) {
-        self.server.act(&mut self.stage, world);
+        self.server.act(&mut self.context, world);
     }
 
     fn key_ran(&mut self, entity: EntityId, key: Key, ability: Option<AbilityId>, result: Result<(), Refusal>) {
-        self.server.hear_verdict(&mut self.stage, entity, key, ability, result);
+        self.server.count_verdict(&mut self.context, entity, key, ability, result);
     }
 
     fn after(&mut self, world: &World, events: &[Event]) {
-        self.server.observe(&mut self.stage, world, events);
+        self.server.observe(&mut self.context, world, events);
     }
 }
 
 impl Director for Run<'_> {
     fn before_prediction(&mut self, seat: Seat, client: &mut Client, tick: Tick) {
         if let Some(player) = self.players.iter_mut().find(|player| player.seat == Some(seat)) {
-            player.act(&mut self.stage, client, tick);
+            player.act(&mut self.context, client, tick);
         }
     }
 
     fn after_prediction(&mut self, seat: Seat, client: &mut Client, tick: Tick) {
         if let Some(player) = self.players.iter_mut().find(|player| player.seat == Some(seat)) {
-            player.observe(&mut self.stage, client, tick);
+            player.observe(&mut self.context, client, tick);
         }
     }
 }

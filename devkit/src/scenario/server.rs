@@ -8,15 +8,15 @@ use portent_sim::{
     internal::WorldInternal,
 };
 
-use super::{agenda::Agenda, stage::Stage, tally::Tally, trace};
+use super::{agenda::Agenda, context::Context, counts::EventCounts, trace};
 
-/// The room's first tick, in which the cast is spawned.
-pub(super) const SPAWN_TICK: Tick = Tick::new(1);
+/// The room's first tick, in which the cast is created.
+pub(super) const FIRST_TICK: Tick = Tick::new(1);
 
-/// A room that holds only what the scenario spawns. A player's id is the number of their entity.
-pub(super) struct Casting;
+/// A room that holds only what the scenario creates. A player's id is the number of their entity.
+pub(super) struct CastOnly;
 
-impl RoomLogic for Casting {
+impl RoomLogic for CastOnly {
     fn start(&mut self, _: &mut RoomContext<'_>) {}
 
     fn join(&mut self, room: &mut RoomContext<'_>, player: &Player) -> Result<EntityId, Reason> {
@@ -26,19 +26,23 @@ impl RoomLogic for Casting {
 }
 
 pub(super) struct ServerPart<'a> {
+    /// The steps that the server carries out.
     actions: Agenda<'a>,
+    /// The expectations that are checked on the server.
     checks: Agenda<'a>,
-    tally: Tally,
+    counts: EventCounts,
     /// The movement that each member without a client was last given.
     directions: Vec<[f32; 3]>,
     /// The last key made up for such a member.
     key: Key,
+    /// The tick that is running.
     tick: Tick,
 }
 
 impl<'a> ServerPart<'a> {
-    pub fn new(stage: &Stage<'a>) -> Self {
-        let (script, calendar) = (stage.script, stage.calendar);
+    pub fn new(context: &Context<'a>) -> Self {
+        let script = context.script;
+        let calendar = context.calendar;
         let actions = Agenda::new(&script.steps, calendar, |kind| match *kind {
             StepKind::Order { by, .. } | StepKind::Steer { by, .. } => script.cast[by].part == Part::Entity,
             StepKind::Run { .. } | StepKind::Despawn(_) | StepKind::Join(_) => true,
@@ -47,7 +51,7 @@ impl<'a> ServerPart<'a> {
         Self {
             actions,
             checks: Agenda::new(&script.steps, calendar, |kind| matches!(kind, StepKind::Expect { seen_by: None, .. })),
-            tally: Tally::default(),
+            counts: EventCounts::default(),
             directions: vec![[0.0; 3]; script.cast.len()],
             key: Key::default(),
             tick: Tick::default(),
@@ -55,65 +59,66 @@ impl<'a> ServerPart<'a> {
     }
 
     /// Does the steps of this tick. A refusal fails nothing: a scenario may be about one.
-    pub fn act(&mut self, stage: &mut Stage<'a>, world: &mut World) {
+    pub fn act(&mut self, context: &mut Context<'a>, world: &mut World) {
         self.tick = world.tick();
-        if self.tick == SPAWN_TICK {
-            let script = stage.script;
+        if self.tick == FIRST_TICK {
+            let script = context.script;
             for member in (0..script.cast.len()).filter(|&member| script.cast[member].part != Part::Joiner) {
-                spawn(stage, world, member, &script.line);
+                create(context, world, member, &script.line);
             }
-            // They come before time 0 even where that is this tick, and there is no client yet to need them.
+            // The events of creating the cast do not count, even if time 0 is this tick. No client is there to need them.
             world.drain_events().for_each(drop);
         }
         while let Some(step) = self.actions.pop_due(self.tick) {
             match step.kind {
                 StepKind::Run { block, holder } => {
-                    world.run_block(block, holder.map(|holder| stage.entity(holder)), &stage.cast);
+                    world.run_block(block, holder.map(|holder| context.entity(holder)), &context.cast);
                 }
-                StepKind::Order { by, order } => _ = self.order(world, stage.entity(by), stage.command(order)),
+                StepKind::Order { by, order } => _ = self.order(world, context.entity(by), context.command(order)),
                 StepKind::Steer { by, direction, aim } => {
                     self.directions[by] = direction.unwrap_or(self.directions[by]);
-                    let aim = stage.aim(by, aim, |entity| world.entity(entity)?.position());
-                    _ = world.steer(stage.entity(by), self.directions[by], aim);
+                    let aim = context.aim(by, aim, |entity| world.entity(entity)?.position());
+                    _ = world.steer(context.entity(by), self.directions[by], aim);
                 }
-                StepKind::Despawn(member) => _ = world.despawn(stage.entity(member)),
-                StepKind::Join(member) if stage.cast[member].is_none() => spawn(stage, world, member, &step.line),
+                StepKind::Despawn(member) => _ = world.despawn(context.entity(member)),
+                StepKind::Join(member) if context.cast[member].is_none() => create(context, world, member, &step.line),
                 _ => {}
             }
         }
     }
 
-    pub fn hear_verdict(
+    pub fn count_verdict(
         &mut self,
-        stage: &mut Stage<'a>,
+        context: &mut Context<'a>,
         entity: EntityId,
         key: Key,
         ability: Option<AbilityId>,
         result: Result<(), Refusal>,
     ) {
-        self.tally.add_verdict(entity, ability, result.is_ok());
-        stage.trace(self.tick, None, |stage| {
-            format!("{}: {}", stage.name_of(entity), trace::verdict(&stage.rules, key, ability, result))
+        self.counts.add_verdict(entity, ability, result.is_ok());
+        context.trace(self.tick, None, |context| {
+            format!("{}: {}", context.name_of(entity), trace::verdict(&context.rules, key, ability, result))
         });
     }
 
     /// Counts the events of this tick, and checks its expectations.
-    pub fn observe(&mut self, stage: &mut Stage<'a>, world: &World, events: &[Event]) {
+    pub fn observe(&mut self, context: &mut Context<'a>, world: &World, events: &[Event]) {
         for event in events {
-            stage.trace(self.tick, None, |stage| trace::world_event(stage, event));
+            context.trace(self.tick, None, |context| trace::world_event(context, event));
             if let EventKind::Fault(_) = event.kind {
-                stage.note(&trace::world_event(stage, event));
+                context.note(&trace::world_event(context, event));
             }
-            if self.tick >= stage.calendar.zero {
-                self.tally.add_event(&stage.rules, event);
+            if self.tick >= context.calendar.zero {
+                self.counts.add_event(&context.rules, event);
             }
         }
         while let Some(step) = self.checks.pop_due(self.tick) {
-            stage.check(step, world, &self.tally);
+            context.check(step, world, &self.counts);
         }
     }
 
-    /// Starting and cancelling are on the server's word, so `clients_may` does not bind them.
+    /// Carries out the order of a member who has no client. The server itself starts and cancels abilities, so
+    /// `clients_may` does not apply.
     fn order(&mut self, world: &mut World, entity: EntityId, command: Command) -> Result<(), Refusal> {
         let mut activate = |ability, target: Option<Target>| world.activate(entity, ability, target);
         match command {
@@ -128,11 +133,11 @@ impl<'a> ServerPart<'a> {
     }
 }
 
-fn spawn(stage: &mut Stage<'_>, world: &mut World, member: usize, line: &Line) {
-    let wanted = &stage.script.cast[member];
+fn create(context: &mut Context<'_>, world: &mut World, member: usize, line: &Line) {
+    let wanted = &context.script.cast[member];
     let new = NewEntity::new(wanted.archetype).team(wanted.team).at(wanted.place.unwrap_or_default());
     match world.spawn(if wanted.part == Part::Entity { new } else { new.owned() }) {
-        Ok(entity) => stage.cast[member] = Some(entity),
-        Err(refusal) => stage.fail(line, &wanted.name, format_args!("{} cannot be spawned: {refusal}", wanted.name)),
+        Ok(entity) => context.cast[member] = Some(entity),
+        Err(refusal) => context.fail(line, &wanted.name, format_args!("{} cannot be spawned: {refusal}", wanted.name)),
     }
 }

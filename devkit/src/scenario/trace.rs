@@ -5,7 +5,7 @@ use portent_sim::{
     AbilityChange, AbilityId, Command, CuePhase, EffectChange, Event, EventKind, Key, Refusal, Rules, TagId, Target,
 };
 
-use super::stage::Stage;
+use super::context::Context;
 
 /// Escapes control characters, so that a name from a file cannot steer the terminal.
 pub(super) fn printable(text: &str) -> String {
@@ -16,8 +16,8 @@ pub(super) fn printable(text: &str) -> String {
     out
 }
 
-pub(super) fn world_event(stage: &Stage<'_>, event: &Event) -> String {
-    let rules = &stage.rules;
+pub(super) fn world_event(context: &Context<'_>, event: &Event) -> String {
+    let rules = &context.rules;
     let what = match event.kind {
         EventKind::Spawned => "spawned".to_owned(),
         EventKind::Despawned => "despawned".to_owned(),
@@ -38,7 +38,7 @@ pub(super) fn world_event(stage: &Stage<'_>, event: &Event) -> String {
         EventKind::Cue { tag, phase, .. } => cue(rules, tag, phase),
         EventKind::Launched { spawn, .. } => format!("{} launched", rules.spawn_name(spawn.kind())),
         EventKind::Landed { spawn, place, hit, .. } => {
-            let hit = hit.map_or_else(String::new, |hit| format!(", hitting {}", stage.name_of(hit)));
+            let hit = hit.map_or_else(String::new, |hit| format!(", hitting {}", context.name_of(hit)));
             format!("{} ended at {place:.2?}{hit}", rules.spawn_name(spawn.kind()))
         }
         EventKind::Fault(fault) => {
@@ -49,24 +49,24 @@ pub(super) fn world_event(stage: &Stage<'_>, event: &Event) -> String {
         ref other => format!("{other:?}"),
     };
     let source = event.cause.source.filter(|&source| source != event.entity);
-    let from = source.map_or_else(String::new, |source| format!(" (from {})", stage.name_of(source)));
-    format!("{}: {what}{from}", stage.name_of(event.entity))
+    let from = source.map_or_else(String::new, |source| format!(" (from {})", context.name_of(source)));
+    format!("{}: {what}{from}", context.name_of(event.entity))
 }
 
-pub(super) fn client_event(stage: &Stage<'_>, event: &ClientEvent) -> String {
-    let rules = &stage.rules;
+pub(super) fn client_event(context: &Context<'_>, event: &ClientEvent) -> String {
+    let rules = &context.rules;
     match *event {
-        ClientEvent::World(ref event) => world_event(stage, event),
+        ClientEvent::World(ref event) => world_event(context, event),
         ClientEvent::Cue(ref shown) => {
-            format!("{}: {}", stage.name_of(shown.entity), cue(rules, shown.tag, shown.phase))
+            format!("{}: {}", context.name_of(shown.entity), cue(rules, shown.tag, shown.phase))
         }
         ClientEvent::Joined { resumed, .. } => if resumed { "resumed" } else { "joined" }.to_owned(),
         ClientEvent::Reconnecting { reason, .. } => format!("reconnecting: {reason}"),
         ClientEvent::Closed { reason, .. } => format!("closed: {reason}"),
-        ClientEvent::Entered { entity, .. } => format!("{}: came into view", stage.name_of(entity)),
-        ClientEvent::Left { entity, .. } => format!("{}: went out of view", stage.name_of(entity)),
+        ClientEvent::Entered { entity, .. } => format!("{}: came into view", context.name_of(entity)),
+        ClientEvent::Left { entity, .. } => format!("{}: went out of view", context.name_of(entity)),
         ClientEvent::Issued { key, command: issued, predicted, .. } => {
-            format!("key {key}: {}{}", command(stage, issued), if predicted { "" } else { ", not predicted" })
+            format!("key {key}: {}{}", command(context, issued), if predicted { "" } else { ", not predicted" })
         }
         ClientEvent::Refused { ability, reason, .. } => {
             format!("{} is not sent: {}", rules.ability_name(ability), reason.describe(rules))
@@ -75,16 +75,16 @@ pub(super) fn client_event(stage: &Stage<'_>, event: &ClientEvent) -> String {
         ClientEvent::Rejected { key, ability, reason, .. } => verdict(rules, key, ability, Err(reason)),
         ClientEvent::Unanswered { key, .. } => format!("key {key} was lost with the connection"),
         ClientEvent::RolledBack { tick, difference, .. } => {
-            format!("rolled back to {:.3}s: {}", stage.calendar.seconds(tick), difference.describe(rules))
+            format!("rolled back to {:.3}s: {}", context.calendar.seconds(tick), difference.describe(rules))
         }
         ClientEvent::Timeline { entity, timeline, .. } => {
             let timeline = timeline.map_or("no timeline", |timeline| rules.timeline_name(timeline));
-            format!("{}: plays {timeline}", stage.name_of(entity))
+            format!("{}: plays {timeline}", context.name_of(entity))
         }
         ClientEvent::SpawnCancelled { spawn, .. } => format!("{} was never launched", rules.spawn_name(spawn.kind())),
         ClientEvent::Jumped { ticks, .. } => format!("the clock jumped {} ticks", ticks.get()),
         ClientEvent::Diverged { entity, .. } => {
-            format!("{}: differs from the server's checksum", stage.name_of(entity))
+            format!("{}: differs from the server's checksum", context.name_of(entity))
         }
         ref other => format!("{other:?}"),
     }
@@ -98,10 +98,10 @@ pub(super) fn verdict(rules: &Rules, key: Key, ability: Option<AbilityId>, resul
     }
 }
 
-fn command(stage: &Stage<'_>, command: Command) -> String {
-    let rules = &stage.rules;
+fn command(context: &Context<'_>, command: Command) -> String {
+    let rules = &context.rules;
     let target = |target| match target {
-        Target::Entity(entity) => stage.name_of(entity),
+        Target::Entity(entity) => context.name_of(entity),
         Target::Point(place) => format!("{place:?}"),
         other => format!("{other:?}"),
     };

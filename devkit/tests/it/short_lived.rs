@@ -60,7 +60,7 @@ fn two_players(game: &str, rtt: Duration, configure: impl FnOnce(&mut RoomConfig
 }
 
 /// In the order of the alphabet.
-fn heard(rig: &mut Rig, seat: Seat) -> Vec<&'static str> {
+fn received(rig: &mut Rig, seat: Seat) -> Vec<&'static str> {
     let stunned = rig.world().rules().tag("State.Stunned").unwrap();
     let name = |event| match event {
         Event::Cue(cue) if cue.phase == CuePhase::Start => Some("start"),
@@ -111,7 +111,7 @@ fn an_effect_of_any_length_is_told_once_to_its_victim_and_to_observers() {
             apply(&mut rig, effect, ana);
             rig.run(1434 * MS);
             for seat in [ana, bo] {
-                assert_eq!(heard(&mut rig, seat), WHOLE_LIFE, "{effect}, {seat:?}, {rtt} ms, {send_rate} a second");
+                assert_eq!(received(&mut rig, seat), WHOLE_LIFE, "{effect}, {seat:?}, {rtt} ms, {send_rate} a second");
             }
         }
     }
@@ -125,7 +125,7 @@ fn a_victim_hears_of_a_short_effect_although_every_update_with_it_is_lost() {
     rig.run(300 * MS);
     rig.set_network_of(ana, Network::default().rtt(100 * MS));
     rig.run(SECOND);
-    assert_eq!(heard(&mut rig, ana), WHOLE_LIFE);
+    assert_eq!(received(&mut rig, ana), WHOLE_LIFE);
 }
 
 #[test]
@@ -137,7 +137,7 @@ fn a_short_effect_that_was_predicted_is_not_told_again_when_it_is_confirmed() {
         rig.run(outage * MS);
         rig.set_network_of(ana, Network::default().rtt(300 * MS));
         rig.run(3 * SECOND);
-        assert_eq!(heard(&mut rig, ana), WHOLE_LIFE, "{send_rate} a second, {outage} ms late");
+        assert_eq!(received(&mut rig, ana), WHOLE_LIFE, "{send_rate} a second, {outage} ms late");
     }
 }
 
@@ -146,7 +146,7 @@ fn what_begins_and_ends_in_one_tick_is_told_to_nobody() {
     let (mut rig, seats) = two_players(GAME, 100 * MS, |_| {});
     activate(&mut rig, seats[0], "flicker");
     rig.run(SECOND);
-    assert_eq!(seats.map(|seat| heard(&mut rig, seat).len()), [0, 0]);
+    assert_eq!(seats.map(|seat| received(&mut rig, seat).len()), [0, 0]);
 }
 
 #[test]
@@ -159,12 +159,12 @@ fn a_local_ability_hears_a_late_key_once() {
             rig.set_network_of(ana, Network::default().rtt(200 * MS).loss_up(1.0));
             rig.client_mut(ana).press(id).unwrap();
             rig.run(600 * MS);
-            let while_held = heard(&mut rig, ana);
+            let while_held = received(&mut rig, ana);
             rig.client_mut(ana).release(id).unwrap();
             rig.set_network_of(ana, Network::default().rtt(200 * MS));
             rig.run(3 * SECOND);
             let expected = if input == "charge" { [0, 1] } else { [1, 0] };
-            assert_eq!([while_held.len(), heard(&mut rig, ana).len()], expected, "{input}, {replay_always}");
+            assert_eq!([while_held.len(), received(&mut rig, ana).len()], expected, "{input}, {replay_always}");
             assert!(rig.client(ana).stats().late_keys > 0);
         }
     }
@@ -179,7 +179,7 @@ fn a_replay_keeps_a_local_command_in_its_place_among_the_keys() {
     activate(&mut rig, ana, "combo");
     rig.client_mut(ana).press(input).unwrap();
     rig.run(SECOND);
-    assert_eq!(heard(&mut rig, ana), ["burst", "burst"]);
+    assert_eq!(received(&mut rig, ana), ["burst", "burst"]);
 }
 
 #[test]
@@ -196,7 +196,11 @@ fn a_projectile_that_lives_between_two_sends_is_told_and_drawn_once() {
                 false
             });
             for seat in [ana, bo] {
-                assert_eq!(heard(&mut rig, seat), ["landed", "launched"], "{seat:?}, {range} m, {send_rate} a second");
+                assert_eq!(
+                    received(&mut rig, seat),
+                    ["landed", "launched"],
+                    "{seat:?}, {range} m, {send_rate} a second"
+                );
             }
             // The rig gives a client about one frame in each tick, which a shorter flight may fall between.
             assert!(most == 1 || (most, range) == (0, "5"), "{most} were drawn of {range} m");
@@ -212,9 +216,9 @@ fn a_projectile_whose_launch_is_lost_is_told_once() {
     for _ in 0..100 {
         activate(&mut rig, ana, "snipe");
         rig.run(SECOND);
-        let heard = heard(&mut rig, bo);
-        assert!(heard.is_empty() || heard == ["landed", "launched"], "{heard:?}");
-        told += heard.len() / 2;
+        let received = received(&mut rig, bo);
+        assert!(received.is_empty() || received == ["landed", "launched"], "{received:?}");
+        told += received.len() / 2;
     }
     assert!(told >= 95, "{told}");
 }
@@ -227,6 +231,6 @@ fn a_short_projectile_is_told_only_to_those_whom_it_passes_near() {
         rig.client_mut(ana).set_movement([0.0; 3], [x, 0.0, 0.0]);
         activate(&mut rig, ana, "snipe");
         rig.run(SECOND);
-        assert_eq!(heard(&mut rig, bo).len(), expected);
+        assert_eq!(received(&mut rig, bo).len(), expected);
     }
 }

@@ -64,7 +64,7 @@ fn two_players(configure: impl FnOnce(&mut RoomConfig)) -> (Rig, [Seat; 2]) {
     let mut rig = Rig::builder(&rules).network(network).config(config).logic(Stealth).build().unwrap();
     let seats = ["ana", "bo"].map(|name| rig.join(name).unwrap());
     rig.run(2 * SECOND);
-    seats.into_iter().for_each(|seat| drop(heard(&mut rig, seat)));
+    seats.into_iter().for_each(|seat| drop(received(&mut rig, seat)));
     (rig, seats)
 }
 
@@ -74,7 +74,7 @@ fn activate(rig: &mut Rig, seat: Seat, name: &str) {
 }
 
 /// The events that put something on screen or take it off.
-fn heard(rig: &mut Rig, seat: Seat) -> Vec<&'static str> {
+fn received(rig: &mut Rig, seat: Seat) -> Vec<&'static str> {
     let name = |event| match event {
         Event::Entered { .. } => Some("entered"),
         Event::Left { .. } => Some("left"),
@@ -97,7 +97,7 @@ fn walking_out_of_view_and_back_stops_and_presents_a_cue_once() {
     for (x, expected) in [(1.0, ["stop", "left"]), (-1.0, ["entered", "present"])] {
         rig.client_mut(bo).set_movement([x, 0.0, 0.0], [0.0; 3]);
         rig.run(3 * SECOND);
-        assert_eq!(heard(&mut rig, ana), expected);
+        assert_eq!(received(&mut rig, ana), expected);
     }
 }
 
@@ -106,7 +106,7 @@ fn nothing_is_sent_from_the_tick_on_which_the_logic_hides_an_entity() {
     let (mut rig, [ana, bo]) = two_players(|_| {});
     activate(&mut rig, bo, "hide");
     rig.run(2 * SECOND);
-    assert_eq!(heard(&mut rig, ana), ["stop", "left", "entered", "present"]);
+    assert_eq!(received(&mut rig, ana), ["stop", "left", "entered", "present"]);
 }
 
 #[test]
@@ -123,7 +123,7 @@ fn a_shooter_sees_the_projectile_at_once_and_never_two_at_any_send_rate() {
         });
         assert_eq!(most, [1, 1]);
         for seat in [ana, bo] {
-            assert_eq!(heard(&mut rig, seat), ["launched", "burst", "landed"]);
+            assert_eq!(received(&mut rig, seat), ["launched", "burst", "landed"]);
             assert_eq!((rig.client(seat).spawns().count(), rig.client(seat).stats().late_samples), (0, 0));
         }
     }
@@ -136,9 +136,9 @@ fn without_prediction_all_shows_once_and_only_when_confirmed() {
     rig.client_mut(ana).set_prediction(false);
     activate(&mut rig, ana, "shoot");
     rig.run(150 * MS);
-    assert_eq!((mana(&rig), heard(&mut rig, ana)), (Some(100.0), vec![]));
+    assert_eq!((mana(&rig), received(&mut rig, ana)), (Some(100.0), vec![]));
     rig.run(2 * SECOND);
-    assert_eq!((mana(&rig), heard(&mut rig, ana)), (Some(90.0), vec!["launched", "burst", "landed"]));
+    assert_eq!((mana(&rig), received(&mut rig, ana)), (Some(90.0), vec!["launched", "burst", "landed"]));
 }
 
 #[test]
@@ -147,12 +147,12 @@ fn after_the_grace_period_a_player_comes_back_as_a_new_entity() {
     let first = rig.client(ana).id();
     rig.disconnect(ana);
     rig.run(2 * SECOND);
-    assert_eq!(heard(&mut rig, bo), ["stop", "left"]);
+    assert_eq!(received(&mut rig, bo), ["stop", "left"]);
     rig.reconnect(ana);
     rig.run(2 * SECOND);
     assert_eq!(rig.client(ana).status(), Status::Playing);
     assert_ne!(rig.client(ana).id(), first);
-    assert_eq!(heard(&mut rig, ana), ["stop", "left", "stop", "present", "entered", "present"]);
+    assert_eq!(received(&mut rig, ana), ["stop", "left", "stop", "present", "entered", "present"]);
 }
 
 #[test]
@@ -171,7 +171,7 @@ fn a_kicked_player_leaves_at_once() {
     rig.client_mut(bo).send_message(b"cheat").unwrap();
     rig.run(SECOND);
     assert_eq!((rig.client(bo).status(), rig.entity(bo)), (Status::Closed(Reason::Kicked), None));
-    assert!(heard(&mut rig, ana).contains(&"left"));
+    assert!(received(&mut rig, ana).contains(&"left"));
 }
 
 #[test]

@@ -52,7 +52,9 @@ impl Map {
 pub fn draw(canvas: &Canvas, scene: &Scene<'_>) {
     let map = Map::new(scene.floor);
     level(map, scene);
-    scene.figures.iter().filter(|it| it.dead).for_each(|it| grave(map, it));
+    for it in scene.figures.iter().filter(|it| it.dead) {
+        grave(map, it);
+    }
     if let Some(target) = scene.target {
         danger(map.point(target), BLAST_RADIUS * map.scale, TEXT);
     }
@@ -61,9 +63,15 @@ pub fn draw(canvas: &Canvas, scene: &Scene<'_>) {
         ghost(canvas, map, me, place);
     }
     // The player comes first in the list, and belongs on top.
-    scene.figures.iter().rev().filter(|it| !it.dead).for_each(|it| figure(canvas, map, it));
-    scene.missiles.iter().for_each(|it| missile(map, it));
-    scene.flashes.iter().for_each(|it| flash(canvas, map, it));
+    for it in scene.figures.iter().rev().filter(|it| !it.dead) {
+        figure(canvas, map, it);
+    }
+    for it in &scene.missiles {
+        missile(map, it);
+    }
+    for it in &scene.flashes {
+        flash(canvas, map, it);
+    }
 
     let rollback = scene.notes.iter().rfind(|note| note.tone == Tone::Rollback && note.age < NOTICE_TIME);
     legend(canvas);
@@ -78,7 +86,8 @@ fn level(map: Map, scene: &Scene<'_>) {
     let floor = map.area(scene.floor);
     plate(grow(floor, 2.0), 10.0, LINE);
     plate(floor, 8.0, FLOOR);
-    let (step, faint) = (SIDE / 12.0, LINE.with_alpha(0.6));
+    let step = SIDE / 12.0;
+    let faint = LINE.with_alpha(0.6);
     for offset in (1..12).map(|index| index as f32 * step) {
         if offset < floor.w {
             line(vec2(floor.x + offset, floor.top()), vec2(floor.x + offset, floor.bottom()), 1.0, faint);
@@ -96,7 +105,9 @@ fn level(map: Map, scene: &Scene<'_>) {
 }
 
 fn figure(canvas: &Canvas, map: Map, &Figure { role, team, place, aim, radius, health, stunned, .. }: &Figure) {
-    let (at, radius, color) = (map.raised(place), radius * map.scale, team_color(team));
+    let at = map.raised(place);
+    let radius = radius * map.scale;
+    let color = team_color(team);
     disc(map.point(place.xz()) + vec2(1.5, 3.0), radius + 1.0, BLACK.with_alpha(0.35));
     if role == Role::Minion {
         let angle = aim.to_angle().to_degrees();
@@ -115,17 +126,24 @@ fn figure(canvas: &Canvas, map: Map, &Figure { role, team, place, aim, radius, h
     }
     if stunned {
         let star = |index| at + Vec2::from_angle(get_time() as f32 * 5.0 + index as f32 * TAU / 5.0) * (radius + 6.0);
-        (0..5).map(star).for_each(|star| draw_poly(star.x, star.y, 4, 4.0, 0.0, WARNING));
+        for star in (0..5).map(star) {
+            draw_poly(star.x, star.y, 4, 4.0, 0.0, WARNING);
+        }
     }
 }
 
 fn grave(map: Map, figure: &Figure) {
-    let (at, color) = (map.raised(figure.place), team_color(figure.team).with_alpha(0.45));
-    [vec2(6.0, 6.0), vec2(6.0, -6.0)].into_iter().for_each(|arm| line(at - arm, at + arm, 3.0, color));
+    let at = map.raised(figure.place);
+    let color = team_color(figure.team).with_alpha(0.45);
+    for arm in [vec2(6.0, 6.0), vec2(6.0, -6.0)] {
+        line(at - arm, at + arm, 3.0, color);
+    }
 }
 
 fn ghost(canvas: &Canvas, map: Map, me: &Figure, place: Vec3) {
-    let (at, predicted, radius) = (map.raised(place), map.raised(me.place), me.radius * map.scale + 1.0);
+    let at = map.raised(place);
+    let predicted = map.raised(me.place);
+    let radius = me.radius * map.scale + 1.0;
     line(at, predicted, 1.5, TEXT.with_alpha(0.25));
     disc(at, radius, FLOOR);
     disc(at, radius, TEXT.with_alpha(0.12));
@@ -137,7 +155,8 @@ fn ghost(canvas: &Canvas, map: Map, me: &Figure, place: Vec3) {
 }
 
 fn missile(map: Map, &Missile { team, place, velocity }: &Missile) {
-    let (at, color) = (map.point(place.xz()), team_color(team));
+    let at = map.point(place.xz());
+    let color = team_color(team);
     if velocity.y < -velocity.xz().length() {
         let rock = map.raised(place);
         danger(at, BLAST_RADIUS * map.scale, FIRE);
@@ -154,7 +173,9 @@ fn missile(map: Map, &Missile { team, place, velocity }: &Missile) {
 }
 
 fn flash(canvas: &Canvas, map: Map, &Flash { look, place, progress }: &Flash) {
-    let (at, fade, spread) = (map.raised(place), 1.0 - progress, 1.0 - (1.0 - progress).powi(3));
+    let at = map.raised(place);
+    let fade = 1.0 - progress;
+    let spread = 1.0 - (1.0 - progress).powi(3);
     match look {
         Look::Shot => {
             disc(at, 7.0 + 4.0 * spread, WARNING.with_alpha(0.6 * fade));
@@ -189,7 +210,8 @@ fn danger(at: Vec2, radius: f32, color: Color) {
 }
 
 fn legend(canvas: &Canvas) {
-    let (corner, pen) = ((SIZE + vec2(-SIDE, SIDE)) / 2.0 + vec2(22.0, -20.0), Pen::new(12.0).color(DIM));
+    let corner = (SIZE + vec2(-SIDE, SIDE)) / 2.0 + vec2(22.0, -20.0);
+    let pen = Pen::new(12.0).color(DIM);
     dashed_ring(corner, 6.0, 6, TEXT.with_alpha(0.8));
     canvas.text("where the server last had you", corner + vec2(15.0, 4.0), pen);
     ring(corner + Vec2::X * 230.0, 6.0, 2.0, WARNING);
@@ -197,7 +219,8 @@ fn legend(canvas: &Canvas) {
 }
 
 fn notice(canvas: &Canvas, y: f32, title: &str, detail: &str, color: Color) {
-    let (strong, plain) = (Pen::new(15.0).bold().color(color), Pen::new(15.0));
+    let strong = Pen::new(15.0).bold().color(color);
+    let plain = Pen::new(15.0);
     let indent = canvas.width(title, strong) + if detail.is_empty() { 0.0 } else { 12.0 };
     let width = indent + canvas.width(detail, plain);
     let area = Rect::new((SIZE.x - width) / 2.0 - 18.0, y - 19.0, width + 36.0, 38.0);

@@ -27,7 +27,8 @@ pub struct Pen {
 impl Canvas {
     pub fn new() -> Self {
         let font = |bytes| load_ttf_font_from_bytes(bytes).expect("the embedded font is valid");
-        let (regular, bold) = (font(dejavu::sans::regular()), font(dejavu::sans::bold()));
+        let regular = font(dejavu::sans::regular());
+        let bold = font(dejavu::sans::bold());
         Self { regular, bold, camera: Camera2D::default(), scale: 1.0 }
     }
 
@@ -105,8 +106,9 @@ pub fn ring(centre: Vec2, radius: f32, thickness: f32, color: Color) {
 
 pub fn dashed_ring(centre: Vec2, radius: f32, dashes: u8, color: Color) {
     let step = 360.0 / f32::from(dashes);
-    (0..dashes)
-        .for_each(|dash| draw_arc(centre.x, centre.y, 48, radius, f32::from(dash) * step, 1.8, step * 0.6, color));
+    for dash in 0..dashes {
+        draw_arc(centre.x, centre.y, 48, radius, f32::from(dash) * step, 1.8, step * 0.6, color);
+    }
 }
 
 pub fn line(from: Vec2, to: Vec2, thickness: f32, color: Color) {
@@ -118,12 +120,15 @@ pub fn plate(area: Rect, radius: f32, color: Color) {
     const STEPS: usize = 5;
     let radius = radius.min(area.size().min_element() / 2.0);
     let point = |index: usize| {
-        let (corner, step) = (index / STEPS % 4, index % STEPS);
+        let corner = index / STEPS % 4;
+        let step = index % STEPS;
         let side = [vec2(1.0, 1.0), vec2(-1.0, 1.0), vec2(-1.0, -1.0), vec2(1.0, -1.0)][corner];
         let angle = (corner as f32 + step as f32 / (STEPS - 1) as f32) * FRAC_PI_2;
         area.center() + side * (area.size() / 2.0 - radius) + Vec2::from_angle(angle) * radius
     };
-    (0..4 * STEPS).for_each(|index| draw_triangle(area.center(), point(index), point(index + 1), color));
+    for index in 0..4 * STEPS {
+        draw_triangle(area.center(), point(index), point(index + 1), color);
+    }
 }
 
 /// A plate of which the left `share` is filled.

@@ -54,9 +54,13 @@ impl<'a> Column<'a> {
         }
         self.fact("Gold", &format!("{gold:.0}"), TEXT);
         self.heading("ABILITIES");
-        skills.iter().for_each(|skill| self.skill(skill));
+        for skill in skills {
+            self.skill(skill);
+        }
         self.heading("EFFECTS");
-        effects.iter().take((self.free.h / 27.0) as usize).for_each(|effect| self.badge(effect));
+        for effect in effects.iter().take((self.free.h / 27.0) as usize) {
+            self.badge(effect);
+        }
     }
 
     fn skill(&mut self, Skill { name, keys, running, cooldown }: &Skill) {

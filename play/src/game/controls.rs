@@ -23,10 +23,10 @@ pub enum Button {
 
 /// Remembers what the client has been told, and tells it what has changed.
 #[derive(Default)]
-pub struct Hands([Finger; Button::ALL.len()]);
+pub struct Buttons([ButtonState; Button::ALL.len()]);
 
 #[derive(Clone, Copy, Default)]
-enum Finger {
+enum ButtonState {
     #[default]
     Up,
     Down,
@@ -56,7 +56,7 @@ impl Button {
     }
 }
 
-impl Hands {
+impl Buttons {
     pub fn play(&mut self, client: &mut Client, controls: &Controls) {
         if client.status() != Status::Playing {
             // The server lets go of everything when a connection ends, so what is still held is pressed again.
@@ -67,16 +67,17 @@ impl Hands {
             let aim = controls.cursor - Vec3::from(pose.position).xz();
             client.set_movement(on_ground(controls.direction.clamp_length_max(1.0)), on_ground(aim));
         }
-        for ((button, held), finger) in Button::ALL.into_iter().zip(controls.held).zip(&mut self.0) {
+        for ((button, held), state) in Button::ALL.into_iter().zip(controls.held).zip(&mut self.0) {
             // A command that the client cannot take now is given again in the next frame.
-            *finger = finger.follow(client, button, held, controls.cursor).unwrap_or(*finger);
+            *state = state.follow(client, button, held, controls.cursor).unwrap_or(*state);
         }
     }
 }
 
-impl Finger {
+impl ButtonState {
     fn follow(self, client: &mut Client, button: Button, held: bool, cursor: Vec2) -> Result<Self, InputError> {
-        let input = |client: &Client| client.rules()?.input(button.binding().0);
+        let (name, _) = button.binding();
+        let input = |client: &Client| client.rules()?.input(name);
         match (self, held, button) {
             (Self::Up, true, Button::Fire) if wants_target(client) => {
                 client.choose_target(Target::Point(on_ground(cursor))).map(|()| Self::Spent)

@@ -5,6 +5,7 @@ use portent_client::{Client, Cue, CuePhase, EntityId, Identity, Rules, TagId};
 
 use crate::scene::{Flash, Look};
 
+/// More at once would only hide the arena, so further ones are not shown.
 const FLASHES_MAX: usize = 256;
 /// Metres from a hero to the muzzle of their gun.
 const BARREL: f32 = 0.9;
@@ -14,6 +15,7 @@ pub struct Flashes(Vec<Playing>);
 
 struct Playing {
     flash: Flash,
+    /// The cue that it shows, so that a cancel can find it.
     cue: Option<(EntityId, Identity)>,
 }
 

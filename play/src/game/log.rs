@@ -4,6 +4,7 @@ use portent_client::{AbilityId, Client, Event};
 
 use crate::scene::{Note, Tone};
 
+/// About as many as the panel can show.
 const NOTES_MAX: usize = 16;
 
 #[derive(Default)]
@@ -12,7 +13,7 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn hear(&mut self, event: &Event, client: &Client) {
+    pub fn note_event(&mut self, event: &Event, client: &Client) {
         let Some(rules) = client.rules() else { return };
         let name = |ability: Option<AbilityId>| ability.map_or("a command", |ability| rules.ability_name(ability));
         let (tone, title, detail) = match *event {
@@ -20,7 +21,7 @@ impl Log {
             Event::Joined { resumed: true, .. } => (Tone::Plain, "Reconnected".into(), "with the same hero".into()),
             Event::Reconnecting { reason, .. } => (Tone::Plain, "Reconnecting".into(), reason.to_string()),
             Event::Draining { within, .. } => (Tone::Plain, "The server stops".into(), format!("within {within:.0?}")),
-            // The client knew better than to send it.
+            // The client refused it by itself, and sent nothing.
             Event::Refused { ability, reason, .. } => {
                 (Tone::Plain, format!("Cannot use {}", name(Some(ability))), reason.describe(rules))
             }
@@ -43,6 +44,8 @@ impl Log {
     }
 
     pub fn age(&mut self, elapsed: f32) {
-        self.notes.iter_mut().for_each(|note| note.age += elapsed);
+        for note in &mut self.notes {
+            note.age += elapsed;
+        }
     }
 }

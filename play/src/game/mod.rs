@@ -16,14 +16,15 @@ use macroquad::math::{Vec2, Vec3};
 use portent_client::{Client, Event, EventKind, LinkConditions, WorldEvent};
 
 pub use self::controls::{Button, Controls};
-use self::{controls::Hands, flashes::Flashes, log::Log, names::Names};
+use self::{controls::Buttons, flashes::Flashes, log::Log, names::Names};
 use crate::scene::{Look, Tone};
 
 pub struct Game {
     client: Client,
-    link: Link,
+    settings: NetworkSettings,
     names: Names,
-    hands: Hands,
+    buttons: Buttons,
+    /// Where the player points, on the ground.
     cursor: Vec2,
     flashes: Flashes,
     log: Log,
@@ -31,24 +32,33 @@ pub struct Game {
 
 /// How bad the player has made their network, and whether prediction hides it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Link {
+pub struct NetworkSettings {
     /// Milliseconds added to the round trip.
     pub delay: u32,
     /// Packets lost in a hundred.
     pub loss: u32,
+    /// The client predicts. Otherwise it shows only what the server has confirmed.
     pub prediction: bool,
 }
 
-impl Link {
+impl NetworkSettings {
+    /// The worst settings that the keys and the flags offer: past any network that people play on.
     pub const DELAY_MAX: u32 = 600;
     pub const LOSS_MAX: u32 = 50;
 }
 
 impl Game {
-    pub fn new(client: Client, link: Link) -> Self {
-        let (names, hands, cursor, flashes, log) = Default::default();
-        let mut game = Self { client, link, names, hands, cursor, flashes, log };
-        game.set_link(link);
+    pub fn new(client: Client, settings: NetworkSettings) -> Self {
+        let mut game = Self {
+            client,
+            settings,
+            names: Names::default(),
+            buttons: Buttons::default(),
+            cursor: Vec2::ZERO,
+            flashes: Flashes::default(),
+            log: Log::default(),
+        };
+        game.apply_settings(settings);
         game
     }
 
@@ -60,23 +70,23 @@ impl Game {
         let shown = self.client.id().and_then(|me| self.client.pose(me)).map(|pose| Vec3::from(pose.position));
 
         // Input first, so that a tick that is due in this update already has it.
-        self.hands.play(&mut self.client, controls);
+        self.buttons.play(&mut self.client, controls);
         self.client.update();
         while let Some(event) = self.client.poll_event() {
-            self.log.hear(&event, &self.client);
+            self.log.note_event(&event, &self.client);
             self.show(event, shown);
         }
     }
 
-    pub fn link(&self) -> Link {
-        self.link
+    pub fn settings(&self) -> NetworkSettings {
+        self.settings
     }
 
-    pub fn set_link(&mut self, link: Link) {
-        let conditions = LinkConditions::default().rtt(Duration::from_millis(link.delay.into()));
-        self.client.set_link_conditions(conditions.loss(link.loss as f32 / 100.0));
-        self.client.set_prediction(link.prediction);
-        self.link = link;
+    pub fn apply_settings(&mut self, settings: NetworkSettings) {
+        let conditions = LinkConditions::default().rtt(Duration::from_millis(settings.delay.into()));
+        self.client.set_link_conditions(conditions.loss(settings.loss as f32 / 100.0));
+        self.client.set_prediction(settings.prediction);
+        self.settings = settings;
     }
 
     /// Adds a complaint to the log.

@@ -10,13 +10,15 @@ use std::{
 
 use macroquad::math::{Vec2, Vec3Swizzles};
 
-use super::{Button, Controls, Game, Link};
+use super::{Button, Controls, Game, NetworkSettings};
 use crate::{
     host::Host,
     scene::{Look, Role, Scene, Tone},
 };
 
 const FRAME: Duration = Duration::from_millis(5);
+/// Only a test that fails waits this long.
+const PATIENCE: Duration = Duration::from_secs(60);
 
 struct Session {
     game: Game,
@@ -35,7 +37,7 @@ impl Session {
             fs::write(folder.path().join(file.file_name()), text).unwrap();
         }
         let host = Host::start(Some(folder.path()), bots, None).unwrap();
-        let game = Game::new(host.connect().unwrap(), Link { delay, loss: 0, prediction: true });
+        let game = Game::new(host.connect().unwrap(), NetworkSettings { delay, loss: 0, prediction: true });
         let mut session = Self { game, host, folder };
         session.hold(&[], "the hero showed", |scene| scene.hero.is_some() && scene.banner.is_none());
         session
@@ -55,7 +57,7 @@ impl Session {
             if done(&scene) {
                 return;
             }
-            assert!(start.elapsed() < Duration::from_secs(60), "it never happened that {what}: {:?}", scene.notes);
+            assert!(start.elapsed() < PATIENCE, "it never happened that {what}: {:?}", scene.notes);
             thread::sleep(FRAME);
         }
     }
@@ -81,7 +83,7 @@ fn the_hero_runs_ahead_of_the_ghost_unless_prediction_is_off() {
     session.play(walk(1.0), "the hero led", |scene| scene.figures[0].place.x > scene.ghost.unwrap().x + 1.5);
     session.hold(&[], "the ghost caught up", |scene| ghost_distance(scene) < 0.01);
 
-    session.game.set_link(Link { prediction: false, ..session.game.link() });
+    session.game.apply_settings(NetworkSettings { prediction: false, ..session.game.settings() });
     let start = session.game.scene().ghost.unwrap().x;
     session.play(walk(-1.0), "the hero walked back", |scene| {
         assert!(scene.figures[0].place.x >= scene.ghost.unwrap().x - 0.01, "it is never ahead");
@@ -149,12 +151,16 @@ fn it_follows_a_saved_game_and_keeps_the_old_one_over_a_broken_file() {
 
     session.edit("hero.toml", "\"keep_score\"", "\"keep_scores\"");
     let Session { game, host, .. } = &mut session;
-    let error = (0..12_000).find_map(|_| {
-        game.update(&Controls::default(), FRAME.as_secs_f32());
+    let start = Instant::now();
+    let error = loop {
+        if let Some(error) = host.poll_error() {
+            break error;
+        }
+        assert!(start.elapsed() < PATIENCE, "the broken file was never reported");
         thread::sleep(FRAME);
-        host.poll_error()
-    });
-    assert!(error.unwrap().contains("keep_scores"));
+        game.update(&Controls::default(), FRAME.as_secs_f32());
+    };
+    assert!(error.contains("keep_scores"));
     session.hold(&[Button::Sprint], "it played on", |scene| scene.hero.as_ref().unwrap().bars[2].0 < 90.0);
     assert_eq!(session.game.scene().hero.unwrap().bars[1].1, 250.0);
 }

@@ -82,11 +82,11 @@ impl Game {
     fn network(&self) -> Network {
         let stats = self.client.stats();
         Network {
-            prediction: self.link.prediction,
-            delay: self.link.delay,
-            loss: self.link.loss,
+            prediction: self.settings.prediction,
+            delay: self.settings.delay,
+            loss: self.settings.loss,
             round_trip: stats.rtt.as_secs_f32(),
-            lead: if self.link.prediction { stats.lead } else { 0.0 },
+            lead: if self.settings.prediction { stats.lead } else { 0.0 },
             pending: self.client.pending_keys(),
             confirmed: stats.confirmed,
             rejected: stats.rejected,

@@ -10,7 +10,7 @@ use clap::Args;
 use portent_content::Report;
 use portent_devkit::{Scenario, Scenarios};
 
-use crate::Verdict;
+use crate::CommandResult;
 
 #[derive(Args)]
 pub struct Check {
@@ -38,7 +38,7 @@ pub struct Test {
 }
 
 impl Check {
-    pub fn run(&self, out: &mut impl Write) -> Verdict {
+    pub fn run(&self, out: &mut impl Write) -> CommandResult {
         let report = portent_content::check(&self.path);
         if report.diagnostics().is_empty() {
             writeln!(out, "{}: no errors, no warnings", self.path.display())?;
@@ -50,8 +50,10 @@ impl Check {
 }
 
 impl Test {
-    pub fn run(&self, out: &mut impl Write) -> Verdict {
-        let (mut passed, mut failed, mut broken) = (0, 0, 0);
+    pub fn run(&self, out: &mut impl Write) -> CommandResult {
+        let mut passed = 0;
+        let mut failed = 0;
+        let mut broken = 0;
         for path in &self.paths {
             writeln!(out, "{}", path.display())?;
             let scenarios = match Scenarios::load(path) {
@@ -64,7 +66,11 @@ impl Test {
             };
             let chosen = |scenario: &Scenario<'_>| self.only.as_ref().is_none_or(|text| scenario.name().contains(text));
             for scenario in scenarios.iter().filter(chosen) {
-                *if self.run_one(scenario, out)? { &mut passed } else { &mut failed } += 1;
+                if self.run_one(scenario, out)? {
+                    passed += 1;
+                } else {
+                    failed += 1;
+                }
             }
         }
         match (passed + failed + broken, &self.only) {
@@ -100,7 +106,7 @@ impl Test {
     }
 }
 
-pub fn create(folder: &Path, out: &mut impl Write) -> Verdict {
+pub fn create(folder: &Path, out: &mut impl Write) -> CommandResult {
     for file in portent_content::create(folder)? {
         writeln!(out, "wrote {}", file.display())?;
     }

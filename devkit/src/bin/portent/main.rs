@@ -42,11 +42,11 @@ enum Command {
 }
 
 /// Whether all was well, or what kept the command from finding out.
-type Verdict = Result<bool, Box<dyn Error>>;
+type CommandResult = Result<bool, Box<dyn Error>>;
 
 fn main() -> ExitCode {
     let out = &mut io::stdout().lock();
-    let verdict = match Cli::parse().command {
+    let result = match Cli::parse().command {
         Command::Check(check) => check.run(out),
         Command::Test(test) => test.run(out),
         Command::Simulate(simulate) => simulate.run(out),
@@ -54,7 +54,7 @@ fn main() -> ExitCode {
         Command::Schema => writeln!(out, "{}", portent_content::schema()).map(|()| true).map_err(Into::into),
         Command::Token(token) => token.run(out),
     };
-    match verdict {
+    match result {
         Ok(true) => return ExitCode::SUCCESS,
         Ok(false) => {}
         // A reader such as `head` has seen enough.

@@ -16,7 +16,7 @@ use std::{
 use clap::Args;
 use portent_devkit::{Coverage, Simulator};
 
-use crate::Verdict;
+use crate::CommandResult;
 
 #[derive(Args)]
 pub struct Simulate {
@@ -35,7 +35,7 @@ pub struct Simulate {
 }
 
 impl Simulate {
-    pub fn run(self, out: &mut impl Write) -> Verdict {
+    pub fn run(self, out: &mut impl Write) -> CommandResult {
         let simulator = match &self.game {
             Some(path) => Simulator::new(&portent_content::load(path)?),
             None => Simulator::default(),
@@ -73,7 +73,8 @@ impl Simulate {
 
     /// Runs on every core, and gives the failures in order of seed.
     fn run_seeds(&self, simulator: &Simulator) -> (Coverage, BTreeMap<u64, String>) {
-        let (next, end) = (AtomicU64::new(0), AtomicU64::new(self.seeds.get()));
+        let next = AtomicU64::new(0);
+        let end = AtomicU64::new(self.seeds.get());
         let results = Mutex::new((Coverage::default(), BTreeMap::new()));
         let work = || {
             while let index = next.fetch_add(1, Ordering::Relaxed)
@@ -84,7 +85,9 @@ impl Simulate {
                 let (coverage, failures) = &mut *results.lock().unwrap_or_else(PoisonError::into_inner);
                 match run.unwrap_or_else(|_| Err(format!("seed {seed}: it panicked"))) {
                     Ok(run) => *coverage += run,
-                    Err(failure) => drop(failures.insert(seed, failure)),
+                    Err(failure) => {
+                        failures.insert(seed, failure);
+                    }
                 }
                 // Earlier seeds still finish, so the first failure does not depend on the threads.
                 if !failures.is_empty() && !self.keep_going {
@@ -93,7 +96,11 @@ impl Simulate {
             }
         };
         let threads = thread::available_parallelism().map_or(1, NonZero::get);
-        thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
+        thread::scope(|scope| {
+            for _ in 0..threads {
+                scope.spawn(work);
+            }
+        });
         results.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 }

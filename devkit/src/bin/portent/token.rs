@@ -10,7 +10,7 @@ use std::{
 use clap::Subcommand;
 use portent_server::{Claims, TokenSigner, internal::read_small_file};
 
-use crate::Verdict;
+use crate::CommandResult;
 
 #[derive(Subcommand)]
 pub enum Token {
@@ -41,7 +41,7 @@ pub enum Token {
 }
 
 impl Token {
-    pub fn run(&self, out: &mut impl Write) -> Verdict {
+    pub fn run(&self, out: &mut impl Write) -> CommandResult {
         match self {
             Self::Keygen { dir } => keygen(dir, out),
             Self::Sign { key, player, room, audience, valid_for } => {
@@ -55,22 +55,23 @@ impl Token {
     }
 }
 
-fn keygen(folder: &Path, out: &mut impl Write) -> Verdict {
+fn keygen(folder: &Path, out: &mut impl Write) -> CommandResult {
     let signer = TokenSigner::generate()?;
-    let files = [
-        (folder.join("token.key"), signer.private_pem(), 0o600, "signs tokens; keep it secret"),
-        (folder.join("token.pub"), signer.public_pem(), 0o644, "verifies them; give it to each server"),
-    ];
-    if let Some((taken, ..)) = files.iter().find(|file| file.0.symlink_metadata().is_ok()) {
-        return Err(format!("{} already exists, and is never overwritten", taken.display()).into());
+    let private = folder.join("token.key");
+    let public = folder.join("token.pub");
+    for path in [&private, &public] {
+        if path.symlink_metadata().is_ok() {
+            return Err(format!("{} already exists, and is never overwritten", path.display()).into());
+        }
     }
     fs::create_dir_all(folder).map_err(|error| format!("cannot make {}: {error}", folder.display()))?;
-    for (path, pem, mode, _) in &files {
-        write_new(path, pem, *mode).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
-    }
-    for (path, _, _, purpose) in &files {
-        writeln!(out, "wrote {}, which {purpose}", path.display())?;
-    }
+    let write = |path: &Path, pem: &str, mode: u32| {
+        write_new(path, pem, mode).map_err(|error| format!("cannot write {}: {error}", path.display()))
+    };
+    write(&private, &signer.private_pem(), 0o600)?;
+    write(&public, &signer.public_pem(), 0o644)?;
+    writeln!(out, "wrote {}, which signs tokens; keep it secret", private.display())?;
+    writeln!(out, "wrote {}, which verifies them; give it to each server", public.display())?;
     Ok(true)
 }
 

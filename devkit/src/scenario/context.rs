@@ -7,16 +7,16 @@ use portent_sim::{Command, EntityId, Rules, Target, Tick, internal::RulesInterna
 
 use super::{Failure, Outcome, agenda::Calendar, trace::printable};
 
-/// Notes past this many are left out.
+/// Notes past this many are left out, so that a fault on every tick does not bury the result.
 const NOTES: usize = 16;
 
 pub(super) type Tracer<'a> = &'a mut dyn FnMut(&str);
 
-pub(super) struct Stage<'a> {
+pub(super) struct Context<'a> {
     pub script: &'a Scenario,
     pub rules: Rules,
     pub calendar: Calendar,
-    /// The entity of each member, once it has been spawned.
+    /// The entity of each member, once it has been created.
     pub cast: Vec<Option<EntityId>>,
     pub outcome: Outcome,
     /// The line and the subject of each failure, so that a repeated step fails once.
@@ -24,7 +24,7 @@ pub(super) struct Stage<'a> {
     tracer: Option<Tracer<'a>>,
 }
 
-impl<'a> Stage<'a> {
+impl<'a> Context<'a> {
     pub fn new(script: &'a Scenario, rules: Rules, calendar: Calendar, tracer: Option<Tracer<'a>>) -> Self {
         let cast = vec![None; script.cast.len()];
         Self { script, rules, calendar, cast, outcome: Outcome::default(), failed: BTreeSet::new(), tracer }
@@ -80,7 +80,8 @@ impl<'a> Stage<'a> {
     }
 
     pub fn note(&mut self, note: &str) {
-        let (notes, note) = (&mut self.outcome.notes, printable(note));
+        let notes = &mut self.outcome.notes;
+        let note = printable(note);
         if notes.len() < NOTES && !notes.contains(&note) {
             notes.push(note);
         }

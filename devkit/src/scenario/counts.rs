@@ -7,9 +7,9 @@ use portent_sim::{AbilityChange, AbilityId, CuePhase, EffectChange, EntityId, Ev
 
 /// The events of one end since time 0. Each is counted without a name, and under each name that it answers to.
 #[derive(Default)]
-pub(super) struct Tally(HashMap<(EntityId, Counted, Option<Subject>), u32>);
+pub(super) struct EventCounts(HashMap<(EntityId, Counted, Option<Subject>), u32>);
 
-impl Tally {
+impl EventCounts {
     pub fn count(&self, entity: EntityId, kind: Counted, subject: Option<Subject>) -> u32 {
         self.0.get(&(entity, kind, subject)).copied().unwrap_or(0)
     }

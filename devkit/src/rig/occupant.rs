@@ -17,13 +17,14 @@ const FRAME: Duration = Duration::from_millis(20);
 pub(super) struct Occupant {
     pub client: Client,
     pub end: ClientEnd,
+    /// Until this time the client gets no update.
     pub stalled_until: Duration,
     clock: Clock,
-    /// On the rig's clock.
+    /// When the client wants its next update, on the rig's clock.
     next_update: Duration,
 }
 
-/// It read `reading` at the rig's time `since`, and runs at `rate`.
+/// A client's clock, which may drift. It read `reading` at the rig's time `since`, and runs at `rate` times the rig's.
 struct Clock {
     since: Duration,
     reading: Duration,
@@ -45,11 +46,11 @@ impl Occupant {
     /// When the client or its link next needs the rig.
     pub fn next_due(&self, now: Duration) -> Duration {
         let update = if now < self.stalled_until { self.stalled_until } else { self.next_update };
-        self.end.wire().next_due().map_or(update, |due| due.min(update))
+        self.end.link().next_due().map_or(update, |due| due.min(update))
     }
 
     pub fn update(&mut self, seat: Seat, now: Duration, director: &mut impl Director) {
-        if now < self.stalled_until || (now < self.next_update && !self.end.wire().down.has_arrivals()) {
+        if now < self.stalled_until || (now < self.next_update && !self.end.link().down.has_arrivals()) {
             return;
         }
         let reading = self.clock.read(now);
@@ -65,6 +66,7 @@ impl Clock {
     }
 }
 
+/// Passes the ticks of one client on to the director.
 struct Directed<'a, D> {
     seat: Seat,
     director: &'a mut D,
