@@ -128,11 +128,11 @@ fn a_panic_stops_at_the_boundary_and_locks_the_client() {
     assert_eq!(unsafe { connect_with(player.handle, &options(&address), |it| it.level(Arc::new(Broken))) }, Result::Ok);
     call!(portent_set_movement(player, Vec3 { x: 1.0, y: 0.0, z: 0.0 }, Vec3::default()));
 
-    let failure = (0..30_000).find_map(|_| {
-        std::thread::sleep(std::time::Duration::from_millis(2));
-        Some(unsafe { portent_update(player.handle) }).filter(|&result| result != Result::Ok)
+    let failure = poll(|| match unsafe { portent_update(player.handle) } {
+        Result::Ok => None,
+        failure => Some(failure),
     });
-    assert_eq!(failure, Some(Result::Panicked));
+    assert_eq!(failure, Result::Panicked);
     assert_eq!(unsafe { portent_close(player.handle) }, Result::Panicked);
     assert_eq!(player.error(Result::Panicked), "the client panicked: the level is broken");
     call!(portent_destroy(player));

@@ -9,6 +9,7 @@ use std::{
 use portent_c::internal::*;
 use portent_server::Server;
 
+/// Only a test that fails waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Calls a function that must succeed.
@@ -61,15 +62,13 @@ impl Player {
     }
 
     pub fn until_some<T>(&self, mut find: impl FnMut() -> Option<T>) -> T {
-        let start = Instant::now();
-        loop {
-            if let Some(found) = find() {
-                return found;
+        poll(|| {
+            let found = find();
+            if found.is_none() {
+                call!(portent_update(self));
             }
-            assert!(start.elapsed() < PATIENCE, "it did not happen");
-            thread::sleep(Duration::from_millis(2));
-            call!(portent_update(self));
-        }
+            found
+        })
     }
 
     pub fn id(&self, table: Table, name: &CStr) -> u32 {
@@ -87,6 +86,18 @@ impl Drop for Player {
             portent_destroy(self.handle);
             drop(Box::from_raw(self.handle));
         }
+    }
+}
+
+/// Calls `find` until it finds something.
+pub fn poll<T>(mut find: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(found) = find() {
+            return found;
+        }
+        assert!(start.elapsed() < PATIENCE, "it did not happen");
+        thread::sleep(Duration::from_millis(2));
     }
 }
 
