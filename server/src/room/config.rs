@@ -5,7 +5,7 @@ use std::{fmt, sync::Arc, time::Duration};
 use portent_protocol::{SharedRules, internal::SendRate};
 use portent_sim::{Extensions, Level, SetupError, World, WorldBuilder};
 
-use super::{DefaultLogic, Room, RoomLogic, logic::Game, publish::Publisher, relevance::Relevance, tick::Metronome};
+use super::{DefaultLogic, Room, RoomLogic, clock::TickClock, logic::Game, publish::Publisher, relevance::Relevance};
 
 /// A room's settings.
 #[derive(Clone, Debug, PartialEq)]
@@ -77,7 +77,12 @@ impl RoomBuilder {
 
     /// Replaces the [`DefaultLogic`].
     pub fn logic(self, logic: impl RoomLogic) -> Self {
-        Self { logic: Box::new(logic), ..self }
+        self.boxed_logic(Box::new(logic))
+    }
+
+    /// As [`Self::logic`], for logic that is in a box already and must not get a second one.
+    pub(crate) fn boxed_logic(self, logic: Box<dyn RoomLogic>) -> Self {
+        Self { logic, ..self }
     }
 
     /// Makes the room and starts its logic. The first tick is due one period after `now`.
@@ -90,13 +95,15 @@ impl RoomBuilder {
         Ok(Room {
             send_rate: SendRate::new(config.send_rate, rate),
             publisher: Publisher::new(rules.rules()),
-            metronome: Metronome::new(rate, now),
+            clock: TickClock::new(rate, now),
             stats: Default::default(),
             overload: Default::default(),
             fault_log: Default::default(),
             messages: Vec::new(),
             packet: Default::default(),
-            events: Vec::new(),
+            input: Default::default(),
+            outcome: Default::default(),
+            turns: Vec::new(),
             rules,
             config,
             logic,

@@ -8,46 +8,44 @@ use portent_protocol::{
 };
 use portent_sim::{Key, Tick};
 
-use super::{PeerId, inbox::Inbox};
+use super::{PeerId, clock::ArrivalTime, inbox::Inbox};
 
 /// Twice what the SDK lets itself send at once, because messages may bunch up on the way.
 const MESSAGE_BURST: Duration = Duration::from_secs(4);
 
-pub(super) struct Connection {
+pub(super) struct PlayerConnection {
+    /// The transport's name for it.
     pub peer: PeerId,
+    /// What the client has been sent, and what it has acknowledged.
     pub viewer: Viewer,
+    /// The keys and movement that wait for their tick.
     pub inbox: Inbox,
+    /// Limits the rate of its control messages.
     pub messages: Bucket,
-    /// Silence is counted in ticks, so that a stall of the room's own is not held against its players.
-    pub heard: Tick,
-    /// None until its first send, which takes a whole look at the world.
-    pub next_look: Option<Tick>,
+    /// When its newest packet came. Silence is counted in ticks, so that a stall of the room's own is not held against
+    /// its players.
+    pub last_received: Tick,
+    /// When its whole view is next worked out. None until its first send.
+    pub next_refresh: Option<Tick>,
     /// The bytes of the rules that the client says it has received.
     downloaded: usize,
+    /// Limits the rate of its datagrams.
     datagrams: Bucket,
+    /// The number of its newest packet.
     sequence: u64,
     /// When the newest packet arrived, until that is reported.
-    arrival: Option<Arrival>,
+    arrival: Option<ArrivalTime>,
 }
 
-/// A time between two ticks.
-#[derive(Clone, Copy)]
-pub(super) struct Arrival {
-    /// The last tick that had run.
-    pub after: Tick,
-    /// Subticks until the time of the next. It is negative while that one waits for its batch.
-    pub early: i64,
-}
-
-impl Connection {
+impl PlayerConnection {
     pub fn new(peer: PeerId, welcome: &Welcome, replicas: &Replicas) -> Self {
         Self {
             peer,
             viewer: Viewer::new(welcome.entity, Key::new(welcome.next_key.get() - 1), welcome.tick, replicas),
             inbox: Inbox::new(welcome.next_key, replicas.schema()),
             messages: Bucket::for_messages(MESSAGE_BURST),
-            heard: welcome.tick,
-            next_look: None,
+            last_received: welcome.tick,
+            next_refresh: None,
             downloaded: 0,
             datagrams: Bucket::for_datagrams(replicas.schema().rules().tick_rate()),
             sequence: 0,
@@ -61,7 +59,7 @@ impl Connection {
         bytes: &[u8],
         packet: &mut CommandPacket,
         schema: &Schema,
-        arrival: Arrival,
+        arrival: ArrivalTime,
         now: Duration,
     ) -> Result<(), Reason> {
         if !self.datagrams.take(1, now) {
@@ -72,7 +70,9 @@ impl Connection {
         if packet.sequence <= self.sequence {
             return Ok(());
         }
-        (self.sequence, self.heard, self.arrival) = (packet.sequence, arrival.after, Some(arrival));
+        self.sequence = packet.sequence;
+        self.last_received = arrival.after;
+        self.arrival = Some(arrival);
         self.viewer.acknowledge(&packet.ack, arrival.after)?;
         self.inbox.take(packet, self.viewer.owner.unacknowledged_verdicts(), arrival.after)
     }
@@ -85,14 +85,15 @@ impl Connection {
         }
         if received > self.downloaded {
             self.downloaded = received;
-            self.heard = tick;
+            self.last_received = tick;
         }
         Ok(())
     }
 
-    /// What the send of `tick` tells the client's clock.
+    /// Which packet came last, and how long the room has held it by the send of `tick`. The client sets its clock by
+    /// that.
     pub fn take_timing(&mut self, tick: Tick) -> Option<Timing> {
-        let Arrival { after, early } = self.arrival.take()?;
+        let ArrivalTime { after, early } = self.arrival.take()?;
         let ticks = tick.saturating_since(after.next()).get();
         let held = (ticks * u64::from(limits::SUBTICKS)).saturating_add_signed(early);
         Some(Timing { sequence: (self.sequence % Timing::SEQUENCES) as u16, held: u16::try_from(held).ok()? })

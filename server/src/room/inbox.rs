@@ -6,23 +6,30 @@ use portent_protocol::{
     Reason,
     internal::{CommandPacket, Sample, Schema, limits},
 };
-use portent_sim::{Command, Key, Refusal, Target, Tick, Ticks};
+use portent_sim::{AbilityId, Command, Key, Refusal, Target, Tick, Ticks};
 
-/// How long a missing sample repeats the last movement.
+/// How long a missing sample repeats the last movement: enough to bridge a few lost packets, and too short for a player
+/// to run far.
 const REPEAT: Duration = Duration::from_millis(250);
 
 pub(super) struct Inbox {
-    /// The keys just before `next_key`.
+    /// The keys that have not run, in order. The last has the number before `next_key`.
     keys: VecDeque<Queued>,
+    /// The number of the first key that has not arrived.
     next_key: Key,
-    /// In order of tick.
+    /// The movement samples that wait, in order of tick.
     samples: VecDeque<(Tick, Sample)>,
+    /// The tick of the newest sample that was queued. Packets repeat older ones.
     newest_sample: Tick,
     /// The sample in use, and the tick on which it came into use.
     current: Option<(Tick, Sample)>,
+    /// How far into the future a key or a sample may be dated.
     ahead: Ticks,
+    /// How long after its tick a key may still run.
     late: Ticks,
+    /// [`REPEAT`], in ticks.
     repeat: Ticks,
+    /// How long without a packet releases every input.
     silence: Ticks,
 }
 
@@ -32,22 +39,39 @@ struct Queued {
     command: Command,
 }
 
-/// A key whose turn has come.
-#[derive(Debug, PartialEq)]
+/// A key whose tick has come.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct DueKey {
     pub key: Key,
-    pub command: Command,
+    pub action: KeyAction,
+    /// It is dated earlier than the tick on which it runs.
     pub late: bool,
-    /// Why it must not run.
-    pub refusal: Option<Refusal>,
+}
+
+/// What a tick does with a key. A refused command is not kept, so no NaN of a client's gets in and spoils `==`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum KeyAction {
+    Run(Command),
+    /// The world never sees it. `ability` is the one that it named, for the verdict.
+    Refuse {
+        ability: Option<AbilityId>,
+        refusal: Refusal,
+    },
 }
 
 impl Inbox {
     pub fn new(next_key: Key, schema: &Schema) -> Self {
-        let [ahead, late, repeat, silence] =
-            [limits::AHEAD, limits::LATE, REPEAT, limits::SILENCE].map(|time| schema.ticks(time));
-        let (keys, samples, newest_sample) = Default::default();
-        Self { keys, next_key, samples, newest_sample, current: None, ahead, late, repeat, silence }
+        Self {
+            keys: VecDeque::new(),
+            next_key,
+            samples: VecDeque::new(),
+            newest_sample: Tick::default(),
+            current: None,
+            ahead: schema.ticks(limits::AHEAD),
+            late: schema.ticks(limits::LATE),
+            repeat: schema.ticks(REPEAT),
+            silence: schema.ticks(limits::SILENCE),
+        }
     }
 
     pub fn next_key(&self) -> Key {
@@ -59,8 +83,8 @@ impl Inbox {
     }
 
     /// Whether so long without a packet lets go of every input.
-    pub fn is_silence(&self, unheard: Ticks) -> bool {
-        unheard > self.silence
+    pub fn is_silence(&self, without_packet: Ticks) -> bool {
+        without_packet > self.silence
     }
 
     /// Queues what is new in `packet`. The keys that have run, but whose verdicts the client has not acknowledged,
@@ -90,10 +114,11 @@ impl Inbox {
     /// Each tick takes one sample however many are waiting, so no client can gain ticks.
     pub fn sample(&mut self, now: Tick) -> Option<(Sample, bool)> {
         let mut on_time = false;
-        while let Some((tick, mut sample)) = self.samples.pop_front_if(|sample| sample.0 <= now) {
+        while let Some((tick, mut sample)) = self.samples.pop_front_if(|&mut (tick, _)| tick <= now) {
             let behind = now.saturating_since(tick).get() * u64::from(limits::SUBTICKS);
             sample.view_lag = sample.view_lag.saturating_add(u16::try_from(behind).unwrap_or(u16::MAX));
-            (self.current, on_time) = (Some((now, sample)), tick == now);
+            self.current = Some((now, sample));
+            on_time = tick == now;
         }
         let (since, mut sample) = self.current?;
         if now.saturating_since(since) > self.repeat {
@@ -122,7 +147,14 @@ impl Inbox {
                 None
             }
         };
-        Some(DueKey { key, command, late: tick.is_some_and(|tick| tick < now), refusal })
+        let action = match (refusal, command) {
+            (None, _) => KeyAction::Run(command),
+            (Some(refusal), Command::Activate(ability) | Command::ActivateAt(ability, _)) => {
+                KeyAction::Refuse { ability: Some(ability), refusal }
+            }
+            (Some(refusal), _) => KeyAction::Refuse { ability: None, refusal },
+        };
+        Some(DueKey { key, action, late: tick.is_some_and(|tick| tick < now) })
     }
 }
 
@@ -149,7 +181,11 @@ mod tests {
 
     fn run(inbox: &mut Inbox, tick: u64) -> Vec<(u64, Option<Refusal>)> {
         let mut spent = 0;
-        std::iter::from_fn(|| inbox.key(Tick::new(tick), &mut spent)).map(|due| (due.key.get(), due.refusal)).collect()
+        let refusal = |due: DueKey| match due.action {
+            KeyAction::Run(_) => None,
+            KeyAction::Refuse { ability: _, refusal } => Some(refusal),
+        };
+        std::iter::from_fn(|| inbox.key(Tick::new(tick), &mut spent)).map(|due| (due.key.get(), refusal(due))).collect()
     }
 
     #[test]
@@ -171,7 +207,7 @@ mod tests {
         inbox.take(&packet(1, &keys), 0, Tick::new(99)).unwrap();
         let mut verdicts = run(&mut inbox, 100);
         assert_eq!(verdicts.len(), keys.len());
-        verdicts.retain(|verdict| verdict.1.is_some());
+        verdicts.retain(|(_, refusal)| refusal.is_some());
         assert_eq!(verdicts, [(1, Some(Refusal::TooLate)), (3, Some(Refusal::TooMany)), (21, Some(Refusal::TooMany))]);
     }
 

@@ -6,7 +6,7 @@ use portent_protocol::{
 };
 use portent_sim::{EntityId, Event, NewEntity, Spawn, TeamId, World, internal::RulesInternal};
 
-use super::{Player, relevance::Relevance, seats::Seats};
+use super::{Player, relevance::Relevance, roster::Roster};
 
 /// What a game does in a room beyond its files. Every method has a default, which `[room]` drives.
 ///
@@ -125,26 +125,26 @@ impl RoomContext<'_> {
 
     /// Every player, those in their grace period included.
     pub fn players(&self) -> impl Iterator<Item = (&Player, EntityId)> {
-        self.0.seats.players()
+        self.0.roster.players()
     }
 
     /// Sends a message to one player. Messages arrive in order, unless the connection ends first.
     pub fn send(&mut self, to: EntityId, bytes: &[u8]) -> Result<(), SendError> {
         let message = game_message(bytes)?;
-        let peer = self.0.seats.connection(to).ok_or(SendError::NotConnected)?.peer;
-        self.0.seats.outbox.send([peer], message);
+        let peer = self.0.roster.connection(to).ok_or(SendError::NotConnected)?.peer;
+        self.0.roster.control.send([peer], message);
         Ok(())
     }
 
     /// Sends a message to every connected player.
     pub fn broadcast(&mut self, bytes: &[u8]) -> Result<(), SendError> {
-        self.0.seats.broadcast(game_message(bytes)?);
+        self.0.roster.broadcast(game_message(bytes)?);
         Ok(())
     }
 
     /// Removes a player, with no grace period. [`RoomLogic::leave`] follows.
     pub fn kick(&mut self, entity: EntityId) {
-        self.0.seats.dismiss(entity, Reason::Kicked, self.0.world.tick());
+        self.0.roster.dismiss(entity, Reason::Kicked, self.0.world.tick());
     }
 
     /// Makes an entity relevant at any distance, or no longer.
@@ -182,7 +182,8 @@ impl RoomContext<'_> {
                 .count()
         };
         let team = rules.teams().min_by_key(|&team| members(Some(team)));
-        let points_of = |team| room.spawn_points.iter().filter(move |point| point.0 == team).map(|point| point.1);
+        let points_of =
+            |team| room.spawn_points.iter().filter(move |&&(owner, _)| owner == team).map(|&(_, place)| place);
         let points = if points_of(team).next().is_some() { points_of(team) } else { points_of(None) };
         let place = points.cycle().nth(members(team)).unwrap_or_default();
         self.0.world.spawn(NewEntity::new(archetype).team(team).at(place).owned()).map_err(|_| Reason::RoomFailed)
@@ -198,14 +199,16 @@ impl std::fmt::Debug for RoomContext<'_> {
 /// The part of a room that its logic can reach.
 pub(super) struct Game {
     pub world: World,
-    pub seats: Seats,
+    pub roster: Roster,
+    /// Where everything is, for finding what is near a viewer.
     pub relevance: Relevance,
+    /// The room has ended: it runs no more ticks and admits nobody.
     pub finished: bool,
 }
 
 impl Game {
     pub fn new(world: World, relevance: Relevance) -> Self {
-        Self { world, seats: Seats::default(), relevance, finished: false }
+        Self { world, roster: Roster::default(), relevance, finished: false }
     }
 
     pub fn context(&mut self) -> RoomContext<'_> {

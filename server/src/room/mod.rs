@@ -1,5 +1,6 @@
 //! A room: one world, its players and what each of them is sent, as a state machine over bytes and time.
 
+mod clock;
 mod config;
 mod connection;
 mod fault_log;
@@ -10,7 +11,7 @@ mod overload;
 mod publish;
 mod record;
 mod relevance;
-mod seats;
+mod roster;
 mod stats;
 mod tick;
 
@@ -21,22 +22,28 @@ use portent_protocol::{
     internal::{ClientMessage, CommandPacket, SendRate, ServerMessage, Welcome},
 };
 use portent_sim::{
-    EntityId, Event, World,
-    internal::{ExtensionKind, RulesInternal, WorldInternal},
+    EntityId, World,
+    internal::{ExtensionKind, RulesInternal, Turn, WorldInternal},
 };
 
 #[cfg(feature = "quic")]
-pub(crate) use self::tick::BATCH_MAX;
+pub(crate) use self::clock::BATCH_MAX;
+use self::{
+    clock::TickClock,
+    connection::PlayerConnection,
+    fault_log::FaultLog,
+    logic::Game,
+    overload::Overload,
+    publish::Publisher,
+    tick::{GameMessage, TickInput, TickOutcome},
+};
 pub use self::{
     config::{RoomBuilder, RoomConfig},
     logic::{DefaultLogic, RoomContext, RoomLogic, SendError},
     outlet::{Outlet, PeerId},
-    seats::Player,
+    roster::Player,
     stats::RoomStats,
     tick::{Probe, RoomInternal},
-};
-use self::{
-    connection::Connection, fault_log::FaultLog, logic::Game, overload::Overload, publish::Publisher, tick::Metronome,
 };
 
 /// One match: a [`World`], the players in it, and their connections.
@@ -47,19 +54,29 @@ use self::{
 pub struct Room {
     rules: SharedRules,
     config: RoomConfig,
+    /// Which ticks send state.
     send_rate: SendRate,
     logic: Box<dyn RoomLogic>,
+    /// The world and the players: all that the logic can reach.
     game: Game,
+    /// Turns the world's changes into each player's packets.
     publisher: Publisher,
-    metronome: Metronome,
+    /// When ticks are due.
+    clock: TickClock,
     stats: RoomStats,
+    /// How long the room has been over its budget of work.
     overload: Overload,
     fault_log: FaultLog,
     /// Game messages for the next tick. Each sender's rate limit bounds them.
-    messages: Vec<(EntityId, Vec<u8>)>,
-    /// Kept for their memory.
+    messages: Vec<GameMessage>,
+    /// What went into the last tick. The next one reuses its memory.
+    input: TickInput,
+    /// What came of the last tick. The next one reuses its memory.
+    outcome: TickOutcome,
+    /// Scratch space for sorting the players of a tick.
+    turns: Vec<Turn>,
+    /// Scratch space for the datagram that is being read.
     packet: CommandPacket,
-    events: Vec<Event>,
 }
 
 impl Room {
@@ -82,56 +99,57 @@ impl Room {
         if !needed.all(|extension| hello.extensions.contains(&extension.name)) {
             return Err(Reason::Extensions);
         }
-        if self.game.seats.entity_of_peer(peer).is_some() {
+        if self.game.roster.entity_of_peer(peer).is_some() {
             return Err(Reason::Malformed);
         }
-        self.dismiss_leavers();
-        let seated = self.game.seats.entity_of(player.id());
-        let entity = match seated {
+        self.settle_roster();
+        let existing = self.game.roster.entity_of(player.id());
+        let entity = match existing {
             Some(entity) => entity,
-            None => self.seat(&player)?,
+            None => self.create_player(&player)?,
         };
 
         let tick = self.game.world.tick();
-        self.game.seats.hang_up(entity, Some(Reason::Displaced), tick);
+        self.game.roster.disconnect(entity, Some(Reason::Displaced), tick);
         let welcome = Welcome {
             rules: self.rules.hash(),
             entity,
             tick,
-            next_key: self.game.seats.next_key(entity).max(hello.next_key),
+            next_key: self.game.roster.next_key(entity).max(hello.next_key),
             send_rate: self.send_rate.get(),
-            resumed: seated.is_some(),
+            resumed: existing.is_some(),
             resume: player.resume,
         };
-        self.game.seats.connect(player, entity, Connection::new(peer, &welcome, &self.publisher.replicas));
+        self.game.roster.connect(player, entity, PlayerConnection::new(peer, &welcome, &self.publisher.replicas));
         if hello.rules != Some(welcome.rules) {
-            self.game.seats.outbox.send_rules(peer);
+            self.game.roster.control.send_rules(peer);
         }
-        self.game.seats.outbox.send([peer], ServerMessage::Welcome(welcome));
+        self.game.roster.control.send([peer], ServerMessage::Welcome(welcome));
         Ok(entity)
     }
 
     /// Takes a datagram from `peer`. One that is malformed, or one too many, ends the connection.
     pub fn handle_datagram(&mut self, peer: PeerId, bytes: &[u8], now: Duration) {
         let batch = self.batch();
-        let Some((entity, connection)) = self.game.seats.connection_of_peer(peer) else { return };
+        let Some((entity, connection)) = self.game.roster.connection_of_peer(peer) else { return };
         self.stats.datagrams_in += 1;
         self.stats.bytes_in += bytes.len() as u64;
-        let (tick, schema) = (self.game.world.tick(), self.publisher.replicas.schema());
-        let arrival = self.metronome.arrival(tick, batch, now);
+        let tick = self.game.world.tick();
+        let schema = self.publisher.replicas.schema();
+        let arrival = self.clock.arrival(tick, batch, now);
         match connection.receive(bytes, &mut self.packet, schema, arrival, now) {
             Ok(()) => {
                 let wanted = self.packet.ack.resync.iter().filter(|&&id| id == entity || connection.viewer.sees(id));
-                self.publisher.doubted.extend(wanted);
+                self.publisher.dirty.extend(wanted);
             }
-            Err(reason) => self.game.seats.hang_up(entity, Some(reason), tick),
+            Err(reason) => self.game.roster.disconnect(entity, Some(reason), tick),
         }
     }
 
     /// Takes a frame of `peer`'s control stream, after the hello. One that is malformed, or one too many, ends the
     /// connection.
     pub fn handle_message(&mut self, peer: PeerId, frame: &[u8], now: Duration) {
-        let Some((entity, connection)) = self.game.seats.connection_of_peer(peer) else { return };
+        let Some((entity, connection)) = self.game.roster.connection_of_peer(peer) else { return };
         self.stats.bytes_in += frame.len() as u64;
         let tick = self.game.world.tick();
         let rules_bytes = self.rules.frame().len();
@@ -152,7 +170,7 @@ impl Room {
                 connection.viewer.stream_read(entity, applied).map_err(Reason::from)
             }
             Ok(ClientMessage::Game(bytes)) if connection.messages.take_message(bytes.len(), now) => {
-                self.messages.push((entity, bytes.to_vec()));
+                self.messages.push(GameMessage { from: entity, bytes: bytes.to_vec() });
                 Ok(())
             }
             Ok(ClientMessage::Game(_)) => Err(Reason::RateLimit),
@@ -160,32 +178,35 @@ impl Room {
                 connection.note_download(received.min(rules_bytes), tick, now)
             }
             Ok(ClientMessage::RulesReady) => connection.note_download(rules_bytes, tick, now),
-            Ok(ClientMessage::Goodbye) => return self.game.seats.dismiss(entity, Reason::Left, tick),
+            Ok(ClientMessage::Goodbye) => {
+                self.game.roster.dismiss(entity, Reason::Left, tick);
+                Ok(())
+            }
             Err(reason) => Err(reason),
         };
         if let Err(reason) = handled {
-            self.game.seats.hang_up(entity, Some(reason), tick);
+            self.game.roster.disconnect(entity, Some(reason), tick);
         }
     }
 
     /// The connection is gone. Its player's entity stays for the grace period.
     pub fn disconnect(&mut self, peer: PeerId, _now: Duration) {
-        if let Some(entity) = self.game.seats.entity_of_peer(peer) {
-            self.game.seats.hang_up(entity, None, self.game.world.tick());
+        if let Some(entity) = self.game.roster.entity_of_peer(peer) {
+            self.game.roster.disconnect(entity, None, self.game.world.tick());
         }
     }
 
     /// The client closed its connection with [`Reason::Left`], so its player gets no grace period.
     pub fn leave(&mut self, peer: PeerId, now: Duration) {
-        if let Some(entity) = self.game.seats.entity_of_peer(peer) {
+        if let Some(entity) = self.game.roster.entity_of_peer(peer) {
             self.disconnect(peer, now);
-            self.game.seats.dismiss(entity, Reason::Left, self.game.world.tick());
+            self.game.roster.dismiss(entity, Reason::Left, self.game.world.tick());
         }
     }
 
     /// When ticks are next due. At a send rate below the tick rate, up to three run together, just before their send.
     pub fn next_tick(&self) -> Duration {
-        self.metronome.due(self.batch())
+        self.clock.due(self.batch())
     }
 
     /// Runs the ticks that are due, and returns how many. A room that is behind catches up four, and lets the rest slip.
@@ -200,29 +221,29 @@ impl Room {
     pub fn close(&mut self, reason: Reason, outlet: &mut impl Outlet) {
         self.game.finished = true;
         self.fault_log.flush(self.rules.rules());
-        self.game.seats.close(reason);
-        self.game.seats.outbox.flush(&self.rules, outlet);
+        self.game.roster.close(reason);
+        self.game.roster.control.flush(&self.rules, outlet);
     }
 
     /// Tells the players that the server stops within `deadline_in`. Play goes on.
     pub fn announce_drain(&mut self, deadline_in: Duration) {
         let millis = u32::try_from(deadline_in.as_millis()).unwrap_or(u32::MAX);
-        self.game.seats.broadcast(ServerMessage::Draining { millis });
+        self.game.roster.broadcast(ServerMessage::Draining { millis });
     }
 
     /// The next player who has left for good. The last 4,096 are kept.
     pub fn poll_departed(&mut self) -> Option<Player> {
-        self.game.seats.departed.pop_front()
+        self.game.roster.departed.pop_front()
     }
 
     /// How many players have an entity here, with or without a connection.
     pub fn players(&self) -> usize {
-        self.game.seats.len()
+        self.game.roster.len()
     }
 
     /// How many players have a connection.
     pub fn connected(&self) -> usize {
-        self.game.seats.connected()
+        self.game.roster.connected()
     }
 
     /// Whether the player with this id has an entity here.
@@ -232,7 +253,7 @@ impl Room {
 
     /// The entity of the player with this id.
     pub fn entity_of(&self, id: &str) -> Option<EntityId> {
-        self.game.seats.entity_of(id)
+        self.game.roster.entity_of(id)
     }
 
     /// Whether it has ended.
@@ -244,8 +265,10 @@ impl Room {
     pub(crate) fn ending(&self) -> Option<Reason> {
         if self.overload.is_lasting(self.rules.rules()) {
             Some(Reason::OverBudget)
+        } else if self.game.finished {
+            Some(Reason::RoomEnded)
         } else {
-            self.game.finished.then_some(Reason::RoomEnded)
+            None
         }
     }
 
@@ -269,12 +292,13 @@ impl Room {
         std::mem::take(&mut self.stats)
     }
 
-    fn seat(&mut self, player: &Player) -> Result<EntityId, Reason> {
-        if self.game.seats.len() >= self.config.max_players {
+    /// Asks the logic for a new player's entity, and checks the answer.
+    fn create_player(&mut self, player: &Player) -> Result<EntityId, Reason> {
+        if self.game.roster.len() >= self.config.max_players {
             return Err(Reason::Full);
         }
         let entity = self.logic.join(&mut self.game.context(), player)?;
-        if self.game.seats.is_taken(entity) || !self.game.world.state(entity).is_some_and(|state| state.owned) {
+        if self.game.roster.contains(entity) || !self.game.world.state(entity).is_some_and(|state| state.owned) {
             tracing::error!(%entity, "the room's logic gave a player an entity that is missing, taken or not owned");
             return Err(Reason::RoomFailed);
         }

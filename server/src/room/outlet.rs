@@ -43,8 +43,9 @@ pub trait Outlet {
 
 /// Control messages and closes, in order, until the next call that has an outlet.
 #[derive(Default)]
-pub(super) struct Outbox {
+pub(super) struct ControlQueue {
     queue: Vec<(PeerId, Output)>,
+    /// The bytes of every queued frame, end to end. A broadcast is written once.
     frames: Vec<u8>,
 }
 
@@ -54,7 +55,7 @@ enum Output {
     Close(Reason),
 }
 
-impl Outbox {
+impl ControlQueue {
     pub fn send_rules(&mut self, peer: PeerId) {
         self.queue.push((peer, Output::Rules));
     }
@@ -71,7 +72,7 @@ impl Outbox {
     }
 
     pub fn forget(&mut self, peer: PeerId) {
-        self.queue.retain(|output| output.0 != peer);
+        self.queue.retain(|&(to, _)| to != peer);
     }
 
     pub fn flush(&mut self, rules: &SharedRules, outlet: &mut impl Outlet) {

@@ -18,6 +18,7 @@ const NAMED: usize = 5;
 
 #[derive(Default)]
 pub(super) struct Overload {
+    /// Rises with each tick over the budget, and falls with each other one.
     strain: u64,
     /// Who did the work of the ticks that were over, since the strain was last 0.
     spenders: BTreeMap<Definition, u64>,

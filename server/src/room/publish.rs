@@ -13,32 +13,39 @@ use portent_sim::{
 use self::references::References;
 use super::{
     Outlet, PeerId, RoomLogic, RoomStats,
-    connection::Connection,
+    connection::PlayerConnection,
     logic::Game,
     record::{self, Beginnings},
     relevance::{Relevance, Sight},
 };
 
 /// How often a viewer's whole view is worked out again. What is new in the world does not wait for that.
-const LOOK_EVERY: Duration = Duration::from_millis(250);
+const REFRESH_EVERY: Duration = Duration::from_millis(250);
 
 pub(super) struct Publisher {
+    /// What observers may know of each entity, with the tick on which each part last changed.
     pub replicas: Replicas,
     /// Entities to project again although they have not changed: those that a client holds wrongly, in case the fault
     /// is on this side, and those that refer to an entity which has been hidden or revealed.
-    pub doubted: BTreeSet<EntityId>,
+    pub dirty: BTreeSet<EntityId>,
     schema: Schema,
+    /// The entities that each player's own state names.
     owner_references: References,
+    /// The entities that each state names for its observers.
     observer_references: References,
+    /// What has begun lately, to find what ends before any state has shown it.
     beginnings: Beginnings,
+    /// The tick of the last send.
     last_send: Tick,
-    /// The spawns that move without ever changing.
+    /// The spawns that move without their state changing, whose place in the grid is updated for each send.
     in_flight: Vec<EntityId>,
-    /// What came into the world since the last send.
-    arrivals: Vec<(EntityId, Option<[f32; 3]>)>,
-    /// Kept for their memory.
+    /// What came into the world since the last send, and where.
+    created: Vec<(EntityId, Option<[f32; 3]>)>,
+    /// Scratch space for the world's changes.
     changes: Vec<Change>,
+    /// Scratch space for the part of one state that an audience may know.
     projection: EntityState,
+    /// Scratch space for what one viewer sees, with weights.
     view: Vec<(EntityId, u8)>,
 }
 
@@ -46,14 +53,14 @@ impl Publisher {
     pub fn new(rules: &Rules) -> Self {
         Self {
             replicas: Replicas::new(rules),
-            doubted: BTreeSet::new(),
+            dirty: BTreeSet::new(),
             schema: Schema::new(rules),
             owner_references: References::default(),
             observer_references: References::default(),
             beginnings: Beginnings::default(),
             last_send: Tick::default(),
             in_flight: Vec::new(),
-            arrivals: Vec::new(),
+            created: Vec::new(),
             changes: Vec::new(),
             projection: EntityState::default(),
             view: Vec::new(),
@@ -67,10 +74,11 @@ impl Publisher {
 
     /// Keeps what clients must be told of the events of the tick that has just run.
     pub fn take_events(&mut self, game: &mut Game, logic: &dyn RoomLogic, events: &[Event]) {
-        let (world, now) = (&game.world, game.world.tick());
+        let world = &game.world;
+        let now = world.tick();
         self.beginnings.sweep(world);
         for event in events {
-            let short_lived = self.beginnings.hear(world, event);
+            let short_lived = self.beginnings.note(world, event);
             if let Some(burst) = record::for_observers(event) {
                 self.replicas.push_burst(now, burst);
             }
@@ -80,7 +88,7 @@ impl Publisher {
             if let Some(spawn) = record::ended_spawn(event) {
                 self.replicas.push_ended_spawn(now, spawn);
             }
-            if let Some(connection) = game.seats.connection(event.entity) {
+            if let Some(connection) = game.roster.connection(event.entity) {
                 let sight = Sight { world, logic, viewer: event.entity };
                 let beginning = short_lived.and_then(|it| it.for_owner(now, self.last_send));
                 for record in beginning.into_iter().chain(record::for_owner(world, event)) {
@@ -100,9 +108,9 @@ impl Publisher {
         stats: &mut RoomStats,
     ) {
         self.take_changes(game);
-        for (entity, seat) in game.seats.iter_mut() {
-            if let (Some(connection), Some(state)) = (&mut seat.connection, game.world.state(entity)) {
-                self.look(connection, state, &game.world, &game.relevance, logic);
+        for (entity, member) in game.roster.iter_mut() {
+            if let (Some(connection), Some(state)) = (&mut member.connection, game.world.state(entity)) {
+                self.refresh_view(connection, state, &game.world, &game.relevance, logic);
             }
         }
         self.review_references(game, logic);
@@ -110,12 +118,12 @@ impl Publisher {
         self.last_send = game.world.tick();
 
         let world = &game.world;
-        for (entity, seat) in game.seats.iter_mut() {
-            let (Some(connection), Some(state)) = (&mut seat.connection, world.state(entity)) else { continue };
+        for (entity, member) in game.roster.iter_mut() {
+            let (Some(connection), Some(state)) = (&mut member.connection, world.state(entity)) else { continue };
             let peer = connection.peer;
             let budget = Budget { datagram: outlet.datagram_size(peer), bytes: outlet.allowance(peer).min(budget) };
-            let timing = budget.allows_any().then(|| connection.take_timing(world.tick())).flatten();
-            let mut link = PeerLink {
+            let timing = if budget.allows_any() { connection.take_timing(world.tick()) } else { None };
+            let mut player_outlet = PlayerOutlet {
                 outlet,
                 peer,
                 sight: Sight { world, logic, viewer: entity },
@@ -126,14 +134,14 @@ impl Publisher {
                 schema: &self.schema,
                 projection: &mut self.projection,
             };
-            connection.viewer.send(&mut self.replicas, budget, timing, &mut link);
+            connection.viewer.send(&mut self.replicas, budget, timing, &mut player_outlet);
             stats.add_viewer(std::mem::take(&mut connection.viewer.stats));
         }
     }
 
     fn take_changes(&mut self, game: &mut Game) {
         self.replicas.begin(game.world.tick());
-        self.arrivals.clear();
+        self.created.clear();
         let mut changes = std::mem::take(&mut self.changes);
         game.world.drain_changes(&mut changes);
         for Change { id, kind } in changes.drain(..) {
@@ -149,31 +157,38 @@ impl Publisher {
             }
         }
         self.changes = changes;
-        while let Some(id) = self.doubted.pop_first() {
+        while let Some(id) = self.dirty.pop_first() {
             self.take_state(game, id);
         }
-        self.in_flight
-            .retain(|&id| game.world.flight(id).map(|(_, place)| game.relevance.put(id, Some(place))).is_some());
+        self.in_flight.retain(|&id| {
+            let Some((_, place)) = game.world.flight(id) else { return false };
+            game.relevance.put(id, Some(place));
+            true
+        });
     }
 
     /// Projects again each state that names an entity which it must hide, or hides one that it may name. Observers
     /// share one encoding, so it names only what every one of them may see.
     fn review_references(&mut self, game: &mut Game, logic: &dyn RoomLogic) {
         let world = &game.world;
-        let from_owner = |holder, id| game.seats.is_taken(holder) && Sight { world, logic, viewer: holder }.hides(id);
-        self.owner_references.review(from_owner, &mut self.doubted);
+        let from_owner = |holder, id| game.roster.contains(holder) && Sight { world, logic, viewer: holder }.hides(id);
+        self.owner_references.review(from_owner, &mut self.dirty);
 
         let mut from_observers = BTreeSet::new();
-        for (viewer, seat) in game.seats.iter().filter(|_| self.observer_references.len() > 0) {
-            let sight = Sight { world, logic, viewer };
-            for holder in seat.connection.iter().flat_map(|connection| connection.viewer.in_view()) {
-                let hidden = self.observer_references.of(holder).filter(|&id| sight.hides(id) && !sight.hides(holder));
-                from_observers.extend(hidden.map(|id| (holder, id)));
+        if self.observer_references.len() > 0 {
+            for (viewer, member) in game.roster.iter() {
+                let Some(connection) = &member.connection else { continue };
+                let sight = Sight { world, logic, viewer };
+                for holder in connection.viewer.in_view() {
+                    let hidden =
+                        self.observer_references.of(holder).filter(|&id| sight.hides(id) && !sight.hides(holder));
+                    from_observers.extend(hidden.map(|id| (holder, id)));
+                }
             }
         }
-        self.observer_references.review(|holder, id| from_observers.contains(&(holder, id)), &mut self.doubted);
+        self.observer_references.review(|holder, id| from_observers.contains(&(holder, id)), &mut self.dirty);
 
-        while let Some(id) = self.doubted.pop_first() {
+        while let Some(id) = self.dirty.pop_first() {
             self.take_state(game, id);
         }
     }
@@ -182,73 +197,84 @@ impl Publisher {
         let Some(avatar) = game.world.state(id).and_then(|state| state.avatar.as_ref()) else { return };
         // A motion toward an entity refers to it, and only a whole projection is masked.
         let follows = avatar.forced.is_some_and(|forced| matches!(forced.course, Course::After { .. }));
-        if follows && game.seats.is_taken(id) {
-            return self.take_state(game, id);
+        if follows && game.roster.contains(id) {
+            self.take_state(game, id);
+            return;
         }
         self.replicas.update_motion(id, avatar);
         game.relevance.put(id, Some(avatar.position.get()));
-        if let Some(connection) = game.seats.connection(id) {
+        if let Some(connection) = game.roster.connection(id) {
             connection.viewer.owner.update_avatar(Some(*avatar), game.world.tick());
         }
     }
 
     fn take_state(&mut self, game: &mut Game, id: EntityId) {
-        let (place, new) = if let Some(state) = game.world.state(id) {
-            if let Some(connection) = game.seats.connection(id) {
+        let place;
+        let is_new;
+        if let Some(state) = game.world.state(id) {
+            if let Some(connection) = game.roster.connection(id) {
                 self.project_for_owner(connection, state, &game.world);
             }
             state.project(game.world.rules(), Audience::Observer, &mut self.projection);
             self.observer_references.note(&mut self.projection);
-            (state.avatar.map(|avatar| avatar.position.get()), self.replicas.update(&self.projection))
-        } else if let Some((flight, place)) = game.world.flight(id) {
-            let new = self.replicas.launch(id, flight);
-            self.in_flight
-                .extend((new && (flight.follows_maker || flight.velocity != Default::default())).then_some(id));
-            (Some(place), new)
+            place = state.avatar.map(|avatar| avatar.position.get());
+            is_new = self.replicas.update(&self.projection);
+        } else if let Some((flight, position)) = game.world.flight(id) {
+            place = Some(position);
+            is_new = self.replicas.launch(id, flight);
+            if is_new && (flight.follows_maker || flight.velocity != Default::default()) {
+                self.in_flight.push(id);
+            }
         } else {
             return;
-        };
+        }
         game.relevance.put(id, place);
-        self.arrivals.extend(new.then_some((id, place)));
+        if is_new {
+            self.created.push((id, place));
+        }
     }
 
-    fn project_for_owner(&mut self, connection: &mut Connection, state: &EntityState, world: &World) {
+    fn project_for_owner(&mut self, connection: &mut PlayerConnection, state: &EntityState, world: &World) {
         state.project(world.rules(), Audience::Owner, &mut self.projection);
         self.owner_references.note(&mut self.projection);
         connection.viewer.owner.update(&self.projection, world.tick(), &self.schema);
     }
 
     /// Brings a viewer's view up to date.
-    fn look(
+    fn refresh_view(
         &mut self,
-        connection: &mut Connection,
+        connection: &mut PlayerConnection,
         own: &EntityState,
         world: &World,
         relevance: &Relevance,
         logic: &dyn RoomLogic,
     ) {
-        let (now, eye) = (world.tick(), own.avatar.map(|avatar| avatar.position.get()));
-        if connection.next_look.is_none() {
+        let now = world.tick();
+        let eye = own.avatar.map(|avatar| avatar.position.get());
+        if connection.next_refresh.is_none() {
             self.project_for_owner(connection, own, world);
         }
-        if connection.next_look.is_some_and(|next| now < next) {
-            for &(id, place) in &self.arrivals {
-                if let Some(weight) = relevance.entering(eye, id, place).filter(|_| logic.sees(world, own.id, id)) {
+        if connection.next_refresh.is_some_and(|next| now < next) {
+            for &(id, place) in &self.created {
+                if let Some(weight) = relevance.entering(eye, id, place)
+                    && logic.sees(world, own.id, id)
+                {
                     connection.viewer.watch(id, weight, &self.replicas);
                 }
             }
             return;
         }
-        // Each viewer has its own phase, so that the looks are spread over the ticks.
-        let every = self.schema.ticks(LOOK_EVERY).get();
-        connection.next_look = Some(now + Ticks::new(every - (now.get() + u64::from(own.id.get())) % every));
+        // Each viewer has its own phase, so that the refreshes are spread over the ticks.
+        let every = self.schema.ticks(REFRESH_EVERY).get();
+        connection.next_refresh = Some(now + Ticks::new(every - (now.get() + u64::from(own.id.get())) % every));
         relevance.look(eye, |id| connection.viewer.sees(id), &mut self.view);
         self.view.retain(|&(id, _)| id != own.id && logic.sees(world, own.id, id));
         connection.viewer.set_view(&self.view, &self.replicas);
     }
 }
 
-struct PeerLink<'a, O> {
+/// The transport and the world, as the encoder of one player's update sees them.
+struct PlayerOutlet<'a, O> {
     outlet: &'a mut O,
     peer: PeerId,
     sight: Sight<'a>,
@@ -260,7 +286,7 @@ struct PeerLink<'a, O> {
     projection: &'a mut EntityState,
 }
 
-impl<O: Outlet> ViewerOutlet for PeerLink<'_, O> {
+impl<O: Outlet> ViewerOutlet for PlayerOutlet<'_, O> {
     fn datagram(&mut self, bytes: &[u8]) {
         self.outlet.datagram(self.peer, bytes);
     }

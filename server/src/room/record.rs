@@ -12,7 +12,8 @@ pub(super) use self::brief::Beginnings;
 
 pub(super) fn for_observers(event: &Event) -> Option<Burst> {
     let EventKind::Cue { tag, phase: CuePhase::Burst, magnitude, place, .. } = event.kind else { return None };
-    let (magnitude, place) = (Num::new(magnitude), place.map(Point::new));
+    let magnitude = Num::new(magnitude);
+    let place = place.map(Point::new);
     Some(Burst { entity: event.entity, tag, source: event.cause.source, magnitude, place })
 }
 
@@ -39,7 +40,8 @@ pub(super) fn for_owner(world: &World, event: &Event) -> Option<Record> {
                 EffectChange::Removed(Removal::Expired) => return None,
                 EffectChange::Refused(_) | EffectChange::Removed(_) => change.clone(),
                 EffectChange::Executed(totals) if !handle.is_some_and(|handle| is_foreseen(world, handle)) => {
-                    let visible = totals.iter().filter(|total| rules[total.0].visible != Visibility::Server);
+                    let visible =
+                        totals.iter().filter(|&(attribute, _)| rules[attribute].visible != Visibility::Server);
                     EffectChange::Executed(visible.collect())
                 }
                 _ => return None,

@@ -11,9 +11,11 @@ use portent_sim::{EntityId, internal::IdMap};
 
 pub(super) use self::sight::Sight;
 
-/// How much further than the view distance something must go to leave the view.
+/// How much further than the view distance something must go to leave the view, so that what lingers at the edge is not
+/// sent whole again and again.
 const HYSTERESIS: f32 = 1.1;
-/// The weight of what is closest. At the edge of the view it is 1.
+/// The weight of what is closest; at the edge of the view it is 1. When an update cannot hold everything, what weighs
+/// more is sent more often.
 const NEAREST_WEIGHT: f32 = 4.0;
 /// Cells from a viewer to the end of its reach. With fewer, a look would test much that is out of view.
 const CELLS_IN_REACH: f32 = 4.0;
@@ -23,19 +25,27 @@ type Cell = [i32; 2];
 
 /// A grid, of which a look reads only the cells that its circle touches.
 pub(super) struct Relevance {
+    /// The view distance, in metres.
     distance: f32,
+    /// What is in each cell of the ground plane. An empty cell has no entry.
     cells: BTreeMap<Cell, Vec<(EntityId, Place)>>,
-    /// Each one's cell, and its index there.
+    /// The cell of each id, and its index there.
     filed: IdMap<(Cell, usize)>,
-    /// Those without a place, and those that the game has made relevant at any distance.
+    /// The entities without a place, which are relevant to everyone.
     placeless: BTreeSet<EntityId>,
+    /// The entities that the game has made relevant at any distance.
     always: BTreeSet<EntityId>,
 }
 
 impl Relevance {
     pub fn new(view_distance: f32) -> Self {
-        let (cells, filed, placeless, always) = Default::default();
-        Self { distance: view_distance.max(1.0), cells, filed, placeless, always }
+        Self {
+            distance: view_distance.max(1.0),
+            cells: BTreeMap::new(),
+            filed: IdMap::default(),
+            placeless: BTreeSet::new(),
+            always: BTreeSet::new(),
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -56,18 +66,16 @@ impl Relevance {
             return;
         };
         let cell = self.cell_of(place);
-        let kept = self.filed.get(id).filter(|filed| filed.0 == cell).map(|filed| filed.1);
-        if kept.is_none() {
-            self.unfile(id);
+        if let Some(&(old_cell, index)) = self.filed.get(id)
+            && old_cell == cell
+        {
+            self.cells.entry(cell).or_default()[index] = (id, place);
+            return;
         }
+        self.unfile(id);
         let members = self.cells.entry(cell).or_default();
-        match kept {
-            Some(index) => members[index].1 = place,
-            None => {
-                self.filed.insert(id, (cell, members.len()));
-                members.push((id, place));
-            }
-        }
+        self.filed.insert(id, (cell, members.len()));
+        members.push((id, place));
     }
 
     pub fn remove(&mut self, id: EntityId) {
@@ -99,13 +107,18 @@ impl Relevance {
             let weigh = |&(id, place): &(EntityId, Place)| Some((id, self.weight(eye, Some(place), || in_view(id))?));
             out.extend(members.iter().filter_map(weigh));
         };
-        match eye {
-            Some(eye) => self.rows_around(eye).flat_map(|row| self.cells.range(row)).for_each(|cell| scan(cell.1)),
-            None => self.cells.values().for_each(&mut scan),
+        if let Some(eye) = eye {
+            for (_, members) in self.rows_around(eye).flat_map(|row| self.cells.range(row)) {
+                scan(members);
+            }
+        } else {
+            for members in self.cells.values() {
+                scan(members);
+            }
         }
         out.extend(self.placeless.iter().chain(&self.always).map(|&id| (id, 1)));
         out.sort_unstable_by_key(|&(id, weight)| (id, std::cmp::Reverse(weight)));
-        out.dedup_by_key(|entry| entry.0);
+        out.dedup_by_key(|&mut (id, _)| id);
     }
 
     fn weight(&self, eye: Option<Place>, place: Option<Place>, in_view: impl FnOnce() -> bool) -> Option<u8> {
@@ -117,8 +130,9 @@ impl Relevance {
     }
 
     fn rows_around(&self, eye: Place) -> impl Iterator<Item = RangeInclusive<Cell>> {
+        let [x, z] = self.in_cells(eye);
         // A little more makes up for rounding.
-        let ([x, z], reach) = (self.in_cells(eye), CELLS_IN_REACH + 0.05);
+        let reach = CELLS_IN_REACH + 0.05;
         (floor(x - reach)..=floor(x + reach)).map(move |row| {
             let nearest = x.clamp(row as f32, row as f32 + 1.0);
             let half = (reach * reach - (nearest - x).powi(2)).max(0.0).sqrt();
@@ -139,8 +153,8 @@ impl Relevance {
         let Some(&(cell, index)) = self.filed.get(id) else { return };
         let Some(members) = self.cells.get_mut(&cell) else { return };
         members.swap_remove(index);
-        if let Some(moved) = members.get(index) {
-            self.filed.insert(moved.0, (cell, index));
+        if let Some(&(moved, _)) = members.get(index) {
+            self.filed.insert(moved, (cell, index));
         } else if members.is_empty() {
             self.cells.remove(&cell);
         }
@@ -158,7 +172,7 @@ mod tests {
     fn seen(relevance: &Relevance, in_view: bool) -> Vec<u32> {
         let mut out = Vec::new();
         relevance.look(Some([0.0; 3]), |_| in_view, &mut out);
-        out.iter().map(|entry| entry.0.get()).collect()
+        out.iter().map(|(id, _)| id.get()).collect()
     }
 
     #[test]

@@ -41,18 +41,18 @@ pub struct RoomStats {
     pub diverged: u64,
     /// Times that the simulation cut something in the rules short.
     pub faults: u64,
-    faults_by_kind: Counts,
-    rejected: Counts,
+    faults_by_kind: CountsByCode,
+    rejected: CountsByCode,
 }
 
 /// How often each code came up. There are few, so a list does.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-struct Counts(Vec<(&'static str, u64)>);
+struct CountsByCode(Vec<(&'static str, u64)>);
 
-impl Counts {
+impl CountsByCode {
     fn add(&mut self, code: &'static str) {
-        match self.0.iter_mut().find(|entry| entry.0 == code) {
-            Some(entry) => entry.1 += 1,
+        match self.0.iter_mut().find(|(known, _)| *known == code) {
+            Some((_, count)) => *count += 1,
             None => self.0.push((code, 1)),
         }
     }

@@ -1,34 +1,33 @@
-//! When a room ticks, and what it does in a tick.
+//! A room's tick, in three steps:
+//!
+//! 1. [`input`] gathers all that the players contribute, as one plain value. It cannot change the world.
+//! 2. [`apply`] runs that value on the world and the logic, and gives verdicts and events. It reads no connection.
+//! 3. [`Room::deliver`] queues those for the players, and counts them.
+
+mod apply;
+mod input;
+#[cfg(test)]
+mod tests;
 
 use std::time::Duration;
 
-use portent_protocol::{
-    Reason,
-    internal::{KeyVerdict, limits},
-};
-use portent_sim::{
-    AbilityId, Command, EntityId, Event, EventKind, Key, Refusal, Tick, TickRate, Ticks, World,
-    internal::{Turn, WorldInternal},
-};
+use portent_protocol::{Reason, internal::KeyVerdict};
+use portent_sim::{AbilityId, EntityId, Event, EventKind, Key, Refusal, Tick, World, internal::WorldInternal};
 
-use super::{
-    Outlet, Room, RoomLogic, RoomStats,
-    connection::{Arrival, Connection},
-    inbox::DueKey,
-    relevance::Sight,
+use self::apply::KeyOutcome;
+pub(super) use self::{
+    apply::TickOutcome,
+    input::{GameMessage, TickInput},
 };
+use super::{Outlet, Room, clock::BATCH_MAX};
 
-/// The most ticks in a row that make up for a stall.
+/// The most ticks in a row that make up for a stall. More would keep the thread from its other rooms.
 const CATCH_UP: u32 = 4;
-/// The most ticks that run together because only the last of them sends.
-pub(crate) const BATCH_MAX: u32 = 3;
-/// How often in one tick the logic hears the events that its own answers caused. Further ones wait for the next.
-const EVENT_ROUNDS: usize = 8;
 
-/// Looks into a tick, for tests.
+/// Looks into a tick, for tests and the inspector.
 #[allow(unused_variables)]
 pub trait Probe {
-    /// Step 3, after the logic.
+    /// The timers and the room's logic have run, and the players' commands have not.
     fn during(&mut self, world: &mut World) {}
 
     /// A key got its verdict.
@@ -51,14 +50,17 @@ pub trait RoomInternal {
 
 impl RoomInternal for Room {
     fn advance_with(&mut self, now: Duration, outlet: &mut impl Outlet, probe: &mut impl Probe) -> u32 {
-        let (mut ran, mut sends) = (0, false);
+        let mut ran = 0;
+        let mut sends = false;
         let batch = self.batch();
         let most = if now < self.next_tick() { 0 } else { batch - 1 + CATCH_UP };
-        while ran < most && self.metronome.due(1) <= now {
-            self.metronome.ticks += 1;
+        while ran < most && self.clock.due(1) <= now {
+            self.clock.count_tick();
             if !self.game.finished {
                 self.run_tick(probe);
-                sends |= self.send_rate.includes(self.game.world.tick());
+                if self.send_rate.includes(self.game.world.tick()) {
+                    sends = true;
+                }
             }
             ran += 1;
             // To catch up now would keep the thread from other rooms for several such ticks on end.
@@ -67,10 +69,10 @@ impl RoomInternal for Room {
             }
         }
         if ran > 0 {
-            self.stats.slipped_ticks += self.metronome.slip(now);
+            self.stats.slipped_ticks += self.clock.slip(now);
         }
         // A welcome must not follow the first state that depends on it.
-        self.game.seats.outbox.flush(&self.rules, outlet);
+        self.game.roster.control.flush(&self.rules, outlet);
         if sends {
             let budget = (self.config.bytes_per_second / self.send_rate.get() as usize).max(1);
             self.publisher.send(&mut self.game, &*self.logic, budget, outlet, &mut self.stats);
@@ -82,7 +84,7 @@ impl RoomInternal for Room {
     }
 
     fn footprint(&self) -> usize {
-        let connections = self.game.seats.iter().filter_map(|(_, seat)| seat.connection.as_ref());
+        let connections = self.game.roster.iter().filter_map(|(_, member)| member.connection.as_ref());
         let queued: usize = connections.map(|connection| connection.viewer.footprint() + connection.inbox.len()).sum();
         queued + self.messages.len() + self.publisher.footprint() + self.game.relevance.len()
     }
@@ -97,38 +99,39 @@ impl Room {
     }
 
     fn run_tick(&mut self, probe: &mut impl Probe) {
+        let tick = self.game.world.tick().next();
         self.stats.ticks += 1;
-        self.game.world.begin_tick();
+        self.disconnect_silent_players(tick);
 
-        for (from, bytes) in self.messages.drain(..) {
-            if self.game.seats.is_taken(from) {
-                self.logic.message(&mut self.game.context(), from, &bytes);
-            }
-        }
-        self.dismiss_leavers();
-        self.logic.tick(&mut self.game.context());
-        probe.during(&mut self.game.world);
+        let grace = self.rules.rules().tick_rate().ticks(self.config.grace);
+        self.input.gather(tick, grace, &mut self.game.roster, &mut self.messages, &mut self.turns, &mut self.stats);
+        apply::run(&self.input, &mut self.game, &mut *self.logic, probe, &mut self.outcome);
+        self.deliver(probe);
 
-        let now = self.game.world.tick();
-        let mut turns = Vec::with_capacity(self.game.seats.len());
-        for (entity, seat) in self.game.seats.iter_mut() {
-            if std::mem::take(&mut seat.release) {
-                self.game.world.release_all(entity);
-            }
-            turns.push(Turn::of_player(entity, now));
-        }
-        turns.sort_unstable();
-        for entity in turns.into_iter().map(Turn::entity) {
-            if let Some(connection) = self.game.seats.connection(entity) {
-                play(&mut self.game.world, &*self.logic, entity, connection, &mut self.stats, probe);
-            }
-        }
-        self.game.world.end_tick();
-
-        self.hear_events();
-        self.fault_log.end_tick(&self.game.world);
         self.check_budget();
-        probe.after(&self.game.world, &self.events);
+        probe.after(&self.game.world, &self.outcome.events);
+    }
+
+    /// Queues the verdicts and events of the tick that has just run for the players, and counts them.
+    fn deliver(&mut self, probe: &mut impl Probe) {
+        let TickOutcome { verdicts, events } = &self.outcome;
+        let now = self.game.world.tick();
+        for &KeyOutcome { entity, key, ability, result, late } in verdicts {
+            // The logic may have kicked the player on hearing what their key did.
+            if let Some(connection) = self.game.roster.connection(entity) {
+                connection.viewer.owner.push_verdict(KeyVerdict { ability, refusal: result.err(), late }, now);
+            }
+            self.stats.count_key(result, late);
+            probe.key_ran(entity, key, ability, result);
+        }
+        for event in events {
+            if let EventKind::Fault(fault) = event.kind {
+                self.stats.count_fault(fault);
+                self.fault_log.note(&self.game.world, event, fault);
+            }
+        }
+        self.publisher.take_events(&mut self.game, &*self.logic, events);
+        self.fault_log.end_tick(&self.game.world);
     }
 
     fn is_over_budget(&self) -> bool {
@@ -146,119 +149,30 @@ impl Room {
         }
     }
 
-    /// Ends the connections that are silent, and frees the seats of those who will not be back.
-    pub(super) fn dismiss_leavers(&mut self) {
-        let (now, rate) = (self.game.world.tick(), self.game.world.rules().tick_rate());
-        let (grace, idle) = (rate.ticks(self.config.grace), rate.ticks(self.config.idle_timeout));
-        let (mut silent, mut leavers) = (Vec::new(), Vec::new());
-        for (entity, seat) in self.game.seats.iter() {
-            match &seat.connection {
-                _ if seat.dismissed || self.game.world.state(entity).is_none() => leavers.push(entity),
-                None if now.saturating_since(seat.absent_since) > grace => leavers.push(entity),
-                Some(connection) if now.saturating_since(connection.heard) > idle => silent.push(entity),
-                _ => {}
+    /// Between two ticks, removes those who will not be back, so that a newcomer can have their place.
+    pub(super) fn settle_roster(&mut self) {
+        let now = self.game.world.tick();
+        let grace = self.rules.rules().tick_rate().ticks(self.config.grace);
+        self.disconnect_silent_players(now);
+        let leavers: Vec<_> = input::leavers(&self.game.roster, now, grace).collect();
+        apply::remove_leavers(&leavers, &mut self.game, &mut *self.logic);
+    }
+
+    /// Ends each connection that has sent nothing for the idle timeout. Its player's grace period begins.
+    fn disconnect_silent_players(&mut self, now: Tick) {
+        let idle_timeout = self.rules.rules().tick_rate().ticks(self.config.idle_timeout);
+        let mut silent = Vec::new();
+        for (entity, member) in self.game.roster.iter() {
+            // One whose entity is gone is about to be removed, and is told so.
+            if let Some(connection) = &member.connection
+                && now.saturating_since(connection.last_received) > idle_timeout
+                && self.game.world.state(entity).is_some()
+            {
+                silent.push(entity);
             }
         }
         for entity in silent {
-            self.game.seats.hang_up(entity, Some(Reason::Timeout), now);
+            self.game.roster.disconnect(entity, Some(Reason::Timeout), now);
         }
-        for entity in leavers {
-            self.game.seats.hang_up(entity, Some(Reason::Kicked), now);
-            if let Some(player) = self.game.seats.vacate(entity) {
-                self.logic.leave(&mut self.game.context(), &player, entity);
-            }
-        }
-    }
-
-    fn hear_events(&mut self) {
-        self.events.clear();
-        for _ in 0..EVENT_ROUNDS {
-            let heard = self.events.len();
-            self.events.extend(self.game.world.drain_events());
-            if self.events.len() == heard {
-                break;
-            }
-            self.events[heard..].iter().for_each(|event| self.logic.event(&mut self.game.context(), event));
-        }
-        for event in &self.events {
-            if let EventKind::Fault(fault) = event.kind {
-                self.stats.count_fault(fault);
-                self.fault_log.note(&self.game.world, event, fault);
-            }
-        }
-        self.publisher.take_events(&mut self.game, &*self.logic, &self.events);
-    }
-}
-
-/// Step 4 for one player.
-fn play(
-    world: &mut World,
-    logic: &dyn RoomLogic,
-    entity: EntityId,
-    connection: &mut Connection,
-    stats: &mut RoomStats,
-    probe: &mut impl Probe,
-) {
-    let now = world.tick();
-    if let Some((sample, on_time)) = connection.inbox.sample(now) {
-        world.set_steering(entity, sample.steering);
-        world.set_view_lag(entity, f32::from(sample.view_lag) / limits::SUBTICKS as f32);
-        stats.samples += 1;
-        if !on_time {
-            stats.late_samples += 1;
-            connection.viewer.owner.count_late_sample(now);
-        }
-    }
-    let mut spent = 0;
-    while let Some(DueKey { key, command, late, refusal }) = connection.inbox.key(now, &mut spent) {
-        let (ability, result) = match (refusal, command) {
-            (None, _) => {
-                let command = Sight { world, logic, viewer: entity }.screen_command(command);
-                let verdict = world.command(entity, key, command);
-                (verdict.ability, verdict.result)
-            }
-            (Some(refusal), Command::Activate(ability) | Command::ActivateAt(ability, _)) => {
-                (Some(ability), Err(refusal))
-            }
-            (Some(refusal), _) => (None, Err(refusal)),
-        };
-        connection.viewer.owner.push_verdict(KeyVerdict { ability, refusal: result.err(), late }, now);
-        stats.count_key(result, late);
-        probe.key_ran(entity, key, ability, result);
-    }
-    if connection.inbox.is_silence(now.saturating_since(connection.heard)) {
-        world.release_all(entity);
-    }
-}
-
-/// Each tick is due at a time counted from one origin, so that rounding never adds up.
-pub(super) struct Metronome {
-    rate: TickRate,
-    origin: Duration,
-    ticks: u64,
-}
-
-impl Metronome {
-    pub fn new(rate: TickRate, origin: Duration) -> Self {
-        Self { rate, origin, ticks: 0 }
-    }
-
-    /// The time of the tick that is this many `ahead` of the last.
-    pub fn due(&self, ahead: u32) -> Duration {
-        self.origin + self.rate.duration(Ticks::new(self.ticks + u64::from(ahead)))
-    }
-
-    pub fn arrival(&self, after: Tick, batch: u32, now: Duration) -> Arrival {
-        // Past the end of the batch it is the room that is late, which must not look like a slower link.
-        let seconds = self.due(1).as_secs_f64() - now.min(self.due(batch)).as_secs_f64();
-        Arrival { after, early: (seconds * f64::from(self.rate.get() * limits::SUBTICKS)).round() as i64 }
-    }
-
-    /// Gives up the ticks that are still due, and returns how many. It keeps its phase.
-    fn slip(&mut self, now: Duration) -> u64 {
-        let Some(behind) = now.checked_sub(self.due(1)) else { return 0 };
-        let slipped = self.rate.ticks(behind + Duration::from_nanos(1)).get();
-        self.ticks += slipped;
-        slipped
     }
 }

@@ -10,27 +10,31 @@ use portent_sim::{
 };
 use smallvec::SmallVec;
 
-/// Those of one audience's projections, by their holder. One that refers to no other entity has no entry.
+/// The references in one audience's projections.
 #[derive(Default)]
-pub(super) struct References(IdMap<SmallVec<[Reference; 4]>>);
+pub(super) struct References {
+    /// By the entity whose state holds them, each list in order of id. A state that names no other entity has no entry.
+    by_holder: IdMap<SmallVec<[Reference; 4]>>,
+}
 
-/// Those of one state are in order of id.
+/// An entity that a state names.
 #[derive(Clone, Copy)]
 struct Reference {
     id: EntityId,
+    /// The audience must not learn its id.
     hidden: bool,
 }
 
 impl References {
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.by_holder.len()
     }
 
     /// Notes what a fresh projection refers to, and masks it. An entity that it did not refer to before counts as
     /// visible until the next [`Self::review`], which must come before the projection is sent.
     pub fn note(&mut self, projection: &mut EntityState) {
         let holder = projection.id;
-        let known = self.0.get(holder).map_or(&[][..], SmallVec::as_slice);
+        let known = self.by_holder.get(holder).map_or(&[][..], SmallVec::as_slice);
         let mut found = SmallVec::<[Reference; 4]>::new();
         projection.for_each_reference(|&mut id| {
             if id != holder
@@ -40,16 +44,16 @@ impl References {
             }
         });
         if found.is_empty() {
-            self.0.remove(holder);
+            self.by_holder.remove(holder);
         } else {
-            self.0.insert(holder, found);
+            self.by_holder.insert(holder, found);
             self.mask(projection);
         }
     }
 
     /// Puts [`HIDDEN`] in place of each id that the audience must not get.
     pub fn mask(&self, projection: &mut EntityState) {
-        let Some(references) = self.0.get(projection.id) else { return };
+        let Some(references) = self.by_holder.get(projection.id) else { return };
         projection.for_each_reference(|id| {
             if is_hidden(references, *id) {
                 *id = HIDDEN;
@@ -59,13 +63,13 @@ impl References {
 
     /// The entities that the state of `holder` refers to.
     pub fn of(&self, holder: EntityId) -> impl Iterator<Item = EntityId> {
-        self.0.get(holder).into_iter().flatten().map(|reference| reference.id)
+        self.by_holder.get(holder).into_iter().flatten().map(|reference| reference.id)
     }
 
     /// Asks whether the state of each holder must hide each id. The holders for which an answer has changed are added
     /// to `outdated`.
     pub fn review(&mut self, hides: impl Fn(EntityId, EntityId) -> bool, outdated: &mut BTreeSet<EntityId>) {
-        for (holder, references) in self.0.iter_mut() {
+        for (holder, references) in self.by_holder.iter_mut() {
             for reference in references {
                 if reference.hidden != hides(holder, reference.id) {
                     reference.hidden = !reference.hidden;
@@ -76,7 +80,7 @@ impl References {
     }
 
     pub fn remove(&mut self, holder: EntityId) {
-        self.0.remove(holder);
+        self.by_holder.remove(holder);
     }
 }
 

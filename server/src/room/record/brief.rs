@@ -11,8 +11,9 @@ use portent_sim::{
 /// What has begun lately and has not ended.
 #[derive(Default)]
 pub(in crate::room) struct Beginnings {
-    /// Nothing depends on its order.
+    /// The record of each beginning. It is never iterated for output, so the order of a hash map does no harm.
     begun: HashMap<(EntityId, Lasting), Record>,
+    /// When old beginnings are next forgotten.
     next_sweep: Tick,
 }
 
@@ -28,8 +29,8 @@ impl Beginnings {
         self.begun.len()
     }
 
-    /// Forgets what is too old to count as short. That is what a burst is resent for: a loss that outlasts it is an
-    /// outage, after which old news is of no use.
+    /// Forgets what began too long ago to count as short-lived. The bound is the time for which a one-off cue is
+    /// resent: a loss that lasts longer is an outage, after which old news is of no use.
     pub fn sweep(&mut self, world: &World) {
         if world.tick() >= self.next_sweep {
             let short = world.rules().tick_rate().ticks(limits::BURST_LIFE);
@@ -38,10 +39,11 @@ impl Beginnings {
         }
     }
 
-    /// Hears an event at the end of its tick. What begins and ends within one tick was never in any state, and is
+    /// Takes in an event at the end of its tick. What begins and ends within one tick was never in any state, and is
     /// told to nobody.
-    pub fn hear(&mut self, world: &World, event: &Event) -> Option<ShortLived> {
-        let (entity, now) = (event.entity, world.tick());
+    pub fn note(&mut self, world: &World, event: &Event) -> Option<ShortLived> {
+        let entity = event.entity;
+        let now = world.tick();
         if let Some(what) = Lasting::begun_by(event.cause, &event.kind).filter(|&what| is_new(world, entity, what)) {
             self.begun.insert((entity, what), Record { tick: now, cause: event.cause, kind: event.kind.clone() });
         }

@@ -41,8 +41,10 @@ impl Sight<'_> {
             record.cause.source = None;
             record.cause.key = None;
         }
-        if let EventKind::Landed { hit, .. } = &mut record.kind {
-            hit.take_if(|hit| self.hides(*hit));
+        if let EventKind::Landed { hit, .. } = &mut record.kind
+            && hit.is_some_and(|hit| self.hides(hit))
+        {
+            *hit = None;
         }
         record
     }

@@ -1,0 +1,187 @@
+//! Who is in a room, with or without a connection.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    fmt,
+};
+
+use portent_protocol::{Reason, internal::ServerMessage};
+use portent_sim::{EntityId, Key, Tick, internal::IdMap};
+
+use super::{PeerId, connection::PlayerConnection, outlet::ControlQueue};
+
+/// Bounds the memory of a room whose owner never asks who has left.
+const DEPARTED_MAX: usize = 4096;
+
+/// Who a connection belongs to.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Player {
+    id: String,
+    pub(super) resume: Option<[u8; 16]>,
+}
+
+impl Player {
+    /// The player with this id. Whoever joins a room with it gets that player's entity.
+    pub fn new(id: impl Into<String>) -> Self {
+        Self { id: id.into(), resume: None }
+    }
+
+    /// A secret for the welcome. The client shows it in the hello of its next connection.
+    #[must_use]
+    pub fn with_resume(self, secret: [u8; 16]) -> Self {
+        Self { resume: Some(secret), ..self }
+    }
+
+    /// Their id.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+}
+
+/// Leaves out the secret.
+impl fmt::Debug for Player {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Player").field(&self.id).finish()
+    }
+}
+
+/// The players of a room.
+#[derive(Default)]
+pub(super) struct Roster {
+    /// By their entity, in order of id.
+    members: IdMap<Member>,
+    /// The entities of those who have a connection.
+    by_peer: BTreeMap<PeerId, EntityId>,
+    /// The entity of each, by the player's id.
+    by_id: BTreeMap<String, EntityId>,
+    /// The control messages and closes that wait to go to the transport.
+    pub control: ControlQueue,
+    /// Those who have left for good, oldest first, until the room's owner asks for them.
+    pub departed: VecDeque<Player>,
+}
+
+/// A player who has an entity in the room.
+pub(super) struct Member {
+    player: Player,
+    /// None during their grace period.
+    pub connection: Option<Box<PlayerConnection>>,
+    /// When their last connection ended.
+    pub absent_since: Tick,
+    /// They have said goodbye or were kicked, and are removed without a grace period.
+    pub dismissed: bool,
+    /// A connection of theirs has ended, and the inputs that it held down have not been released yet.
+    pub needs_release: bool,
+    /// The first key that no earlier connection has sent.
+    next_key: Key,
+}
+
+impl Roster {
+    pub fn len(&self) -> usize {
+        self.members.len()
+    }
+
+    pub fn connected(&self) -> usize {
+        self.by_peer.len()
+    }
+
+    pub fn contains(&self, entity: EntityId) -> bool {
+        self.members.get(entity).is_some()
+    }
+
+    pub fn entity_of(&self, id: &str) -> Option<EntityId> {
+        self.by_id.get(id).copied()
+    }
+
+    pub fn entity_of_peer(&self, peer: PeerId) -> Option<EntityId> {
+        self.by_peer.get(&peer).copied()
+    }
+
+    pub fn next_key(&self, entity: EntityId) -> Key {
+        self.members.get(entity).map_or(Key::new(1), |member| member.next_key)
+    }
+
+    pub fn players(&self) -> impl Iterator<Item = (&Player, EntityId)> {
+        self.members.iter().map(|(entity, member)| (&member.player, entity))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (EntityId, &Member)> {
+        self.members.iter()
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (EntityId, &mut Member)> {
+        self.members.iter_mut()
+    }
+
+    pub fn connection(&mut self, entity: EntityId) -> Option<&mut PlayerConnection> {
+        self.members.get_mut(entity)?.connection.as_deref_mut()
+    }
+
+    pub fn connection_of_peer(&mut self, peer: PeerId) -> Option<(EntityId, &mut PlayerConnection)> {
+        let entity = self.entity_of_peer(peer)?;
+        Some((entity, self.connection(entity)?))
+    }
+
+    pub fn connect(&mut self, player: Player, entity: EntityId, connection: PlayerConnection) {
+        self.by_peer.insert(connection.peer, entity);
+        self.by_id.insert(player.id.clone(), entity);
+        let needs_release = self.members.get(entity).is_some_and(|member| member.needs_release);
+        let member = Member {
+            player,
+            next_key: connection.inbox.next_key(),
+            connection: Some(Box::new(connection)),
+            absent_since: Tick::default(),
+            dismissed: false,
+            needs_release,
+        };
+        self.members.insert(entity, member);
+    }
+
+    /// Ends the player's connection, if they have one, and drops the keys that it had not run. The client is told the
+    /// `reason`; there is none when the transport has lost the connection already.
+    pub fn disconnect(&mut self, entity: EntityId, reason: Option<Reason>, now: Tick) {
+        let Some(member) = self.members.get_mut(entity) else { return };
+        let Some(connection) = member.connection.take() else { return };
+        member.absent_since = now;
+        member.needs_release = true;
+        member.next_key = connection.inbox.next_key();
+        self.by_peer.remove(&connection.peer);
+        match reason {
+            Some(reason) => self.control.close(connection.peer, reason),
+            None => self.control.forget(connection.peer),
+        }
+    }
+
+    /// Ends the player's connection, and marks them for removal without a grace period.
+    pub fn dismiss(&mut self, entity: EntityId, reason: Reason, now: Tick) {
+        self.disconnect(entity, Some(reason), now);
+        if let Some(member) = self.members.get_mut(entity) {
+            member.dismissed = true;
+        }
+    }
+
+    pub fn is_dismissed(&self, entity: EntityId) -> bool {
+        self.members.get(entity).is_some_and(|member| member.dismissed)
+    }
+
+    /// Takes a player off the roster. If they still have a connection, it ends with `reason`.
+    pub fn remove(&mut self, entity: EntityId, reason: Reason, now: Tick) -> Option<Player> {
+        self.disconnect(entity, Some(reason), now);
+        let player = self.members.remove(entity)?.player;
+        self.by_id.remove(&player.id);
+        if self.departed.len() >= DEPARTED_MAX {
+            self.departed.pop_front();
+        }
+        self.departed.push_back(player.clone());
+        Some(player)
+    }
+
+    pub fn broadcast(&mut self, message: ServerMessage<'_>) {
+        self.control.send(self.by_peer.keys().copied(), message);
+    }
+
+    pub fn close(&mut self, reason: Reason) {
+        for entity in self.members.iter().map(|(entity, _)| entity).collect::<Vec<_>>() {
+            self.remove(entity, reason, Tick::default());
+        }
+    }
+}
