@@ -1,20 +1,19 @@
 //! Setting a server up.
 
 use std::{
-    fmt, io,
+    fmt,
     net::{Ipv4Addr, SocketAddr},
-    ops::RangeInclusive,
     sync::{Arc, Mutex},
     thread,
     time::{Duration, Instant},
 };
 
-use portent_protocol::SharedRules;
-use portent_sim::{Extensions, Level, Rules, SetupError};
+use portent_sim::{Extensions, Level, Rules};
 
 use crate::{
-    Certificate, CertificateError, DefaultLogic, Limits, NewRoom, RoomConfig, RoomLogic, Server, TokenVerifier,
-    quic::{LogicFactory, RoomFactory, Setup, Worker},
+    Certificate, DefaultLogic, Limits, NewRoom, RoomConfig, RoomLogic, ServeError, Server, TokenVerifier,
+    error::check_range,
+    quic::{LogicFactory, RoomFactory, Setup, Worker, share_rules},
 };
 
 const HOUR: Duration = Duration::from_secs(60 * 60);
@@ -41,47 +40,6 @@ pub struct ServerBuilder {
     drain_timeout: Duration,
     #[cfg(feature = "agones")]
     agones: Option<crate::AgonesConfig>,
-}
-
-/// Why a server did not start, or did not stop as it should.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum ServeError {
-    /// An address is in use, or not of this machine.
-    #[error("cannot listen on {address} for {purpose}: {cause}")]
-    #[non_exhaustive]
-    Bind {
-        /// The address.
-        address: SocketAddr,
-        /// What it is for.
-        purpose: &'static str,
-        /// What the system said.
-        cause: io::Error,
-    },
-    /// The server would be open to the network, with no token key and without leave to admit everyone.
-    #[error("anyone could join on {0}: set a token key, or allow anonymous players")]
-    Unprotected(SocketAddr),
-    /// A setting is out of its range.
-    #[error("{0}")]
-    Setting(String),
-    /// The rules need an extension that the server lacks.
-    #[error(transparent)]
-    Rules(#[from] SetupError),
-    /// The server could not make its own certificate.
-    #[error(transparent)]
-    Certificate(#[from] CertificateError),
-    /// The system has no source of secrets.
-    #[error("the system gives no random numbers")]
-    NoRandomness,
-    /// The system refused a thread, a timer or a signal handler.
-    #[error("the system refused a resource: {0}")]
-    System(io::Error),
-    /// A worker failed outside any room. The others were stopped.
-    #[error("a worker failed")]
-    WorkerFailed,
-    /// A worker did not come back from a room's code when the server stopped. Its thread runs until the process ends.
-    #[error("a worker is stuck, and its players were not told of the shutdown")]
-    WorkerStuck,
 }
 
 impl ServerBuilder {
@@ -185,11 +143,13 @@ impl ServerBuilder {
     /// Starts the server on threads of its own. It needs no runtime, prints nothing and handles no signal.
     pub fn bind(self) -> Result<Server, ServeError> {
         #[cfg(feature = "admin")]
-        let (admin, token) =
-            (self.admin, self.inspector_token.as_deref().map(crate::inspector::Token::new).transpose()?);
+        let admin = self.admin;
+        #[cfg(feature = "admin")]
+        let token = self.inspector_token.as_deref().map(crate::admin::Token::new).transpose()?;
         #[cfg(feature = "agones")]
         let agones = self.agones.clone();
-        let (listen, drain_timeout) = (self.listen, self.drain_timeout);
+        let listen = self.listen;
+        let drain_timeout = self.drain_timeout;
         let server = Server::start(self.into_workers(Instant::now())?, listen, drain_timeout)?;
         #[cfg(feature = "admin")]
         let server = server.with_admin(admin, token)?;
@@ -247,7 +207,7 @@ impl ServerBuilder {
         if anonymous && !self.allow_anonymous && !self.listen.ip().to_canonical().is_loopback() {
             return Err(ServeError::Unprotected(self.listen));
         }
-        let rules = share(&self.rules, &self.room, &self.limits)?;
+        let rules = share_rules(&self.rules, &self.room, &self.limits)?;
         let config = RoomConfig { idle_timeout: self.limits.idle_timeout, ..self.room };
         let rooms = RoomFactory {
             rules: Mutex::new(rules.clone()),
@@ -272,22 +232,22 @@ impl ServerBuilder {
 
     fn check_ranges(&self) -> Result<(), ServeError> {
         let Limits { max_players, max_handshakes, max_per_address, max_load, .. } = self.limits;
-        check("the number of workers", self.workers, 1..=1_024)?;
-        check("the room size", self.room.max_players, 1..=1_000_000)?;
-        check("the view distance", self.room.view_distance, 1.0..=f32::INFINITY)?;
-        check("the work per tick", self.room.work_per_tick, 1_000..=u64::MAX)?;
-        check("the grace period", self.room.grace, Duration::ZERO..=24 * HOUR)?;
-        check("the drain timeout", self.drain_timeout, Duration::ZERO..=24 * HOUR)?;
-        check("the hello timeout", self.limits.hello_timeout, Duration::from_millis(100)..=HOUR)?;
-        check("the idle timeout", self.limits.idle_timeout, Duration::from_secs(2)..=HOUR)?;
+        check_range("the number of workers", self.workers, 1..=1_024)?;
+        check_range("the room size", self.room.max_players, 1..=1_000_000)?;
+        check_range("the view distance", self.room.view_distance, 1.0..=f32::INFINITY)?;
+        check_range("the work per tick", self.room.work_per_tick, 1_000..=u64::MAX)?;
+        check_range("the grace period", self.room.grace, Duration::ZERO..=24 * HOUR)?;
+        check_range("the drain timeout", self.drain_timeout, Duration::ZERO..=24 * HOUR)?;
+        check_range("the hello timeout", self.limits.hello_timeout, Duration::from_millis(100)..=HOUR)?;
+        check_range("the idle timeout", self.limits.idle_timeout, Duration::from_secs(2)..=HOUR)?;
         #[cfg(feature = "agones")]
         if let Some(agones) = &self.agones {
-            check("the join timeout", agones.join_timeout, Duration::from_millis(100)..=24 * HOUR)?;
+            check_range("the join timeout", agones.join_timeout, Duration::from_millis(100)..=24 * HOUR)?;
         }
-        check("the limit on players", max_players, 1..=1_000_000)?;
-        check("the limit on handshakes", max_handshakes, 1..=1_000_000)?;
-        check("the limit on connections from an address", max_per_address, 1..=usize::MAX)?;
-        check("the limit on load", max_load, 0.01..=1.0)
+        check_range("the limit on players", max_players, 1..=1_000_000)?;
+        check_range("the limit on handshakes", max_handshakes, 1..=1_000_000)?;
+        check_range("the limit on connections from an address", max_per_address, 1..=usize::MAX)?;
+        check_range("the limit on load", max_load, 0.01..=1.0)
     }
 }
 
@@ -298,21 +258,4 @@ impl fmt::Debug for ServerBuilder {
             .field("listen", &self.listen)
             .finish_non_exhaustive()
     }
-}
-
-/// Checks the settings that depend on the rules, and encodes the rules for clients.
-pub(crate) fn share(rules: &Rules, room: &RoomConfig, limits: &Limits) -> Result<SharedRules, ServeError> {
-    let tick_rate = rules.tick_rate().get();
-    check("the send rate, at this game's tick rate,", room.send_rate.unwrap_or(tick_rate), 5..=tick_rate)?;
-    check("the limit on packets a second", limits.max_packet_rate, 2 * tick_rate..=1_000_000)?;
-    SharedRules::new(rules)
-        .map_err(|error| ServeError::Setting(format!("the rules cannot be sent to clients: {error}")))
-}
-
-fn check<T: PartialOrd + fmt::Debug>(what: &str, value: T, range: RangeInclusive<T>) -> Result<(), ServeError> {
-    if range.contains(&value) {
-        return Ok(());
-    }
-    let (least, most) = range.into_inner();
-    Err(ServeError::Setting(format!("{what} must be from {least:?} to {most:?}, not {value:?}")))
 }

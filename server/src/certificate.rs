@@ -121,7 +121,8 @@ mod tests {
 
     #[test]
     fn the_fingerprint_is_the_hash_of_the_first_certificate() {
-        let ((own, key, der), (issuer, ..)) = (pair(), pair());
+        let (own, key, der) = pair();
+        let (issuer, ..) = pair();
         let certificate = Certificate::from_pem((own + &issuer).as_bytes(), key.as_bytes()).unwrap();
         assert_eq!(certificate.fingerprint().as_bytes(), ring::digest::digest(&ring::digest::SHA256, &der).as_ref());
         assert_eq!(Fingerprint([0x0a; 32]).to_string(), "0a".repeat(32));
@@ -129,7 +130,8 @@ mod tests {
 
     #[test]
     fn each_wrong_file_has_its_own_error() {
-        let ((chain, key, _), (_, other_key, _)) = (pair(), pair());
+        let (chain, key, _) = pair();
+        let (_, other_key, _) = pair();
         let error = |chain: &str, key: &str| Certificate::from_pem(chain.as_bytes(), key.as_bytes()).unwrap_err();
         assert_eq!(error(&key, &key), CertificateError::NoCertificate);
         assert_eq!(error(&chain, &chain), CertificateError::NoKey);

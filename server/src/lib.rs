@@ -32,6 +32,8 @@ mod agones;
 mod builder;
 #[cfg(feature = "quic")]
 mod certificate;
+#[cfg(feature = "quic")]
+mod error;
 #[cfg(feature = "admin")]
 mod inspector;
 #[cfg(feature = "quic")]
@@ -46,6 +48,8 @@ mod server;
 #[cfg(feature = "quic")]
 mod signals;
 mod small_file;
+#[cfg(feature = "quic")]
+mod status;
 
 pub use portent_protocol::{ALPN, FrameReader, Hello, Reason, SharedRules, WireError, goodbye};
 /// The simulation, for a room's logic and for extensions.
@@ -60,8 +64,9 @@ pub use crate::room::{
 #[cfg(feature = "quic")]
 pub use crate::{
     admission::{Claims, TokenError, TokenSigner, TokenVerifier},
-    builder::{ServeError, ServerBuilder},
+    builder::ServerBuilder,
     certificate::{Certificate, CertificateError, Fingerprint},
+    error::ServeError,
     limits::Limits,
     metrics::{Histogram, Metrics},
     quic::NewRoom,

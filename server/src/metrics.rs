@@ -128,7 +128,9 @@ impl Metrics {
             (&mut self.disconnects, disconnects),
             (&mut self.faults, faults),
         ] {
-            other.iter().for_each(|(reason, count)| *own.entry(reason).or_default() += count);
+            for (reason, count) in other {
+                *own.entry(reason).or_default() += count;
+            }
         }
         self.rooms_over_budget += rooms_over_budget;
         self.room_panics += room_panics;
@@ -196,7 +198,9 @@ impl Histogram {
     }
 
     fn add(&mut self, other: &Self) {
-        self.counts.iter_mut().zip(other.counts).for_each(|(own, other)| *own += other);
+        for (own, other) in self.counts.iter_mut().zip(other.counts) {
+            *own += other;
+        }
         self.sum += other.sum;
         self.max = self.max.max(other.max);
     }
@@ -223,7 +227,9 @@ mod tests {
     #[test]
     fn a_quantile_is_at_most_an_eighth_too_high() {
         let mut histogram = Histogram::default();
-        (1..=10_000).for_each(|micros| histogram.record(Duration::from_micros(micros)));
+        for micros in 1..=10_000 {
+            histogram.record(Duration::from_micros(micros));
+        }
         for exact in [10, 100, 1_024, 5_000, 9_900, 10_000] {
             let found = histogram.quantile(exact as f64 / 10_000.0).as_micros();
             assert!((exact..=exact + exact / 8 + 1).contains(&found), "{found} for {exact}");

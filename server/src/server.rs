@@ -2,13 +2,10 @@
 
 use std::{
     fmt,
+    io::{self, Write},
     net::SocketAddr,
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
-        mpsc,
-    },
+    sync::{Arc, mpsc},
     thread::{self, JoinHandle},
     time::{Duration, Instant},
 };
@@ -17,15 +14,15 @@ use portent_sim::Rules;
 use tokio::sync::watch;
 
 #[cfg(feature = "admin")]
-use crate::inspector;
+use crate::admin::{Admin, Token};
+#[cfg(feature = "agones")]
+use crate::agones::Agones;
 use crate::{
     Fingerprint, Metrics, ServeError, ServerBuilder,
-    admission::Directory,
-    quic::{Control, Notice, Report, Socket, Worker, WorkerThread, supervise},
+    quic::{Control, Report, Socket, Worker, WorkerThread, supervise},
+    signals::{Signal, Signals},
+    status::Status,
 };
-
-/// A worker that has not had a turn for this long is stuck in a tick.
-const STUCK: Duration = Duration::from_secs(2);
 
 /// A server that runs on threads of its own. Dropping it is [`Server::shutdown`].
 pub struct Server {
@@ -39,19 +36,10 @@ pub struct Server {
     /// Once the supervisor is done, whether every worker has ended.
     all_ended: watch::Receiver<Option<bool>>,
     #[cfg(feature = "admin")]
-    admin: Option<crate::admin::Admin>,
+    admin: Option<Admin>,
     /// Dropped after the workers have ended, so that Agones hears of the shutdown last.
     #[cfg(feature = "agones")]
-    agones: Option<crate::agones::Agones>,
-}
-
-/// The state of a server's workers, as other threads see it.
-pub(crate) struct Status {
-    reports: Vec<watch::Receiver<Report>>,
-    directory: Arc<Directory>,
-    stop_by: watch::Sender<Option<Instant>>,
-    supervisor: mpsc::Sender<Notice>,
-    failed: AtomicBool,
+    agones: Option<Agones>,
 }
 
 impl Server {
@@ -68,7 +56,7 @@ impl Server {
     /// Where the admin pages are, if they are served.
     #[cfg(feature = "admin")]
     pub fn admin_addr(&self) -> Option<SocketAddr> {
-        self.admin.as_ref().map(crate::admin::Admin::address)
+        self.admin.as_ref().map(Admin::address)
     }
 
     /// The fingerprint of the server's certificate.
@@ -100,7 +88,9 @@ impl Server {
     /// As [`Self::reload`], and then starts every room again that runs other rules, with a new world and new logic.
     /// Its players' clients reconnect by themselves, to the same room, and are sent the rules.
     pub fn restart(&self, rules: &Rules) -> Result<(), ServeError> {
-        self.reload(rules).map(|()| self.control.restart_rooms())
+        self.reload(rules)?;
+        self.control.restart_rooms();
+        Ok(())
     }
 
     /// Prints the addresses and the fingerprint, and serves until a signal: SIGTERM drains, and Ctrl-C or a second
@@ -110,7 +100,25 @@ impl Server {
     ///
     /// Outside a tokio runtime with I/O enabled.
     pub async fn serve(&self) -> Result<(), ServeError> {
-        crate::signals::serve(self).await
+        // Whoever has read the address may send a signal at once.
+        let mut signals = Signals::listen().map_err(ServeError::System)?;
+        _ = self.announce(); // A closed standard output is no reason to stop.
+
+        let mut draining = false;
+        loop {
+            let signal = tokio::select! {
+                result = self.stopped() => return result,
+                signal = signals.next() => signal,
+            };
+            if signal == Signal::Terminate && !draining {
+                tracing::info!(rooms = self.metrics().rooms, "draining");
+                self.drain();
+            } else {
+                tracing::info!("closing every room");
+                self.close();
+            }
+            draining = true;
+        }
     }
 
     /// Opens no more rooms and tells the players. The server stops when its last room ends, or closes the rest at the
@@ -124,7 +132,7 @@ impl Server {
     pub async fn stopped(&self) -> Result<(), ServeError> {
         let all_ended = self.all_ended.clone().wait_for(Option::is_some).await.ok().and_then(|ended| *ended);
         match all_ended {
-            Some(true) if !self.status.failed.load(Relaxed) => Ok(()),
+            Some(true) if !self.status.has_failed() => Ok(()),
             Some(false) => Err(ServeError::WorkerStuck),
             Some(true) | None => Err(ServeError::WorkerFailed),
         }
@@ -146,13 +154,7 @@ impl Server {
         let directory = Arc::clone(workers[0].directory());
         let (supervisor, notices) = mpsc::channel();
         let (report_end, all_ended) = watch::channel(None);
-        let status = Status {
-            reports,
-            directory,
-            stop_by: watch::Sender::new(None),
-            supervisor,
-            failed: AtomicBool::new(false),
-        };
+        let status = Status::new(reports, directory, supervisor);
         let mut server = Self {
             address: socket.address(),
             fingerprint: workers[0].fingerprint(),
@@ -168,8 +170,8 @@ impl Server {
         };
         let mut threads = Vec::new();
         for (worker, report) in workers.into_iter().zip(senders) {
-            let stop_by = server.status.stop_by.subscribe();
-            threads.push(server.spawn(WorkerThread { worker, socket: Arc::clone(&socket), stop_by, report })?);
+            let stop_by = server.status.watch_stop();
+            threads.push(server.start_worker(WorkerThread { worker, socket: Arc::clone(&socket), stop_by, report })?);
         }
         let workers = threads.len();
         let run = move || _ = report_end.send(Some(supervise(threads, &notices)));
@@ -180,15 +182,9 @@ impl Server {
     }
 
     #[cfg(feature = "admin")]
-    pub(crate) fn with_admin(
-        mut self,
-        address: Option<SocketAddr>,
-        token: Option<inspector::Token>,
-    ) -> Result<Self, ServeError> {
+    pub(crate) fn with_admin(mut self, address: Option<SocketAddr>, token: Option<Token>) -> Result<Self, ServeError> {
         if let Some(address) = address {
-            let access = inspector::Access::new(address, token);
-            let inspector = inspector::routes(Arc::clone(&self.status), self.control.clone(), access);
-            self.admin = Some(crate::admin::Admin::start(address, Arc::clone(&self.status), inspector)?);
+            self.admin = Some(Admin::start(address, Arc::clone(&self.status), self.control.clone(), token)?);
         }
         Ok(self)
     }
@@ -196,16 +192,27 @@ impl Server {
     #[cfg(feature = "agones")]
     pub(crate) fn with_agones(mut self, config: Option<crate::AgonesConfig>) -> Result<Self, ServeError> {
         if let Some(config) = config {
-            self.agones = Some(crate::agones::Agones::start(&config, Arc::clone(&self.status), self.fingerprint)?);
+            self.agones = Some(Agones::start(&config, Arc::clone(&self.status), self.fingerprint)?);
         }
         Ok(self)
     }
 
-    pub(crate) fn close(&self) {
+    /// Prints the lines that a person, or a script that started the server, needs to reach it.
+    fn announce(&self) -> io::Result<()> {
+        let mut out = io::stdout().lock();
+        writeln!(out, "listening on {}\nfingerprint {}", self.local_addr(), self.fingerprint())?;
+        #[cfg(feature = "admin")]
+        if let Some(address) = self.admin_addr() {
+            writeln!(out, "admin on http://{address}")?;
+        }
+        out.flush()
+    }
+
+    fn close(&self) {
         self.status.stop_within(Duration::ZERO);
     }
 
-    fn spawn(&self, worker: WorkerThread) -> Result<JoinHandle<()>, ServeError> {
+    fn start_worker(&self, worker: WorkerThread) -> Result<JoinHandle<()>, ServeError> {
         let name = format!("portent-work-{}", worker.worker.id().0);
         let status = Arc::clone(&self.status);
         let run = move || {
@@ -216,10 +223,9 @@ impl Server {
                     error = result.ok().and_then(Result::err).map(tracing::field::display),
                     "a worker failed"
                 );
-                status.failed.store(true, Relaxed);
-                status.stop_within(Duration::ZERO);
+                status.fail();
             }
-            _ = status.supervisor.send(Notice::WorkerEnded);
+            status.note_worker_ended();
         };
         thread::Builder::new().name(name).spawn(run).map_err(ServeError::System)
     }
@@ -241,40 +247,5 @@ impl Drop for Server {
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Server").field("address", &self.address).finish_non_exhaustive()
-    }
-}
-
-impl Status {
-    pub fn metrics(&self) -> Metrics {
-        let mut sum = Metrics::default();
-        self.reports.iter().for_each(|report| sum.add(&report.borrow().metrics));
-        sum
-    }
-
-    pub fn is_healthy(&self) -> bool {
-        !self.failed.load(Relaxed) && self.reports.iter().all(|report| report.borrow().at.elapsed() < STUCK)
-    }
-
-    /// If a new room could not open, the code of the reason.
-    pub fn readiness(&self) -> Result<(), &'static str> {
-        if !self.is_healthy() {
-            return Err("stuck");
-        }
-        self.directory.readiness().map_err(|reason| reason.code())
-    }
-
-    #[cfg(feature = "agones")]
-    pub fn directory(&self) -> &Directory {
-        &self.directory
-    }
-
-    fn stop_within(&self, time: Duration) {
-        self.directory.drain();
-        let deadline = Instant::now() + time;
-        self.stop_by.send_modify(|stop_by| {
-            let earliest = stop_by.map_or(deadline, |before| before.min(deadline));
-            *stop_by = Some(earliest);
-            _ = self.supervisor.send(Notice::StopBy(earliest));
-        });
     }
 }

@@ -1,79 +1,50 @@
-//! A server as the whole job of its process.
+//! The signals that stop a server.
 
-use std::io::{self, Write};
-
-use crate::{ServeError, Server};
-
-pub(crate) async fn serve(server: &Server) -> Result<(), ServeError> {
-    // Whoever has read the address may send a signal at once.
-    let mut signals = Signals::listen().map_err(ServeError::System)?;
-    _ = announce(server); // A closed standard output is no reason to stop.
-
-    let mut draining = false;
-    loop {
-        let signal = tokio::select! {
-            result = server.stopped() => return result,
-            signal = signals.next() => signal,
-        };
-        if signal == Signal::Terminate && !draining {
-            tracing::info!(rooms = server.metrics().rooms, "draining");
-            server.drain();
-        } else {
-            tracing::info!("closing every room");
-            server.close();
-        }
-        draining = true;
-    }
-}
-
-fn announce(server: &Server) -> io::Result<()> {
-    let mut out = io::stdout().lock();
-    writeln!(out, "listening on {}\nfingerprint {}", server.local_addr(), server.fingerprint())?;
-    #[cfg(feature = "admin")]
-    if let Some(address) = server.admin_addr() {
-        writeln!(out, "admin on http://{address}")?;
-    }
-    out.flush()
-}
+use std::io;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Signal {
+pub(crate) enum Signal {
     Terminate,
     Interrupt,
 }
 
 #[cfg(unix)]
-struct Signals([tokio::signal::unix::Signal; 2]);
+pub(crate) struct Signals {
+    terminate: tokio::signal::unix::Signal,
+    interrupt: tokio::signal::unix::Signal,
+}
 
 #[cfg(unix)]
 impl Signals {
-    fn listen() -> io::Result<Self> {
+    pub fn listen() -> io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
-        Ok(Self([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]))
+        Ok(Self { terminate: signal(SignalKind::terminate())?, interrupt: signal(SignalKind::interrupt())? })
     }
 
-    async fn next(&mut self) -> Signal {
-        let [terminate, interrupt] = &mut self.0;
+    pub async fn next(&mut self) -> Signal {
         tokio::select! {
-            _ = terminate.recv() => Signal::Terminate,
-            _ = interrupt.recv() => Signal::Interrupt,
+            _ = self.terminate.recv() => Signal::Terminate,
+            _ = self.interrupt.recv() => Signal::Interrupt,
         }
     }
 }
 
 #[cfg(windows)]
-struct Signals(tokio::signal::windows::CtrlShutdown, tokio::signal::windows::CtrlC);
+pub(crate) struct Signals {
+    terminate: tokio::signal::windows::CtrlShutdown,
+    interrupt: tokio::signal::windows::CtrlC,
+}
 
 #[cfg(windows)]
 impl Signals {
-    fn listen() -> io::Result<Self> {
-        Ok(Self(tokio::signal::windows::ctrl_shutdown()?, tokio::signal::windows::ctrl_c()?))
+    pub fn listen() -> io::Result<Self> {
+        Ok(Self { terminate: tokio::signal::windows::ctrl_shutdown()?, interrupt: tokio::signal::windows::ctrl_c()? })
     }
 
-    async fn next(&mut self) -> Signal {
+    pub async fn next(&mut self) -> Signal {
         tokio::select! {
-            _ = self.0.recv() => Signal::Terminate,
-            _ = self.1.recv() => Signal::Interrupt,
+            _ = self.terminate.recv() => Signal::Terminate,
+            _ = self.interrupt.recv() => Signal::Interrupt,
         }
     }
 }

@@ -16,6 +16,8 @@ use portent_server::{Server, SharedRules};
 
 /// A game at 60 frames a second.
 const FRAME: Duration = Duration::from_millis(16);
+/// Only ends a test that would hang.
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// The game of `portent-content`'s example `load_time`, with a player.
 fn game(effects: usize) -> String {
@@ -68,6 +70,7 @@ fn assert_joins(effects: usize) {
     let start = Instant::now();
     let mut client = Client::builder().connect(&server.local_addr().to_string(), &Trust::loopback()).unwrap();
     while client.status() == Status::Connecting {
+        assert!(start.elapsed() < PATIENCE, "the client is still connecting");
         client.update();
         thread::sleep(FRAME);
     }

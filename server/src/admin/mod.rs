@@ -1,5 +1,7 @@
 //! The admin port: health, readiness, metrics and the inspector over HTTP, on a thread that no tick can hold up.
 
+mod access;
+mod inspector;
 mod prometheus;
 
 use std::{
@@ -26,31 +28,42 @@ use tokio::{
     time,
 };
 
-use crate::{ServeError, server::Status};
+use self::access::Access;
+pub(crate) use self::access::Token;
+use crate::{ServeError, quic::Control, status::Status};
 
+/// Enough for probes, scrapers and a few browsers, and too few to use up the process's file descriptors.
 const CONNECTIONS_MAX: usize = 64;
-/// A connection gets one request, of this size, and this long for it.
+/// A connection gets one request, of at most this size. A browser's headers and the longest token fit well.
 const REQUEST_BYTES_MAX: usize = 16 * 1024;
+/// How long a connection may last, so that idle ones cannot hold every place.
 const REQUEST_TIME: Duration = Duration::from_secs(5);
 
 /// Serves until it is dropped.
 pub(crate) struct Admin {
     address: SocketAddr,
+    /// Dropping the sender stops the thread.
     running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
 }
 
 impl Admin {
-    pub fn start(address: SocketAddr, status: Arc<Status>, inspector: Router) -> Result<Self, ServeError> {
+    pub fn start(
+        address: SocketAddr,
+        status: Arc<Status>,
+        control: Control,
+        token: Option<Token>,
+    ) -> Result<Self, ServeError> {
+        let inspector = inspector::routes(Arc::clone(&status), control, Access::new(address, token));
         let listener = std::net::TcpListener::bind(address);
         let listener = listener.map_err(|cause| ServeError::Bind { address, purpose: "the admin pages", cause })?;
-        Self::spawn(listener, status, inspector).map_err(ServeError::System)
+        Self::start_thread(listener, status, inspector).map_err(ServeError::System)
     }
 
     pub fn address(&self) -> SocketAddr {
         self.address
     }
 
-    fn spawn(listener: std::net::TcpListener, status: Arc<Status>, inspector: Router) -> io::Result<Self> {
+    fn start_thread(listener: std::net::TcpListener, status: Arc<Status>, inspector: Router) -> io::Result<Self> {
         let address = listener.local_addr()?;
         listener.set_nonblocking(true)?;
         let pages = Router::new()
@@ -101,11 +114,11 @@ async fn accept(listener: TcpListener, pages: Router) {
 }
 
 async fn health(State(status): State<Arc<Status>>) -> impl IntoResponse {
-    verdict(if status.is_healthy() { Ok(()) } else { Err("stuck") })
+    probe_response(if status.is_healthy() { Ok(()) } else { Err("stuck") })
 }
 
 async fn readiness(State(status): State<Arc<Status>>) -> impl IntoResponse {
-    verdict(status.readiness())
+    probe_response(status.readiness())
 }
 
 async fn metrics(State(status): State<Arc<Status>>) -> impl IntoResponse {
@@ -113,7 +126,7 @@ async fn metrics(State(status): State<Arc<Status>>) -> impl IntoResponse {
     page.map(|page| ([(header::CONTENT_TYPE, prometheus::CONTENT_TYPE)], page))
 }
 
-fn verdict(result: Result<(), &str>) -> (StatusCode, String) {
+fn probe_response(result: Result<(), &str>) -> (StatusCode, String) {
     match result {
         Ok(()) => (StatusCode::OK, "ok\n".to_owned()),
         Err(reason) => (StatusCode::SERVICE_UNAVAILABLE, format!("{reason}\n")),

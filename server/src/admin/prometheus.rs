@@ -15,16 +15,16 @@ pub(super) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0
 
 pub(super) fn encode(metrics: Metrics) -> Result<String, fmt::Error> {
     let mut registry = Registry::with_prefix("portent");
-    registry.register_collector(Box::new(Snapshot(metrics)));
+    registry.register_collector(Box::new(MetricsCollector(metrics)));
     let mut page = String::new();
     text::encode(&mut page, &registry)?;
     Ok(page)
 }
 
 #[derive(Debug)]
-struct Snapshot(Metrics);
+struct MetricsCollector(Metrics);
 
-impl Collector for Snapshot {
+impl Collector for MetricsCollector {
     fn encode(&self, encoder: DescriptorEncoder<'_>) -> fmt::Result {
         let Metrics {
             players,
@@ -87,14 +87,16 @@ impl Page<'_> {
 
     fn by_reason(&mut self, name: &str, help: &str, counts: &BTreeMap<&'static str, u64>) -> fmt::Result {
         let mut family = self.0.encode_descriptor(name, help, None, MetricType::Counter)?;
-        (counts.iter()).try_for_each(|(&reason, &count)| {
-            ConstCounter::new(count).encode(family.encode_family(&[("reason", reason)])?)
-        })
+        for (&reason, &count) in counts {
+            ConstCounter::new(count).encode(family.encode_family(&[("reason", reason)])?)?;
+        }
+        Ok(())
     }
 
     /// One bucket for each doubling from 16 µs to a quarter of a second: each is a time series that somebody stores.
     fn histogram(&mut self, name: &str, help: &str, histogram: &Histogram) -> fmt::Result {
-        let (mut buckets, mut pending) = (Vec::new(), 0);
+        let mut buckets = Vec::new();
+        let mut pending = 0;
         for (end, count) in histogram.buckets() {
             pending += count;
             if end == Duration::MAX {

@@ -15,8 +15,6 @@ use std::{
 use dashmap::DashMap;
 use portent_protocol::Reason;
 
-use crate::quic::WorkerId;
-
 /// How many refusals an anonymous player collects before rooms that are known to be full are left out. Each costs a
 /// trip between workers, and a server may have thousands of such rooms.
 const REFUSALS_MAX: usize = 3;
@@ -27,11 +25,25 @@ pub(crate) type Ticket = [u8; 16];
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct RoomId(u64);
 
+/// The number of a worker, from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct WorkerId(pub u16);
+
+impl WorkerId {
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
 pub(crate) struct Directory {
+    /// By name.
     rooms: DashMap<Arc<str>, Listing>,
+    /// Each seat is here twice: by its player's name, and by its ticket.
     players: DashMap<Credential, Weak<Seat>>,
+    /// How many seats there are in all rooms.
     seats: AtomicUsize,
     workers: Box<[WorkerLoad]>,
+    /// No room may open.
     draining: AtomicBool,
     /// Held while a seat is given, so that two newcomers share a new room and never share its last seat.
     numbers: Mutex<Numbers>,
@@ -54,7 +66,7 @@ pub(crate) struct Seat {
 /// How many rooms have ever opened, and how many of them are open.
 #[cfg(feature = "agones")]
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Census {
+pub(crate) struct RoomCount {
     pub opened: u64,
     pub open: u64,
 }
@@ -108,7 +120,8 @@ impl Directory {
 
     /// The seat of `player` in `room`: the one that they have, or a new one.
     pub fn seat_named(self: &Arc<Self>, room: &str, player: &str, ticket: Ticket) -> Result<Arc<Seat>, Reason> {
-        let (room, player): (Arc<str>, Arc<str>) = (room.into(), player.into());
+        let room: Arc<str> = room.into();
+        let player: Arc<str> = player.into();
         let mut numbers = self.numbers.lock().unwrap_or_else(PoisonError::into_inner);
         let known = self.find(&Credential::Name { room: Arc::clone(&room), player: Arc::clone(&player) });
         known.map_or_else(|| self.seat(&mut numbers, room, player, ticket), Ok)
@@ -152,9 +165,9 @@ impl Directory {
     }
 
     #[cfg(feature = "agones")]
-    pub fn census(&self) -> Census {
+    pub fn room_count(&self) -> RoomCount {
         let numbers = self.numbers.lock().unwrap_or_else(PoisonError::into_inner);
-        Census { opened: numbers.room, open: self.rooms.len() as u64 }
+        RoomCount { opened: numbers.room, open: self.rooms.len() as u64 }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -194,7 +207,8 @@ impl Directory {
         }
         listing.seats += 1;
         self.seats.fetch_add(1, Relaxed);
-        let (room, worker) = (listing.id, listing.worker);
+        let room = listing.id;
+        let worker = listing.worker;
         drop(listing);
 
         let refused = AtomicBool::new(false);
@@ -231,8 +245,8 @@ impl Seat {
     }
 
     fn credentials(&self) -> [Credential; 2] {
-        let (room, player) = (Arc::clone(&self.room_name), Arc::clone(&self.player));
-        [Credential::Name { room, player }, Credential::Ticket(self.ticket)]
+        let name = Credential::Name { room: Arc::clone(&self.room_name), player: Arc::clone(&self.player) };
+        [name, Credential::Ticket(self.ticket)]
     }
 }
 

@@ -1,7 +1,7 @@
 //! Who may play, and where.
 
 mod directory;
-mod gate;
+mod limiter;
 mod token;
 
 use std::{sync::Arc, time::SystemTime};
@@ -9,15 +9,17 @@ use std::{sync::Arc, time::SystemTime};
 use portent_protocol::{Hello, Reason};
 
 #[cfg(feature = "agones")]
-pub(crate) use self::directory::Census;
+pub(crate) use self::directory::RoomCount;
 pub use self::token::{Claims, TokenError, TokenSigner, TokenVerifier};
 pub(crate) use self::{
-    directory::{Directory, RoomId, Seat, Ticket},
-    gate::{AddressPermit, Gate, HandshakePermit, TurnedAway},
+    directory::{Directory, RoomId, Seat, Ticket, WorkerId},
+    limiter::{AddressPermit, ConnectionLimiter, HandshakePermit, LimitError},
 };
 
 pub(crate) struct Admission {
+    /// None if the server has no token key.
     pub verifier: Option<TokenVerifier>,
+    /// Players without a token are admitted.
     pub anonymous: bool,
     pub directory: Arc<Directory>,
 }
@@ -26,8 +28,16 @@ impl Admission {
     /// The seat of whoever said `hello`: the one that they have, or a new one with `ticket`.
     pub fn admit(&self, hello: &Hello, ticket: Ticket, now: SystemTime) -> Result<Arc<Seat>, Reason> {
         let returning = || hello.resume().and_then(|ticket| self.directory.resume(ticket));
-        match self.verifier.as_ref().filter(|_| !hello.token().is_empty()).map(|key| key.verify(hello.token(), now)) {
-            Some(Ok(claims)) => self.directory.seat_named(claims.room(), claims.player(), ticket),
+        let verified = match &self.verifier {
+            Some(key) if !hello.token().is_empty() => Some(key.verify(hello.token(), now)),
+            _ => None,
+        };
+        match verified {
+            Some(Ok(claims)) => {
+                // The caller is in the connection's span. If no seat is free, the refusal says for whom and where.
+                tracing::Span::current().record("room", claims.room()).record("player", claims.player());
+                self.directory.seat_named(claims.room(), claims.player(), ticket)
+            }
             // A match outlasts its token, so the ticket from the welcome stands in for it.
             Some(Err(TokenError::Expired)) if let Some(seat) = returning() => Ok(seat),
             Some(Err(error)) => {

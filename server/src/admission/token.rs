@@ -10,11 +10,13 @@ use rustls::pki_types::{CertificateDer, SubjectPublicKeyInfoDer, pem::PemObject}
 use serde::{Deserialize, Serialize};
 
 const DEFAULT_AUDIENCE: &str = "portent";
+/// Time to load a level and connect. A token limits joining, not playing.
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(5 * 60);
 /// A token that lasts longer is a password, and cannot be taken back.
 const LIFETIME_MAX: Duration = Duration::from_secs(24 * 60 * 60);
 /// How far the issuer's clock and the server's may differ.
 const LEEWAY: Duration = Duration::from_secs(5);
+/// Holds any usual account id, and keeps log lines short.
 const NAME_BYTES_MAX: usize = 128;
 
 /// What a token says.
@@ -43,28 +45,38 @@ pub struct TokenVerifier {
 /// Why a key or a token cannot be used. No message quotes either.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message says it")]
 pub enum TokenError {
+    /// The key is not a P-256 private key in PKCS #8 PEM form.
     #[error("the key is not a P-256 private key in PKCS #8 PEM form")]
     NotAPrivateKey,
+    /// The key is not a public key of a kind and size that is accepted.
     #[error("the key is not a public key in PEM form, of P-256, Ed25519, or RSA with 2,048 bits or more")]
     NotAPublicKey,
+    /// A private key was given where the public one belongs.
     #[error("the key is private; a server needs only the public one")]
     PrivateKey,
+    /// The system could not make a key or a signature.
     #[error("the system could not make a key or a signature")]
     Crypto,
+    /// The token is no JWT, or lacks a claim.
     #[error("the token is not a JWT with sub, room, aud and exp")]
     Malformed,
+    /// Another key signed the token, or another algorithm.
     #[error("the token is not signed by the server's key")]
     Signature,
+    /// The token is for other servers.
     #[error("the token is for another audience")]
     Audience,
+    /// The token's `exp` has passed.
     #[error("the token has expired")]
     Expired,
+    /// The token's `nbf` has not come.
     #[error("the token is not valid yet")]
     NotYetValid,
+    /// The token's `exp` is more than 24 hours ahead.
     #[error("the token lasts longer than 24 hours")]
     TooLongLived,
+    /// The name of the player or the room is not allowed.
     #[error("a player's or room's name must have 1 to 128 bytes, no control character and no leading '#'")]
     Name,
 }
@@ -313,7 +325,8 @@ mod tests {
 
     #[test]
     fn every_claim_is_checked() {
-        let (signer, now) = (TokenSigner::generate().unwrap(), unix_now());
+        let signer = TokenSigner::generate().unwrap();
+        let now = unix_now();
         for (claim, value, error) in [
             ("exp", json!(now - 60), TokenError::Expired),
             ("exp", json!(now + 25 * 60 * 60), TokenError::TooLongLived),

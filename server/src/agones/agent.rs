@@ -10,26 +10,30 @@ use tokio::time;
 
 use super::{
     ledger::Ledger,
-    sidecar::{CallError, Counter, Sidecar, State},
+    sidecar::{CallError, Counter, GameServerState, Sidecar},
 };
-use crate::{Fingerprint, server::Status};
+use crate::{Fingerprint, status::Status};
 
 pub(super) struct Agent {
     sidecar: Sidecar,
     status: Arc<Status>,
     fingerprint: String,
     join_timeout: Duration,
-    stage: Stage,
+    state: AgentState,
     ledger: Ledger,
+    /// When the server last had a room, open or allocated.
     last_busy: Instant,
     /// The counter's own capacity, while a lower one keeps allocations away.
     full_capacity: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Stage {
+enum AgentState {
+    /// Agones has not been told that the server is ready.
     Starting,
+    /// The server takes allocations.
     Offered,
+    /// The server drains, and Agones has been told to allocate no more.
     Withdrawn,
 }
 
@@ -40,7 +44,7 @@ impl Agent {
             status,
             fingerprint: fingerprint.to_string(),
             join_timeout,
-            stage: Stage::Starting,
+            state: AgentState::Starting,
             ledger: Ledger::new(join_timeout),
             last_busy: Instant::now(),
             full_capacity: None,
@@ -63,11 +67,12 @@ impl Agent {
     }
 
     async fn step(&mut self) -> Result<(), CallError> {
-        match self.stage {
-            Stage::Withdrawn => Ok(()),
-            _ if self.status.directory().readiness() == Err(Reason::Draining) => self.withdraw().await,
-            Stage::Starting => self.offer().await,
-            Stage::Offered => self.reconcile().await,
+        let is_draining = self.status.directory().readiness() == Err(Reason::Draining);
+        match self.state {
+            AgentState::Withdrawn => Ok(()),
+            AgentState::Starting | AgentState::Offered if is_draining => self.withdraw().await,
+            AgentState::Starting => self.offer().await,
+            AgentState::Offered => self.reconcile().await,
         }
     }
 
@@ -78,7 +83,7 @@ impl Agent {
             return self.sidecar.publish_fingerprint(&self.fingerprint).await;
         }
         self.sidecar.ready().await?;
-        self.stage = Stage::Offered;
+        self.state = AgentState::Offered;
         tracing::info!("told Agones that the server is ready");
         Ok(())
     }
@@ -86,20 +91,21 @@ impl Agent {
     /// An evicted pod's record stays open to allocations until the pod is gone.
     async fn withdraw(&mut self) -> Result<(), CallError> {
         self.sidecar.set_room_capacity(0).await?;
-        self.stage = Stage::Withdrawn;
+        self.state = AgentState::Withdrawn;
         Ok(())
     }
 
     async fn reconcile(&mut self) -> Result<(), CallError> {
         let state = self.sidecar.record().await?.state;
         let counter = self.sidecar.rooms().await?;
-        let (now, census) = (Instant::now(), self.status.directory().census());
-        let busy = counter.count > 0 || census.open > 0;
+        let now = Instant::now();
+        let room_count = self.status.directory().room_count();
+        let busy = counter.count > 0 || room_count.open > 0;
         if busy {
             self.last_busy = now;
         }
 
-        let change = self.ledger.correction(now, counter, census);
+        let change = self.ledger.correction(now, counter, room_count);
         if change != 0 {
             let result = self.sidecar.change_rooms(change).await;
             if result.as_ref().err().is_none_or(CallError::may_have_acted) {
@@ -113,13 +119,13 @@ impl Agent {
         // A fleet scales down and updates only its ready servers, so an idle one must become ready again. That may
         // cross an allocation, which the first arm then restores.
         match state {
-            State::Ready if busy => self.sidecar.allocate().await,
-            State::Allocated if now - self.last_busy >= self.join_timeout => {
+            GameServerState::Ready if busy => self.sidecar.allocate().await,
+            GameServerState::Allocated if now - self.last_busy >= self.join_timeout => {
                 self.sidecar.ready().await?;
                 self.last_busy = now;
                 Ok(())
             }
-            _ => Ok(()),
+            GameServerState::Ready | GameServerState::Allocated | GameServerState::Other => Ok(()),
         }
     }
 

@@ -6,14 +6,15 @@
 use std::time::{Duration, Instant};
 
 use super::sidecar::Counter;
-use crate::admission::Census;
+use crate::admission::RoomCount;
 
 /// No server has more rooms, and a counter that says so must not cost memory.
 const AWAITED_MAX: u64 = 1_000_000;
 
 pub(super) struct Ledger {
     join_timeout: Duration,
-    seen: Census,
+    /// The server's rooms at the last correction.
+    seen: RoomCount,
     /// When each room that nobody has joined is given up, the earliest first.
     awaited: Vec<Instant>,
     /// Rooms that have ended or were given up, and are still counted.
@@ -24,26 +25,26 @@ pub(super) struct Ledger {
 
 impl Ledger {
     pub fn new(join_timeout: Duration) -> Self {
-        Self { join_timeout, seen: Census::default(), awaited: Vec::new(), owed: 0, short_since: None }
+        Self { join_timeout, seen: RoomCount::default(), awaited: Vec::new(), owed: 0, short_since: None }
     }
 
     /// What to add to the counter. It is asked for again until [`Self::settle`].
-    pub fn correction(&mut self, now: Instant, counter: Counter, census: Census) -> i64 {
-        let opened = census.opened - self.seen.opened;
-        let ended = self.seen.open + opened - census.open;
-        self.seen = census;
+    pub fn correction(&mut self, now: Instant, counter: Counter, room_count: RoomCount) -> i64 {
+        let opened = room_count.opened - self.seen.opened;
+        let ended = self.seen.open + opened - room_count.open;
+        self.seen = room_count;
 
         // A room that opens takes the newest allocation. Were it the oldest, a busy server would never give one up.
         self.awaited.truncate(self.awaited.len().saturating_sub(opened as usize));
-        let spare = counter.count.saturating_sub(census.open).min(AWAITED_MAX);
+        let spare = counter.count.saturating_sub(room_count.open).min(AWAITED_MAX);
         self.owed = (self.owed + ended).min(spare);
         self.awaited.resize((spare - self.owed) as usize, now + self.join_timeout);
         let overdue = self.awaited.partition_point(|&deadline| deadline <= now);
         self.owed += self.awaited.drain(..overdue).count() as u64;
 
         // A late token opens a room that is not counted. But players may also outrun the news of their allocation.
-        let short = census.open.min(counter.capacity).saturating_sub(counter.count);
-        self.short_since = (short > 0).then(|| self.short_since.unwrap_or(now));
+        let short = room_count.open.min(counter.capacity).saturating_sub(counter.count);
+        self.short_since = if short > 0 { self.short_since.or(Some(now)) } else { None };
         match self.short_since {
             Some(since) if now - since >= self.join_timeout => short as i64,
             _ => -(self.owed as i64),
@@ -52,7 +53,8 @@ impl Ledger {
 
     /// The correction was made, or may have been. If it was not, its rooms look allocated, and time out.
     pub fn settle(&mut self) {
-        (self.owed, self.short_since) = (0, None);
+        self.owed = 0;
+        self.short_since = None;
     }
 }
 
@@ -62,10 +64,11 @@ mod tests {
 
     /// Each step is (second, the counter, rooms ever opened, rooms open). The timeout is 60 s and the capacity 3.
     fn corrections<const N: usize>(steps: [(u64, u64, u64, u64); N]) -> [i64; N] {
-        let (start, mut ledger) = (Instant::now(), Ledger::new(Duration::from_secs(60)));
+        let start = Instant::now();
+        let mut ledger = Ledger::new(Duration::from_secs(60));
         steps.map(|(second, count, opened, open)| {
             let now = start + Duration::from_secs(second);
-            let change = ledger.correction(now, Counter { count, capacity: 3 }, Census { opened, open });
+            let change = ledger.correction(now, Counter { count, capacity: 3 }, RoomCount { opened, open });
             if change != 0 {
                 ledger.settle();
             }

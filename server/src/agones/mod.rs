@@ -17,11 +17,11 @@ use std::{
 use tokio::{runtime, sync::oneshot, time};
 
 use self::{agent::Agent, sidecar::Sidecar};
-use crate::{Fingerprint, ServeError, server::Status};
+use crate::{Fingerprint, ServeError, status::Status};
 
 const PORT_VARIABLE: &str = "AGONES_SDK_HTTP_PORT";
-/// How long a server that has stopped goes on trying to say so.
-const FAREWELL: Duration = Duration::from_secs(3);
+/// How long a server that has stopped goes on trying to say so: several attempts, without holding up its exit for long.
+const SHUTDOWN_REPORT_TIME: Duration = Duration::from_secs(3);
 
 /// How a server takes part in an Agones fleet.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,7 +34,10 @@ pub struct AgonesConfig {
 }
 
 /// Speaks for a server until it is dropped, and then reports the shutdown.
-pub(crate) struct Agones(Option<(oneshot::Sender<()>, JoinHandle<()>)>);
+pub(crate) struct Agones {
+    /// Dropping the sender stops the thread.
+    running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+}
 
 impl AgonesConfig {
     /// For a sidecar on this port.
@@ -56,29 +59,29 @@ impl Agones {
         let period = (config.join_timeout / 4).min(Duration::from_millis(500));
         let agent = Agent::new(sidecar, Arc::clone(&status), fingerprint, config.join_timeout);
         let (stop, stopped) = oneshot::channel();
-        let attend = async move {
+        let work = async move {
             tokio::select! {
                 _ = stopped => {}
                 () = agent.run(period) => {}
-                () = beat(sidecar, &status, period) => {}
+                () = report_health(sidecar, &status, period) => {}
             }
-            if time::timeout(FAREWELL, say_farewell(sidecar, period)).await.is_err() {
+            if time::timeout(SHUTDOWN_REPORT_TIME, report_shutdown(sidecar, period)).await.is_err() {
                 tracing::warn!("Agones could not be told of the shutdown");
             }
         };
         let thread = thread::Builder::new().name("portent-agones".to_owned()).spawn(|| {
             match runtime::Builder::new_current_thread().enable_all().build() {
-                Ok(runtime) => runtime.block_on(attend),
+                Ok(runtime) => runtime.block_on(work),
                 Err(error) => tracing::error!(%error, "the Agones sidecar cannot be called"),
             }
         });
-        Ok(Self(Some((stop, thread.map_err(ServeError::System)?))))
+        Ok(Self { running: Some((stop, thread.map_err(ServeError::System)?)) })
     }
 }
 
 impl Drop for Agones {
     fn drop(&mut self) {
-        if let Some((stop, thread)) = self.0.take() {
+        if let Some((stop, thread)) = self.running.take() {
             drop(stop);
             _ = thread.join();
         }
@@ -86,7 +89,7 @@ impl Drop for Agones {
 }
 
 /// Apart from the agent's calls, so that a slow one of those cannot make the server look dead.
-async fn beat(sidecar: Sidecar, status: &Status, period: Duration) {
+async fn report_health(sidecar: Sidecar, status: &Status, period: Duration) {
     loop {
         if status.is_healthy()
             && let Err(error) = sidecar.health().await
@@ -97,7 +100,7 @@ async fn beat(sidecar: Sidecar, status: &Status, period: Duration) {
     }
 }
 
-async fn say_farewell(sidecar: Sidecar, period: Duration) {
+async fn report_shutdown(sidecar: Sidecar, period: Duration) {
     while sidecar.shutdown().await.is_err() {
         time::sleep(period).await;
     }

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use tokio::{net::TcpStream, time};
 
 const ROOMS: &str = "/v1beta1/counters/rooms";
+/// The sidecar is on loopback, so one that takes longer to connect or to answer is not going to.
 const CALL_TIME: Duration = Duration::from_secs(2);
 /// Kubernetes allows a record 256 KiB of annotations.
 const ANSWER_BYTES_MAX: usize = 1 << 20;
@@ -20,12 +21,12 @@ pub(super) struct Sidecar {
 }
 
 /// What matters here of the server's `GameServer` record.
-pub(super) struct Record {
-    pub state: State,
+pub(super) struct GameServer {
+    pub state: GameServerState,
     pub fingerprint: Option<String>,
 }
 
-pub(super) enum State {
+pub(super) enum GameServerState {
     Ready,
     Allocated,
     Other,
@@ -79,15 +80,15 @@ impl Sidecar {
         self.call(Method::PUT, "/metadata/annotation", Some(annotation)).await.map(drop)
     }
 
-    pub async fn record(self) -> Result<Record, CallError> {
+    pub async fn record(self) -> Result<GameServer, CallError> {
         let record = self.call(Method::GET, "/gameserver", None).await?;
         let state = match record["status"]["state"].as_str() {
-            Some("Ready") => State::Ready,
-            Some("Allocated") => State::Allocated,
-            _ => State::Other,
+            Some("Ready") => GameServerState::Ready,
+            Some("Allocated") => GameServerState::Allocated,
+            _ => GameServerState::Other,
         };
         let fingerprint = record["object_meta"]["annotations"]["agones.dev/sdk-fingerprint"].as_str();
-        Ok(Record { state, fingerprint: fingerprint.map(str::to_owned) })
+        Ok(GameServer { state, fingerprint: fingerprint.map(str::to_owned) })
     }
 
     /// Unlike the record's copy, this has the changes that the sidecar has accepted and not yet written.
@@ -142,7 +143,8 @@ async fn exchange(
         let (head, body) = sender.send_request(request).await?.into_parts();
         Ok((head.status, Limited::new(body, ANSWER_BYTES_MAX).collect().await?.to_bytes()))
     };
-    tokio::join!(answer, connection).0
+    let (answer, _) = tokio::join!(answer, connection);
+    answer
 }
 
 /// In protobuf's JSON a 64-bit number is text, and a zero may be left out.

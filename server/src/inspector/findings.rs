@@ -32,7 +32,7 @@ pub(crate) struct Question {
 pub(crate) type Answer = oneshot::Receiver<Findings>;
 
 /// One room, as its worker shows it.
-pub(crate) struct Sight<'a> {
+pub(crate) struct RoomView<'a> {
     pub name: &'a str,
     pub room: &'a Room,
     /// Whether newer rules have been loaded since it opened.
@@ -81,16 +81,16 @@ impl Question {
         (Self { focus: focus.clone(), found: Findings::default(), reply }, answer)
     }
 
-    pub fn consider(&mut self, sight: Sight<'_>, now: Duration) {
-        if sight.name.contains(&self.focus.filter) {
+    pub fn consider(&mut self, view: RoomView<'_>, now: Duration) {
+        if view.name.contains(&self.focus.filter) {
             if self.found.rooms.len() < ROOMS_MAX {
-                self.found.rooms.push(RoomRow::of(&sight));
+                self.found.rooms.push(RoomRow::of(&view));
             } else {
                 self.found.unlisted_rooms += 1;
             }
         }
-        if self.focus.room.as_deref() == Some(sight.name) {
-            self.look_inside(sight, now);
+        if self.focus.room.as_deref() == Some(view.name) {
+            self.look_inside(view, now);
         }
     }
 
@@ -98,8 +98,9 @@ impl Question {
         _ = self.reply.send(self.found); // The page may have gone.
     }
 
-    fn look_inside(&mut self, Sight { name, room, players, journal, .. }: Sight<'_>, now: Duration) {
-        let (world, rules) = (room.world(), room.world().rules());
+    fn look_inside(&mut self, RoomView { name, room, players, journal, .. }: RoomView<'_>, now: Duration) {
+        let world = room.world();
+        let rules = world.rules();
         journal.renew(world, now);
         let players: BTreeMap<_, _> = players.filter_map(|player| Some((room.entity_of(player)?, player))).collect();
         let row = |entity: Entity<'_>| EntityRow {
@@ -124,20 +125,21 @@ impl Question {
 
 impl Findings {
     /// Adds another worker's.
-    pub(super) fn merge(&mut self, Self { rooms, unlisted_rooms, room, entity }: Self) {
+    pub fn merge(&mut self, Self { rooms, unlisted_rooms, room, entity }: Self) {
         self.rooms.extend(rooms);
         // The shorter name first, so that #9 comes before #10.
         self.rooms.sort_by(|a, b| (a.name.len(), &a.name).cmp(&(b.name.len(), &b.name)));
         self.unlisted_rooms += unlisted_rooms + self.rooms.len().saturating_sub(ROOMS_MAX);
         self.rooms.truncate(ROOMS_MAX);
         if room.is_some() {
-            (self.room, self.entity) = (room, entity);
+            self.room = room;
+            self.entity = entity;
         }
     }
 }
 
 impl RoomRow {
-    fn of(&Sight { name, room, outdated, .. }: &Sight<'_>) -> Self {
+    fn of(&RoomView { name, room, outdated, .. }: &RoomView<'_>) -> Self {
         let age = room.world().tick().get() as f64 / f64::from(room.world().rules().tick_rate().get());
         Self { name: name.to_owned(), connected: room.connected(), players: room.players(), age, outdated }
     }

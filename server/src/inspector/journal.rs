@@ -9,16 +9,22 @@ use portent_sim::{AbilityId, EntityId, Key, Refusal, Tick, World};
 
 use crate::room::Probe;
 
-/// How long after the last look a room goes on recording.
+/// How long after the last look a room goes on recording. The page looks twice a second, so this outlasts a reload.
 const ATTENTION: Duration = Duration::from_secs(10);
+/// How many verdicts are kept for each player: about a screenful.
 const VERDICTS_MAX: usize = 20;
 
 #[derive(Default)]
-pub(crate) struct Journal(Option<Box<Recording>>);
+pub(crate) struct Journal {
+    /// None while nobody looks.
+    recording: Option<Box<Recording>>,
+}
 
 #[derive(Default)]
 struct Recording {
+    /// When it ends, unless somebody looks again.
     until: Duration,
+    /// The tick that is running, or ran last.
     tick: Tick,
     /// Newest first. Each look forgets the players who have left.
     verdicts: BTreeMap<EntityId, VecDeque<Verdict>>,
@@ -34,31 +40,34 @@ pub(super) struct Verdict {
 impl Journal {
     /// Stops recording, and frees what was recorded, if nobody has looked for a while.
     pub fn expire(&mut self, now: Duration) {
-        self.0.take_if(|recording| recording.until <= now);
+        self.recording.take_if(|recording| recording.until <= now);
     }
 
     /// Somebody looks.
     pub(super) fn renew(&mut self, world: &World, now: Duration) {
-        let recording = self.0.get_or_insert_default();
+        let recording = self.recording.get_or_insert_default();
         recording.until = now + ATTENTION;
         recording.verdicts.retain(|&entity, _| world.entity(entity).is_some());
     }
 
     pub(super) fn verdicts(&self, entity: EntityId) -> impl Iterator<Item = &Verdict> {
-        self.0.iter().filter_map(move |recording| recording.verdicts.get(&entity)).flatten()
+        self.recording.iter().filter_map(move |recording| recording.verdicts.get(&entity)).flatten()
     }
 }
 
 impl Probe for Journal {
     fn during(&mut self, world: &mut World) {
-        if let Some(recording) = &mut self.0 {
+        if let Some(recording) = &mut self.recording {
             recording.tick = world.tick();
         }
     }
 
     fn key_ran(&mut self, entity: EntityId, key: Key, ability: Option<AbilityId>, result: Result<(), Refusal>) {
         // Every release is confirmed, and they would crowd out the rest.
-        let Some(recording) = self.0.as_mut().filter(|_| ability.is_some() || result.is_err()) else { return };
+        if ability.is_none() && result.is_ok() {
+            return;
+        }
+        let Some(recording) = &mut self.recording else { return };
         let verdicts = recording.verdicts.entry(entity).or_default();
         verdicts.truncate(VERDICTS_MAX - 1);
         verdicts.push_front(Verdict { tick: recording.tick, key, ability, result });
@@ -71,9 +80,12 @@ mod tests {
 
     #[test]
     fn only_the_latest_verdicts_are_kept_and_only_while_somebody_looks() {
-        let (mut journal, player) = (Journal::default(), EntityId::new(1));
+        let mut journal = Journal::default();
+        let player = EntityId::new(1);
         let play = |journal: &mut Journal| {
-            (1..=100).for_each(|key| journal.key_ran(player, Key::new(key), None, Err(Refusal::TooLate)));
+            for key in 1..=100 {
+                journal.key_ran(player, Key::new(key), None, Err(Refusal::TooLate));
+            }
             journal.verdicts(player).map(|verdict| verdict.key.get()).collect::<Vec<_>>()
         };
         assert!(play(&mut journal).is_empty());
@@ -81,6 +93,6 @@ mod tests {
         journal.expire(ATTENTION / 2);
         assert_eq!(play(&mut journal), (81..=100).rev().collect::<Vec<_>>());
         journal.expire(ATTENTION);
-        assert!(play(&mut journal).is_empty() && journal.0.is_none());
+        assert!(play(&mut journal).is_empty() && journal.recording.is_none());
     }
 }

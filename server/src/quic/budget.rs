@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::packet::PACKET_BYTES_MAX;
 
-/// How much of its rate an idle connection saves up.
+/// How much of its rate an idle connection saves up. More would leave as a burst that builds a queue.
 const SAVINGS: Duration = Duration::from_millis(100);
 const PACKET: f64 = PACKET_BYTES_MAX as f64;
 /// Seconds' worth of packets that may arrive at once, as they do after a stall on the way.
@@ -13,8 +13,11 @@ const BURST_SECONDS: f64 = 2.0;
 /// Shares the congestion controller's rate between state and streams. quinn writes datagrams first, so without this,
 /// state could starve the game's messages and the updates that are too large for a datagram.
 pub(super) struct SendBudget {
+    /// The bytes that state may take. It is negative after an update that was larger.
     state: f64,
+    /// The bytes that streams may take.
     streams: f64,
+    /// When the two were last topped up.
     filled: Option<Instant>,
 }
 
@@ -54,6 +57,7 @@ impl SendBudget {
 /// Limits the packets that one connection sends.
 pub(super) struct PacketMeter {
     per_second: f64,
+    /// The packets that may still come at once.
     left: f64,
     filled: Instant,
 }
@@ -72,7 +76,8 @@ impl PacketMeter {
     /// Counts a packet, and says whether it is within the limit.
     pub fn admit(&mut self, now: Instant) -> bool {
         let earned = self.per_second * (now - self.filled).as_secs_f64();
-        (self.left, self.filled) = ((self.left + earned).min(BURST_SECONDS * self.per_second) - 1.0, now);
+        self.left = (self.left + earned).min(BURST_SECONDS * self.per_second) - 1.0;
+        self.filled = now;
         self.left >= 0.0
     }
 }
@@ -83,10 +88,13 @@ mod tests {
 
     /// What state and streams get in 100 s at 10,000 bytes a second, when streams take all that they can.
     fn shares(state_wants: usize) -> [usize; 2] {
-        let (start, mut budget, mut spent) = (Instant::now(), SendBudget::new(), [0, 0]);
+        let start = Instant::now();
+        let mut budget = SendBudget::new();
+        let mut spent = [0, 0];
         for tick in 0..2_500 {
             budget.fill(start + Duration::from_millis(40) * tick, 10_000, true);
-            let (state, streams) = (budget.for_state().min(state_wants), budget.for_streams());
+            let state = budget.for_state().min(state_wants);
+            let streams = budget.for_streams();
             budget.spend_on_state(state);
             budget.spend_on_streams(streams);
             spent = [spent[0] + state, spent[1] + streams];

@@ -23,17 +23,21 @@ use quinn_proto::{
 
 use super::packet::PACKET_BYTES_MAX;
 
-/// It holds all that is sent at the lowest rate during the longest outage that a connection survives.
+/// The window that quinn is given in play. It holds all that is sent at the lowest rate during the longest outage that
+/// a connection survives.
 const WINDOW: u64 = 1 << 20;
-// Rates are in bytes a second.
+/// Rates are in bytes a second. The least is five full packets, so that a player on a bad link still gets updates.
 const RATE_MIN: f64 = 6_000.0;
+/// About twice a viewer's default budget, so that a good link is never held back while the rate is found.
 const RATE_INITIAL: f64 = 128_000.0;
+/// Bounds what one connection can take: about six times a viewer's default budget.
 const RATE_MAX: f64 = 384_000.0;
 /// What is added to the rate in each round trip without congestion.
 const RATE_STEP: f64 = 1_200.0;
 /// The most that one round adds, as a share of the rate. On a narrow link with a short round trip the steps alone would
 /// treble the rate, and fill seconds of queue before the first sign of it came back.
 const GROWTH_MAX: f64 = 0.2;
+/// What is left of the rate after a round with congestion. It is below what was delivered, so that the queue drains.
 const BACK_OFF: f64 = 0.75;
 /// A round trip this much above the least one means that a queue stands somewhere. It is well above the time for
 /// which a client holds its acknowledgements back.
@@ -42,6 +46,7 @@ const QUEUE_DELAY: Duration = Duration::from_millis(200);
 const LOSS_MAX: f64 = 0.4;
 /// Loss is judged over at least this long, so that a few unlucky packets do not count as congestion.
 const ROUND_MIN: Duration = Duration::from_millis(500);
+/// So long without an acknowledgement is an outage: it is many times the longest that a client holds one back.
 const SILENCE: Duration = Duration::from_secs(1);
 /// Backing off shortens a queue of this connection's making in every round, once its peak has passed. A delay that stays
 /// level for this many rounds belongs to the path.
@@ -82,6 +87,7 @@ impl ControllerFactory for RateControlFactory {
 
 #[derive(Clone)]
 struct RateControl {
+    /// In bytes a second.
     rate: f64,
     round: Round,
     base_rtt: BaseRtt,
@@ -98,8 +104,11 @@ struct RateControl {
 #[derive(Clone)]
 struct Round {
     start: Instant,
+    /// Bytes acknowledged.
     acked: u64,
+    /// Bytes lost.
     lost: u64,
+    /// A router has marked a packet as having met congestion (ECN).
     marked: bool,
     least_rtt: Duration,
 }
@@ -167,7 +176,8 @@ impl RateControl {
         if now - self.last_ack > SILENCE {
             self.round = Round::new(now); // An outage says nothing about the capacity of the path.
         }
-        (self.last_ack, self.silence) = (now, Duration::ZERO);
+        self.last_ack = now;
+        self.silence = Duration::ZERO;
         self.base_rtt.sample(latest);
         if self.downloading.load(Relaxed) {
             self.round = Round::new(now);
@@ -221,7 +231,10 @@ impl Controller for RateControl {
     }
 
     fn on_congestion_event(&mut self, _now: Instant, sent: Instant, _persistent: bool, lost_bytes: u64) {
-        self.round.marked |= lost_bytes == 0; // That is how quinn reports an ECN mark.
+        // That is how quinn reports an ECN mark.
+        if lost_bytes == 0 {
+            self.round.marked = true;
+        }
         if sent >= self.round.start {
             self.round.lost += lost_bytes;
         }

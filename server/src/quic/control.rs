@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use portent_sim::Rules;
 
-use super::shared::Shared;
+use super::{share_rules, shared::Shared};
 use crate::ServeError;
 
 /// A handle on all the workers of a server.
@@ -14,7 +14,7 @@ pub(crate) struct Control(pub(super) Arc<Shared>);
 impl Control {
     /// Gives new rooms these rules, if they can run them.
     pub fn reload(&self, rules: &Rules) -> Result<(), ServeError> {
-        let rules = crate::builder::share(rules, &self.0.rooms.config, &self.0.limits)?;
+        let rules = share_rules(rules, &self.0.rooms.config, &self.0.limits)?;
         self.0.rooms.replace_rules(rules)
     }
 

@@ -7,13 +7,14 @@ use portent_protocol::{
     internal::{ClientMessage, RulesHash},
 };
 
-use super::{link::Link, shared::Applicant};
+use super::{connection::QuicConnection, shared::Applicant};
 
 pub(super) struct Download {
     pub applicant: Applicant,
     /// When it is given up, unless more arrives.
     pub deadline: Instant,
     hash: RulesHash,
+    /// The bytes of the rules, as they are sent.
     size: usize,
     /// The bytes that the client says it has. QUIC's acknowledgements would not show that it reads them.
     received: usize,
@@ -24,18 +25,24 @@ impl Download {
     pub fn begin(
         applicant: Applicant,
         rules: &SharedRules,
-        link: &mut Link,
+        connection: &mut QuicConnection,
         now: Instant,
         idle_timeout: Duration,
     ) -> Self {
-        link.begin_download(rules);
-        let (hash, size) = (rules.hash(), rules.frame().len());
-        Self { applicant, deadline: now + idle_timeout, hash, size, received: 0, idle_timeout }
+        connection.begin_download(rules);
+        Self {
+            applicant,
+            deadline: now + idle_timeout,
+            hash: rules.hash(),
+            size: rules.frame().len(),
+            received: 0,
+            idle_timeout,
+        }
     }
 
     /// Reads the client's messages, and says whether it can play. An error ends the connection.
-    pub fn listen(&mut self, link: &mut Link, now: Instant) -> Result<bool, Reason> {
-        while let Some(frame) = link.next_frame() {
+    pub fn read_messages(&mut self, connection: &mut QuicConnection, now: Instant) -> Result<bool, Reason> {
+        while let Some(frame) = connection.next_frame() {
             match ClientMessage::decode(frame)? {
                 ClientMessage::RulesProgress { received } => self.note_progress(received.min(self.size), now),
                 ClientMessage::RulesReady => return Ok(true),
@@ -46,8 +53,8 @@ impl Download {
         Ok(false)
     }
 
-    pub fn finish(mut self, link: &mut Link) -> Applicant {
-        link.end_download();
+    pub fn finish(mut self, connection: &mut QuicConnection) -> Applicant {
+        connection.end_download();
         self.applicant.hello.set_rules(self.hash);
         self.applicant
     }

@@ -8,7 +8,7 @@ use std::{
 use portent_protocol::SharedRules;
 use portent_sim::{Extensions, Level, Rules, SetupError};
 
-use crate::{DefaultLogic, Room, RoomConfig, RoomLogic, ServeError};
+use crate::{DefaultLogic, Limits, Room, RoomConfig, RoomLogic, ServeError, error::check_range};
 
 pub(crate) type LogicFactory = Box<dyn Fn(&NewRoom<'_>) -> Box<dyn RoomLogic> + Send + Sync>;
 
@@ -65,10 +65,19 @@ impl RoomFactory {
         start: Duration,
     ) -> Result<Room, SetupError> {
         let config = RoomConfig { seed, ..self.config.clone() };
-        let mut room = Room::builder(rules).config(config).extensions(&self.extensions).logic(logic);
+        let mut room = Room::builder(rules).config(config).extensions(&self.extensions).boxed_logic(logic);
         if let Some(level) = &self.level {
             room = room.level(Arc::clone(level));
         }
         room.build(start)
     }
+}
+
+/// Checks the settings that depend on the rules, and encodes the rules for clients.
+pub(crate) fn share_rules(rules: &Rules, room: &RoomConfig, limits: &Limits) -> Result<SharedRules, ServeError> {
+    let tick_rate = rules.tick_rate().get();
+    check_range("the send rate, at this game's tick rate,", room.send_rate.unwrap_or(tick_rate), 5..=tick_rate)?;
+    check_range("the limit on packets a second", limits.max_packet_rate, 2 * tick_rate..=1_000_000)?;
+    SharedRules::new(rules)
+        .map_err(|error| ServeError::Setting(format!("the rules cannot be sent to clients: {error}")))
 }

@@ -1,46 +1,48 @@
-//! A room on a worker: its seats, its connections, and the wall that keeps its panics in.
+//! A room on a worker: its seats and its connections. A panic in it ends that room alone.
 
 use std::{
     collections::HashMap,
-    panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use portent_protocol::{Hello, Reason, SharedRules, internal::ServerMessage};
-use tracing::Span;
 
 use super::{
     RoomFactory,
-    link::Link,
-    packet::Inbound,
-    peer::{Peer, Peers},
+    connection::QuicConnection,
+    peer::{Peer, Peers, WaitingPacket},
+    room_scope::RoomScope,
     schedule::Phase,
 };
 #[cfg(feature = "admin")]
-use crate::inspector::{Journal, Question, Sight};
+use crate::inspector::{Journal, Question, RoomView};
 use crate::{Metrics, Outlet, PeerId, Player, Room, admission::Seat, room::RoomInternal};
 
-/// What may wait for a client that does not read, besides the rules.
+/// What may wait for a client that does not read, besides the rules. That is 64 game messages of the largest size.
 const BACKLOG_MAX: usize = 1 << 20;
-/// How long the seats of a room that has restarted wait for their players.
+/// How long the seats of a room that has restarted wait for their players: time for several attempts to reconnect.
 const REJOIN_TIME: Duration = Duration::from_secs(15);
 
 pub(super) struct Host {
+    /// Its place in the worker's period.
     pub phase: Phase,
     /// The time under which it is in the schedule.
     pub due: Duration,
     /// The connections that play here.
     pub peers: Vec<PeerId>,
-    pub name: Arc<str>,
-    /// Names the room in every line that it logs.
-    span: Span,
+    /// Its name, for its log lines and its panics.
+    pub scope: RoomScope,
     room: Room,
+    /// The rules that it opened with.
     rules: SharedRules,
+    /// By the player's id. While a seat is held here, its player can come back.
     seats: HashMap<Arc<str>, Arc<Seat>>,
     /// After a restart, when the seats of those who have not come back are freed.
     rejoin_by: Option<Duration>,
+    /// Its latest verdicts, for the inspector.
     journal: Journal,
+    /// The bytes that may wait for one client.
     backlog_max: usize,
     /// It has panicked, and its state cannot be trusted.
     failed: bool,
@@ -54,26 +56,33 @@ struct Journal {}
 #[cfg(not(feature = "admin"))]
 impl crate::room::Probe for Journal {}
 
-/// A moment, for connections and for rooms.
+/// One moment, in the form that quinn takes and in the form that a room takes.
 #[derive(Clone, Copy)]
 pub(super) struct Now {
     pub instant: Instant,
+    /// Since the server started.
     pub elapsed: Duration,
 }
 
 impl Host {
-    /// None if the game's code panics.
-    pub fn open(factory: &RoomFactory, name: &Arc<str>, seed: u64, phase: Phase, start: Duration) -> Option<Self> {
+    /// None if the game's code panics, or the rules cannot run.
+    pub fn open(factory: &RoomFactory, scope: RoomScope, seed: u64, phase: Phase, start: Duration) -> Option<Self> {
         let rules = factory.rules();
-        let room = contain(name, || factory.open(name, &rules, seed, start))?;
-        let room = room.inspect_err(|error| tracing::error!(room = &**name, %error, "a room cannot open")).ok()?;
-        tracing::info!(room = &**name, "a room opened");
+        let name = scope.name();
+        let opened = scope.run(|| {
+            let room = factory.open(name, &rules, seed, start);
+            match &room {
+                Ok(_) => tracing::info!(room = name, "a room opened"),
+                Err(error) => tracing::error!(room = name, %error, "a room cannot open"),
+            }
+            room
+        });
+        let room = opened?.ok()?;
         Some(Self {
             phase,
             due: Duration::ZERO,
             peers: Vec::new(),
-            name: Arc::clone(name),
-            span: tracing::error_span!("room", name = &**name),
+            scope,
             room,
             seats: HashMap::new(),
             rejoin_by: None,
@@ -86,13 +95,15 @@ impl Host {
 
     /// Replaces a room that has been dismissed with a new one, and keeps its seats.
     pub fn restart(&mut self, factory: &RoomFactory, seed: u64, phase: Phase, start: Duration) {
-        let Some(new) = Self::open(factory, &self.name, seed, phase, start) else {
-            (self.phase, self.failed) = (phase, true);
+        let Some(new) = Self::open(factory, self.scope.clone(), seed, phase, start) else {
+            self.phase = phase;
+            self.failed = true;
             return;
         };
         let old = std::mem::replace(self, new);
-        (self.seats, self.rejoin_by) = (old.seats, Some(start + REJOIN_TIME));
-        contain(&self.name, || drop(old.room));
+        self.seats = old.seats;
+        self.rejoin_by = Some(start + REJOIN_TIME);
+        self.scope.run(|| drop(old.room));
     }
 
     pub fn runs(&self, rules: &SharedRules) -> bool {
@@ -110,9 +121,11 @@ impl Host {
     /// Explaining a value runs the game's hooks, which may panic. They only read, so the room goes on.
     #[cfg(feature = "admin")]
     pub fn show(&mut self, now: Now, newest: &SharedRules, question: &mut Question) {
-        let (outdated, players) = (!self.runs(newest), &mut self.seats.keys().map(|player| &**player));
-        let sight = Sight { name: &self.name, room: &self.room, outdated, players, journal: &mut self.journal };
-        contain(&self.name, || question.consider(sight, now.elapsed));
+        let outdated = !self.runs(newest);
+        let players = &mut self.seats.keys().map(|player| &**player);
+        let view =
+            RoomView { name: self.scope.name(), room: &self.room, outdated, players, journal: &mut self.journal };
+        self.scope.run(|| question.consider(view, now.elapsed));
     }
 
     pub fn join(&mut self, now: Now, peer: PeerId, seat: Arc<Seat>, hello: &Hello) -> Result<(), Reason> {
@@ -123,38 +136,42 @@ impl Host {
         Ok(())
     }
 
-    /// Reads a player's packet. The answer rides on the next tick's state.
-    pub fn receive(&mut self, peer: &mut Peer, (came, packet): (Now, Inbound)) {
-        peer.link.receive(came.instant, packet);
-        self.listen(came, peer);
+    /// Reads a player's packet. The answer goes with the next tick's state.
+    pub fn receive(&mut self, peer: &mut Peer, WaitingPacket { arrived, packet }: WaitingPacket) {
+        peer.connection.receive(arrived.instant, packet);
+        self.forward_input(arrived, peer);
     }
 
-    /// Gives the room what a player has sent.
-    pub fn listen(&mut self, now: Now, Peer { id, link, .. }: &mut Peer) {
-        self.guard(|room| {
-            while let Some(datagram) = link.next_datagram() {
-                room.handle_datagram(*id, &datagram, now.elapsed);
+    /// Gives the room the datagrams and messages that a player's connection has read.
+    pub fn forward_input(&mut self, now: Now, peer: &mut Peer) {
+        if self.failed {
+            return;
+        }
+        let result = self.scope.run_without_span(|| {
+            while let Some(datagram) = peer.connection.next_datagram() {
+                self.room.handle_datagram(peer.id, &datagram, now.elapsed);
             }
-            while let Some(frame) = link.next_frame() {
-                room.handle_message(*id, frame, now.elapsed);
+            while let Some(frame) = peer.connection.next_frame() {
+                self.room.handle_message(peer.id, frame, now.elapsed);
             }
         });
+        self.failed = result.is_none();
     }
 
     /// Reads the packets that have waited for the tick.
-    pub fn catch_up(&mut self, peers: &mut Peers) {
+    pub fn read_waiting_packets(&mut self, peers: &mut Peers) {
         for index in 0..self.peers.len() {
             if let Some(peer) = peers.playing(self.peers[index])
-                && let Some(packet) = peer.unread.take()
+                && let Some(packet) = peer.waiting_packet.take()
             {
                 self.receive(peer, packet);
             }
         }
     }
 
-    /// Runs the ticks that are due, and says how many there were. What the room says is queued on the links.
+    /// Runs the ticks that are due, and says how many there were. What the room says is queued on the connections.
     pub fn advance(&mut self, now: Now, peers: &mut Peers, metrics: &mut Metrics) -> u32 {
-        let mut outlet = Links { now: now.instant, backlog_max: self.backlog_max, peers, metrics };
+        let mut outlet = PeerOutlet { now: now.instant, backlog_max: self.backlog_max, peers, metrics };
         let mut journal = std::mem::take(&mut self.journal);
         #[cfg(feature = "admin")]
         journal.expire(now.elapsed);
@@ -185,20 +202,21 @@ impl Host {
         self.guard(|room| room.announce_drain(within));
     }
 
-    /// Tells one who has joined since the announcement.
+    /// Tells a player who has joined since the drain was announced.
     pub fn repeat_drain(&self, peer: &mut Peer, within: Duration) {
         let mut frame = Vec::new();
         ServerMessage::Draining { millis: within.as_millis().try_into().unwrap_or(u32::MAX) }.write(&mut frame);
-        peer.link.send_control(&frame, self.backlog_max);
+        peer.connection.send_control(&frame, self.backlog_max);
     }
 
     /// Says goodbye to every player.
     pub fn dismiss(&mut self, now: Now, reason: Reason, peers: &mut Peers, metrics: &mut Metrics) {
-        let mut outlet = Links { now: now.instant, backlog_max: self.backlog_max, peers, metrics };
-        let _entered = self.span.enter();
-        contain(&self.name, || self.room.close(reason, &mut outlet));
+        let mut outlet = PeerOutlet { now: now.instant, backlog_max: self.backlog_max, peers, metrics };
+        self.scope.run(|| self.room.close(reason, &mut outlet));
         // After a panic the room may have lost track of some.
-        self.peers.iter().for_each(|&peer| outlet.close(peer, reason));
+        for &peer in &self.peers {
+            outlet.close(peer, reason);
+        }
     }
 
     /// Why the room is over, if it is.
@@ -206,7 +224,10 @@ impl Host {
         if self.failed {
             return Some(Reason::RoomFailed);
         }
-        self.room.ending().or_else(|| self.seats.is_empty().then_some(Reason::RoomEnded))
+        match self.room.ending() {
+            None if self.seats.is_empty() => Some(Reason::RoomEnded),
+            ending => ending,
+        }
     }
 
     pub fn next_tick(&self) -> Duration {
@@ -218,70 +239,65 @@ impl Host {
     }
 
     pub fn close(mut self, reason: Reason, metrics: &mut Metrics) {
-        tracing::info!(room = &*self.name, reason = reason.code(), "a room closed");
         self.collect(metrics);
+        let _entered = self.scope.enter();
+        tracing::info!(room = self.scope.name(), reason = reason.code(), "a room closed");
         metrics.rooms_over_budget += u64::from(reason == Reason::OverBudget);
         metrics.room_panics += u64::from(self.failed);
-        contain(&self.name, || drop(self.room)); // The game's destructors are the game's code too.
+        self.scope.run(|| drop(self.room)); // The game's destructors are the game's code too.
     }
 
+    /// Calls the room, unless it has failed. None if it has, or does so now.
     fn guard<T>(&mut self, call: impl FnOnce(&mut Room) -> T) -> Option<T> {
-        let _entered = self.span.enter();
-        let result = if self.failed { None } else { contain(&self.name, || call(&mut self.room)) };
+        if self.failed {
+            return None;
+        }
+        let result = self.scope.run(|| call(&mut self.room));
         self.failed = result.is_none();
         result
     }
 }
 
-/// Rooms share nothing that they can change, so one that is never used again leaves nothing broken behind.
-fn contain<T>(room: &str, call: impl FnOnce() -> T) -> Option<T> {
-    let result = catch_unwind(AssertUnwindSafe(call)).inspect_err(|panic| {
-        let message = panic.downcast_ref::<&str>().copied().or_else(|| Some(panic.downcast_ref::<String>()?));
-        tracing::error!(room, panic = message, "a room panicked");
-    });
-    result.ok()
-}
-
-/// The worker's links, as a room sees them.
-struct Links<'a> {
+/// The worker's connections, as a room sees them.
+struct PeerOutlet<'a> {
     now: Instant,
     backlog_max: usize,
     peers: &'a mut Peers,
     metrics: &'a mut Metrics,
 }
 
-impl Links<'_> {
-    fn with<T: Default>(&mut self, peer: PeerId, call: impl FnOnce(&mut Link) -> T) -> T {
-        self.peers.playing(peer).map(|peer| call(&mut peer.link)).unwrap_or_default()
+impl PeerOutlet<'_> {
+    fn with<T: Default>(&mut self, peer: PeerId, call: impl FnOnce(&mut QuicConnection) -> T) -> T {
+        self.peers.playing(peer).map(|peer| call(&mut peer.connection)).unwrap_or_default()
     }
 }
 
-impl Outlet for Links<'_> {
+impl Outlet for PeerOutlet<'_> {
     fn datagram_size(&mut self, peer: PeerId) -> usize {
-        self.with(peer, Link::datagram_size)
+        self.with(peer, QuicConnection::datagram_size)
     }
 
     fn allowance(&mut self, peer: PeerId) -> usize {
         let now = self.now;
-        self.with(peer, |link| link.allowance(now))
+        self.with(peer, |connection| connection.allowance(now))
     }
 
     fn datagram(&mut self, peer: PeerId, bytes: &[u8]) {
-        let taken = self.with(peer, |link| link.send_datagram(bytes));
+        let taken = self.with(peer, |connection| connection.send_datagram(bytes));
         self.metrics.packets_dropped += u64::from(!taken);
     }
 
     fn control(&mut self, peer: PeerId, bytes: &[u8]) {
         let backlog_max = self.backlog_max;
-        self.with(peer, |link| link.send_control(bytes, backlog_max));
+        self.with(peer, |connection| connection.send_control(bytes, backlog_max));
     }
 
     fn stream(&mut self, peer: PeerId, bytes: &[u8]) -> bool {
-        self.with(peer, |link| link.send_stream(bytes))
+        self.with(peer, |connection| connection.send_stream(bytes))
     }
 
     fn close(&mut self, peer: PeerId, reason: Reason) {
-        self.with(peer, |link| link.end(reason));
+        self.with(peer, |connection| connection.end(reason));
     }
 }
 
@@ -302,16 +318,22 @@ mod tests {
     fn a_restarted_room_keeps_its_seats_for_a_while_and_ends_if_nobody_comes_back() {
         let rules = SharedRules::new(&portent_content::arena()).unwrap();
         let (phase, start) = Schedule::new(rules.rules().tick_rate(), None, 0.0).take_phase(Duration::ZERO);
-        let (config, extensions) = Default::default();
         let logic: LogicFactory = Box::new(|_| Box::new(DefaultLogic));
-        let factory = RoomFactory { rules: Mutex::new(rules), config, extensions, level: None, logic };
+        let factory = RoomFactory {
+            rules: Mutex::new(rules),
+            config: Default::default(),
+            extensions: Default::default(),
+            level: None,
+            logic,
+        };
         let mut frames = FrameReader::for_server();
         frames.push(&HelloData::default().frame()).unwrap();
         let hello = Hello::decode(frames.next_frame().unwrap().unwrap()).unwrap();
-        let (directory, at) = (Directory::new(1, 10, 10), |elapsed| Now { instant: Instant::now(), elapsed });
+        let directory = Directory::new(1, 10, 10);
+        let at = |elapsed| Now { instant: Instant::now(), elapsed };
 
         let seat = directory.seat_anonymous([1; 16], &[]).unwrap();
-        let mut host = Host::open(&factory, &seat.room_name, 0, phase, start).unwrap();
+        let mut host = Host::open(&factory, RoomScope::new(&seat.room_name), 0, phase, start).unwrap();
         host.join(at(start), PeerId::new(1), seat, &hello).unwrap();
         host.restart(&factory, 0, phase, start);
         for (time, seated, outcome) in [(REJOIN_TIME / 2, true, None), (REJOIN_TIME, false, Some(Reason::RoomEnded))] {

@@ -14,6 +14,7 @@ use socket2::SockAddr;
 
 use super::packet::Outbound;
 
+/// Packets in one system call. Their headers fit on the stack.
 const BATCH: usize = 32;
 
 /// Sends with one `sendmmsg` for many packets, and says how many were not sent. (quinn-udp batches only packets to
@@ -80,8 +81,10 @@ impl Parts {
         // SAFETY: it is a C struct of integers and pointers, for which zero means "none".
         let mut header: libc::mmsghdr = unsafe { mem::zeroed() };
         let message = &mut header.msg_hdr;
-        (message.msg_name, message.msg_namelen) = (self.to.as_ptr().cast_mut().cast(), self.to.len());
-        (message.msg_iov, message.msg_iovlen) = (&raw mut self.bytes, 1);
+        message.msg_name = self.to.as_ptr().cast_mut().cast();
+        message.msg_namelen = self.to.len();
+        message.msg_iov = &raw mut self.bytes;
+        message.msg_iovlen = 1;
         if let Some(source) = &mut self.source {
             message.msg_controllen = source.header.cmsg_len as _;
             message.msg_control = (source as *mut Source).cast();
@@ -104,7 +107,8 @@ impl Source {
                 (libc::IPPROTO_IPV6, libc::IPV6_PKTINFO, size_of::<libc::in6_pktinfo>())
             }
         };
-        (source.header.cmsg_level, source.header.cmsg_type) = (level, kind);
+        source.header.cmsg_level = level;
+        source.header.cmsg_type = kind;
         source.header.cmsg_len = (mem::offset_of!(Self, data) + size) as _;
         source
     }

@@ -1,28 +1,29 @@
 //! The transport: `quinn-proto`, driven by one loop for each core.
 //!
 //! ```text
-//! socket ─▶ route ─▶ worker ─▶ door   a new connection
-//!    ▲                 ├─────▶ link   its hello; then it moves to the worker of its room, and gets the rules
-//!    │                 └─────▶ host   the room's tick, which writes to the links
+//! socket ─▶ route ─▶ worker ─▶ acceptor     a new connection
+//!    ▲                 ├─────▶ connection   its hello; then it moves to the worker of its room, and gets the rules
+//!    │                 └─────▶ host         the room's tick, which writes to the connections
 //!    └───── outbox ◀───┘
 //! ```
 //!
 //! A [`Worker`] does no I/O and is told the time; `thread` is the loop that joins one to the socket.
 
+mod acceptor;
 mod backlog;
 mod budget;
 mod congestion;
+mod connection;
 mod control;
-mod door;
 mod download;
 mod entropy;
 mod factory;
 mod host;
-mod link;
 #[cfg(target_os = "linux")]
 mod linux;
 mod packet;
 mod peer;
+mod room_scope;
 mod route;
 mod schedule;
 mod settings;
@@ -34,8 +35,7 @@ mod worker;
 
 pub(crate) use self::{
     control::Control,
-    factory::{LogicFactory, RoomFactory},
-    route::WorkerId,
+    factory::{LogicFactory, RoomFactory, share_rules},
     shared::Setup,
     socket::Socket,
     supervisor::{Notice, supervise},

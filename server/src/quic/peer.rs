@@ -1,4 +1,4 @@
-//! A worker's connections, and the stages of their lives.
+//! A worker's connections, and the state that each is in.
 
 use std::{
     collections::BTreeSet,
@@ -9,31 +9,39 @@ use std::{
 use portent_protocol::Reason;
 use quinn_proto::ConnectionId;
 
-use super::{download::Download, host::Now, link::Link, packet::Inbound, route::Slot};
+use super::{connection::QuicConnection, download::Download, host::Now, packet::Inbound, route::Slot};
 use crate::{
     PeerId,
     admission::{AddressPermit, HandshakePermit, RoomId},
 };
 
-/// How long the last messages of a match may take to arrive, and then how long the close is repeated.
-const PARTING: Duration = Duration::from_secs(1);
+/// How long the last messages of a match may take to arrive, and then how long the close is repeated. That is a few
+/// round trips of a bad link.
+const CLOSE_TIME: Duration = Duration::from_secs(1);
 
 pub(super) struct Peer {
     pub id: PeerId,
-    pub stage: Stage,
-    pub link: Link,
+    pub state: PeerState,
+    pub connection: QuicConnection,
     /// For the logs. It is empty until they have joined.
     pub player: Arc<str>,
-    /// A player's latest packet, and when it came. It matters only at the room's next tick, which works on the same
+    /// A player's latest packet, still encrypted. It matters only at the room's next tick, which works on the same
     /// memory, so to read it then spares a trip through the cache.
-    pub unread: Option<(Now, Inbound)>,
+    pub waiting_packet: Option<WaitingPacket>,
+    /// When it must next be serviced. A player has none, since their room's tick services them.
     alarm: Option<Instant>,
+    /// Counts it against the limit on connections from its address.
     _address: AddressPermit,
 }
 
-pub(super) enum Stage {
+pub(super) struct WaitingPacket {
+    pub arrived: Now,
+    pub packet: Inbound,
+}
+
+pub(super) enum PeerState {
     /// In its handshake, or yet to say hello.
-    Greeting { opening: ConnectionId, deadline: Instant, _permit: HandshakePermit },
+    AwaitingHello { opening: ConnectionId, deadline: Instant, _permit: HandshakePermit },
     /// On its way to the worker of its room.
     Admitted,
     /// On the worker of its room, which it enters once it has the rules.
@@ -41,16 +49,30 @@ pub(super) enum Stage {
     /// It has no timer of its own: its room's tick flushes it.
     Playing(RoomId),
     /// Its last messages are on their way.
-    Parting { reason: Reason, deadline: Instant },
+    Finishing { reason: Reason, deadline: Instant },
     /// It answers packets with its close.
     Closed { deadline: Instant },
 }
 
 impl Peer {
     /// `serial` tells apart the connections that have had this slot.
-    pub fn new(slot: Slot, serial: u32, link: Link, stage: Stage, address: AddressPermit) -> Box<Self> {
+    pub fn new(
+        slot: Slot,
+        serial: u32,
+        connection: QuicConnection,
+        state: PeerState,
+        address: AddressPermit,
+    ) -> Box<Self> {
         let id = PeerId::new(u64::from(serial) << 32 | u64::from(slot.0));
-        Box::new(Self { id, stage, link, player: Arc::default(), unread: None, alarm: None, _address: address })
+        Box::new(Self {
+            id,
+            state,
+            connection,
+            player: Arc::default(),
+            waiting_packet: None,
+            alarm: None,
+            _address: address,
+        })
     }
 
     pub fn slot(&self) -> Slot {
@@ -58,19 +80,19 @@ impl Peer {
     }
 
     /// Begins to end the connection. When the game ends it, what the game last said arrives first.
-    pub fn part(&mut self, now: Instant, reason: Reason) {
-        let playing = matches!(self.stage, Stage::Playing(_)) && !self.link.is_closed();
+    pub fn finish(&mut self, now: Instant, reason: Reason) {
+        let playing = matches!(self.state, PeerState::Playing(_)) && !self.connection.is_closed();
         if playing && matches!(reason, Reason::RoomEnded | Reason::Kicked | Reason::Draining) {
-            self.link.finish_control();
-            self.stage = Stage::Parting { reason, deadline: now + PARTING };
+            self.connection.finish_control();
+            self.state = PeerState::Finishing { reason, deadline: now + CLOSE_TIME };
         } else {
             self.close(now, reason);
         }
     }
 
     pub fn close(&mut self, now: Instant, reason: Reason) {
-        self.link.close(now, reason);
-        self.stage = Stage::Closed { deadline: now + PARTING };
+        self.connection.close(now, reason);
+        self.state = PeerState::Closed { deadline: now + CLOSE_TIME };
     }
 }
 
@@ -100,7 +122,7 @@ impl Peers {
 
     /// The connection that a room knows by `id`, if it still plays.
     pub fn playing(&mut self, id: PeerId) -> Option<&mut Peer> {
-        self.with_id(id).filter(|peer| matches!(peer.stage, Stage::Playing(_)))
+        self.with_id(id).filter(|peer| matches!(peer.state, PeerState::Playing(_)))
     }
 
     pub fn insert(&mut self, peer: Box<Peer>) {
@@ -124,7 +146,9 @@ impl Peers {
         if let Some(old) = std::mem::replace(&mut peer.alarm, alarm) {
             self.alarms.remove(&(old, slot));
         }
-        self.alarms.extend(alarm.map(|time| (time, slot)));
+        if let Some(time) = alarm {
+            self.alarms.insert((time, slot));
+        }
     }
 
     /// Sets the alarm to `now`, unless it is due already and so has its place in the queue.

@@ -12,8 +12,13 @@ use std::{
 
 use quinn_proto::{ConnectionId, ConnectionIdGenerator};
 
+use crate::admission::WorkerId;
+
 /// A nonce, then the slot masked by a keyed hash of the nonce: an observer cannot link a connection's ids.
 const ID_BYTES: usize = 8;
+/// The longest id that QUIC version 1 allows (RFC 9000, section 17.2).
+const ID_BYTES_MAX: usize = 20;
+/// The owner of a slot that no connection holds.
 const FREE: u16 = u16::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,15 +33,6 @@ impl Slot {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct WorkerId(pub u16);
-
-impl WorkerId {
-    pub fn index(self) -> usize {
-        self.0.into()
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Route {
     /// To a connection.
@@ -48,6 +44,7 @@ pub(super) enum Route {
 }
 
 pub(super) struct Routes {
+    /// The worker of each slot, or [`FREE`].
     owners: Box<[AtomicU16]>,
     /// Slots are taken in turn, so that each rests as long as possible.
     cursor: AtomicUsize,
@@ -67,7 +64,7 @@ impl Routes {
             [first, _, _, _, _, length, ref rest @ ..] if first & 0x80 != 0 => (rest.get(..length.into()), true),
             _ => (packet.get(1..=ID_BYTES), false),
         };
-        let Some(id) = id.filter(|id| id.len() <= 20) else { return Route::Stray };
+        let Some(id) = id.filter(|id| id.len() <= ID_BYTES_MAX) else { return Route::Stray };
         if let Some(slot) = self.secret.slot_of(id)
             && let Some(owner) = self.owners.get(slot.index()).map(|owner| owner.load(Ordering::Acquire))
             && owner != FREE

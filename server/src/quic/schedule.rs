@@ -9,6 +9,7 @@ use portent_sim::{TickRate, Ticks};
 
 use crate::{admission::RoomId, room::BATCH_MAX};
 
+/// About how far apart the phases are: a worker wakes at most 250 times a second for its ticks.
 pub(super) const PHASE_WIDTH: Duration = Duration::from_millis(4);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,7 +58,9 @@ impl Schedule {
 
     /// A room whose time has come, with that time. The room may have ended since.
     pub fn pop_due(&mut self, now: Duration) -> Option<(Duration, RoomId)> {
-        self.next_due().filter(|&due| due <= now)?;
+        if self.next_due()? > now {
+            return None;
+        }
         self.due.pop().map(|Reverse(entry)| entry)
     }
 }

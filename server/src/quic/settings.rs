@@ -20,7 +20,7 @@ use crate::{Certificate, certificate::provider};
 
 /// The datagrams of one tick: fewer than the least burst that quinn's pacer allows.
 const DATAGRAM_BUFFER: usize = 8 * PACKET_BYTES_MAX;
-/// The longest that either end keeps an acknowledgement for a packet to ride on.
+/// The longest that either end keeps an acknowledgement in the hope of another packet to carry it.
 pub(super) const ACK_HOLD: Duration = Duration::from_millis(120);
 /// All that a client can make the server buffer on its one stream.
 const RECEIVE_WINDOW: u32 = 32 * 1024;

@@ -8,12 +8,10 @@ use std::{
 use portent_protocol::Hello;
 use tokio::sync::mpsc;
 
-use super::{
-    RoomFactory, Worker, WorkerId, entropy::Entropy, packet::Inbound, peer::Peer, route::Routes, settings::Settings,
-};
+use super::{RoomFactory, Worker, entropy::Entropy, packet::Inbound, peer::Peer, route::Routes, settings::Settings};
 use crate::{
     Certificate, Fingerprint, Limits, ServeError, TokenVerifier,
-    admission::{Admission, Directory, Gate, RoomId, Seat},
+    admission::{Admission, ConnectionLimiter, Directory, RoomId, Seat, WorkerId},
 };
 
 /// About as many packets as the socket's buffer holds.
@@ -27,6 +25,7 @@ pub(crate) struct Setup {
     pub drain_timeout: Duration,
     pub certificate: Certificate,
     pub verifier: Option<TokenVerifier>,
+    /// Players without a token are admitted.
     pub anonymous: bool,
     pub rooms: RoomFactory,
 }
@@ -37,26 +36,29 @@ pub(super) struct Shared {
     pub limits: Limits,
     pub drain_timeout: Duration,
     pub fingerprint: Fingerprint,
+    /// Those of quinn and rustls.
     pub settings: Settings,
+    /// Which worker owns each connection.
     pub routes: Routes,
-    pub gate: Arc<Gate>,
+    pub limiter: Arc<ConnectionLimiter>,
     pub admission: Admission,
     pub rooms: RoomFactory,
     /// How often rooms have been told to restart.
     pub restarts: AtomicU64,
+    /// One for each worker, by its id.
     pub mailboxes: Box<[mpsc::Sender<Mail>]>,
 }
 
 /// What one worker passes to another.
 pub(super) enum Mail {
     Packet(Inbound),
-    Arrival(Box<Arrival>),
+    Handover(Box<Handover>),
     #[cfg(feature = "admin")]
     Question(Box<crate::inspector::Question>),
 }
 
 /// An admitted player, on the way to their room.
-pub(super) struct Arrival {
+pub(super) struct Handover {
     pub peer: Box<Peer>,
     pub applicant: Applicant,
 }
@@ -83,7 +85,7 @@ impl Setup {
             fingerprint: certificate.fingerprint(),
             settings: Settings::new(&certificate, limits.idle_timeout, &mut entropy),
             routes: Routes::new(slots, workers, u128::from_le_bytes(entropy.bytes())),
-            gate: Gate::new(&limits),
+            limiter: ConnectionLimiter::new(&limits),
             admission: Admission { verifier, anonymous, directory },
             rooms,
             restarts: AtomicU64::new(0),

@@ -61,7 +61,7 @@ impl Socket {
         for (slice, meta) in slices.iter().zip(&metas).take(count) {
             let ecn = meta.ecn.and_then(|ecn| EcnCodepoint::from_bits(ecn as u8));
             // On a bound address the system knows the source of replies, and they need no control message.
-            let to = meta.dst_ip.filter(|_| self.address.ip().is_unspecified());
+            let to = if self.address.ip().is_unspecified() { meta.dst_ip } else { None };
             for bytes in slice[..meta.len].chunks(meta.stride.max(1)) {
                 handle(Inbound { from: meta.addr, to, ecn, bytes: bytes.into() });
             }
@@ -87,7 +87,8 @@ impl Socket {
 
 fn enlarge_buffers(socket: &SockRef<'_>) {
     // Systems cap the size or refuse it; what matters is the size that results.
-    _ = (socket.set_recv_buffer_size(BUFFER_BYTES), socket.set_send_buffer_size(BUFFER_BYTES));
+    _ = socket.set_recv_buffer_size(BUFFER_BYTES);
+    _ = socket.set_send_buffer_size(BUFFER_BYTES);
     // Linux reports twice what it granted.
     let scale = if cfg!(target_os = "linux") { 2 } else { 1 };
     let [receive, send] = [socket.recv_buffer_size(), socket.send_buffer_size()].map(|size| size.unwrap_or(0) / scale);
@@ -128,7 +129,8 @@ mod tests {
     #[test]
     fn a_packet_that_cannot_be_sent_does_not_stop_the_batch() {
         let (socket, client) = sockets();
-        let (to, wrong_family) = (client.local_addr().unwrap(), "[::1]:0".parse().unwrap());
+        let to = client.local_addr().unwrap();
+        let wrong_family = "[::1]:0".parse().unwrap();
         assert_eq!(send(&socket, (0..100).map(|n| (if n == 40 { wrong_family } else { to }, None, n))), 1);
         for expected in (0..100).filter(|&n| n != 40) {
             let mut byte = [0];

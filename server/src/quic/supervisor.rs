@@ -36,6 +36,8 @@ pub(crate) fn supervise(workers: Vec<JoinHandle<()>>, notices: &Receiver<Notice>
             }
         }
     }
-    workers.into_iter().for_each(|worker| _ = worker.join());
+    for worker in workers {
+        _ = worker.join();
+    }
     true
 }

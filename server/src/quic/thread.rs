@@ -15,7 +15,7 @@ use tokio::{io::Interest, net::UdpSocket, runtime, sync::watch, time};
 use super::{Socket, Worker, schedule::PHASE_WIDTH, socket::ReceiveBuffer};
 use crate::Metrics;
 
-/// With a room in every phase, a worker is never further than this from a tick.
+/// A worker whose next tick is this near sleeps through arrivals. With a room in every phase, it always is.
 const NAP_MAX: Duration = PHASE_WIDTH.saturating_add(Duration::from_millis(1));
 /// One packet is seldom alone: after it, the next ones may gather for this long.
 const GATHER: Duration = Duration::from_millis(2);
@@ -23,7 +23,8 @@ const GATHER: Duration = Duration::from_millis(2);
 const BATCHES_PER_TURN: usize = 32;
 /// New connections get this much of each turn, and at least one answer. After a long turn they get a quarter of its
 /// length, so that a busy server still gets as far as admitting or refusing them.
-const DOOR_TIME: Duration = Duration::from_micros(500);
+const HANDSHAKE_TIME: Duration = Duration::from_micros(500);
+/// How often a busy worker publishes its metrics: fresh enough for a probe, and rare enough to cost nothing.
 const REPORT_EVERY: Duration = Duration::from_millis(50);
 
 /// What a worker last said about itself.
@@ -48,24 +49,29 @@ impl WorkerThread {
         let arrivals =
             runtime.block_on(async { (self.worker.id().0 == 0).then(|| self.socket.watch()).transpose() })?;
         let mut buffer = ReceiveBuffer::default();
-        let (mut busy, mut reported) = (Duration::ZERO, Instant::now());
+        let mut busy = Duration::ZERO;
+        let mut reported = Instant::now();
         while !self.worker.is_finished() {
             let start = Instant::now();
             let unread = self.turn(start, &mut buffer);
             let now = Instant::now();
             busy += now - start;
-            // Handshakes use spare time and are no part of the load: a crowd at the door must not look like overload.
-            self.answer_door(now, DOOR_TIME.max((now - start) / 4));
+            // Handshakes use spare time and are no part of the load: a crowd of newcomers must not look like overload.
+            self.answer_handshakes(now, HANDSHAKE_TIME.max((now - start) / 4));
 
             if now - reported >= REPORT_EVERY {
                 self.worker.record_load(std::mem::take(&mut busy), now - reported);
                 self.publish(now);
                 reported = now;
             }
-            let (deadline, traffic) = (self.worker.deadline(), self.worker.take_traffic());
-            match deadline.checked_duration_since(Instant::now()).filter(|_| !unread && !self.worker.is_finished()) {
+            let had_traffic = self.worker.take_traffic();
+            if unread || self.worker.is_finished() {
+                continue;
+            }
+            let deadline = self.worker.deadline();
+            match deadline.checked_duration_since(Instant::now()) {
                 Some(pause) if pause <= NAP_MAX => std::thread::sleep(pause),
-                Some(_) if traffic => std::thread::sleep(GATHER),
+                Some(_) if had_traffic => std::thread::sleep(GATHER),
                 Some(_) => runtime.block_on(self.wait(deadline, arrivals.as_ref())),
                 None => {}
             }
@@ -77,7 +83,7 @@ impl WorkerThread {
     /// Says whether packets may be left in the socket.
     fn turn(&mut self, now: Instant, buffer: &mut ReceiveBuffer) -> bool {
         if self.stop_by.has_changed().unwrap_or(false) {
-            self.obey(now);
+            self.drain_if_asked(now);
         }
         let unread = (0..BATCHES_PER_TURN)
             .all(|_| self.socket.receive(buffer, |packet| self.worker.receive_packet(now, packet)));
@@ -86,8 +92,8 @@ impl WorkerThread {
         unread
     }
 
-    fn answer_door(&mut self, now: Instant, time: Duration) {
-        while self.worker.answer_door(now) && now.elapsed() < time {}
+    fn answer_handshakes(&mut self, now: Instant, time: Duration) {
+        while self.worker.answer_handshake(now) && now.elapsed() < time {}
         self.send();
     }
 
@@ -95,7 +101,7 @@ impl WorkerThread {
         self.worker.send_with(|outbox| self.socket.send(outbox));
     }
 
-    fn obey(&mut self, now: Instant) {
+    fn drain_if_asked(&mut self, now: Instant) {
         if let Some(deadline) = *self.stop_by.borrow_and_update() {
             self.worker.drain_until(now, deadline);
         }
@@ -120,7 +126,7 @@ impl WorkerThread {
             () = time::sleep_until(deadline.into()) => {}
             () = arrival => {}
             Some(mail) = self.worker.next_mail() => self.worker.read_mail(Instant::now(), mail),
-            Ok(()) = self.stop_by.changed() => self.obey(Instant::now()),
+            Ok(()) = self.stop_by.changed() => self.drain_if_asked(Instant::now()),
         }
     }
 }

@@ -192,8 +192,11 @@ mod tests {
             let mut place =
                 || [middle, 0.0, -middle].map(|part| part + (random.f32() - 0.5) * distance.min(50.0) * 3.0);
             let places: Vec<_> = (1..2000).map(|id| (EntityId::new(id), place())).collect();
-            let (mut relevance, mut out) = (Relevance::new(distance), Vec::new());
-            places.iter().for_each(|&(id, place)| relevance.put(id, Some(place)));
+            let mut relevance = Relevance::new(distance);
+            let mut out = Vec::new();
+            for &(id, place) in &places {
+                relevance.put(id, Some(place));
+            }
             for &(_, eye) in &places[..100] {
                 relevance.look(Some(eye), |_| true, &mut out);
                 let weigh = |&(id, place)| Some((id, relevance.weight(Some(eye), Some(place), || true)?));
@@ -206,14 +209,18 @@ mod tests {
     fn the_grid_follows_moves_and_keeps_nothing_of_what_is_removed() {
         let mut relevance = Relevance::new(10.0);
         let ids = [1, 2, 3, 4].map(EntityId::new);
-        ids[..3].iter().for_each(|&id| relevance.put(id, Some([1.0; 3])));
+        for &id in &ids[..3] {
+            relevance.put(id, Some([1.0; 3]));
+        }
         relevance.put(ids[3], None);
         relevance.put(ids[0], Some([500.0; 3]));
         relevance.put(ids[2], Some([-500.0; 3]));
         assert_eq!(seen(&relevance, true), [2, 4]);
         relevance.set_always(ids[0], true);
         assert_eq!(seen(&relevance, true), [1, 2, 4]);
-        ids.into_iter().for_each(|id| relevance.remove(id));
+        for id in ids {
+            relevance.remove(id);
+        }
         assert_eq!(relevance.len(), 0);
     }
 }

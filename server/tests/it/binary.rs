@@ -217,6 +217,17 @@ async fn sigterm_drains_and_a_second_one_closes() {
     server.assert_exits_cleanly().await;
 }
 
+#[tokio::test]
+async fn it_outlasts_a_sidecar_that_starts_late() {
+    let site = Site::new();
+    let mut sidecar = crate::agones::sidecar::Sidecar::late();
+    let mut command = site.command("--game game.toml --agones --agones-join-timeout 100ms");
+    let _server = site.start(command.env("AGONES_SDK_HTTP_PORT", sidecar.port().to_string()));
+    eventually("a call was refused", || site.logs().contains("cannot connect")).await;
+    sidecar.start();
+    eventually("it was ready", || sidecar.cluster().state == "Ready").await;
+}
+
 #[cfg(unix)]
 #[tokio::test]
 async fn under_agones_sigterm_drains_before_the_shutdown() {

@@ -1,13 +1,14 @@
 //! New rules for the running binary, seen through the SDK.
 
-use std::{thread, time::Duration};
+use std::time::{Duration, SystemTime};
 
 use portent_client::{Event, Reason, Status};
+use portent_protocol::internal::HelloData;
 use portent_server::{Claims, TokenSigner};
 
 use crate::{
     binary::{Running, Site},
-    rig::{GAME, Player, get, until},
+    rig::{GAME, Player, anonymous, get, until},
 };
 
 fn with_mana(mana: u32) -> String {
@@ -106,11 +107,13 @@ async fn a_player_whose_token_has_expired_follows_a_restart() {
     site.write("token.pub", &signer.public_pem());
     let server = site.start(&mut site.command("--game game.toml --watch --token-key token.pub"));
     let sign = |claims: Claims| signer.sign(&claims).unwrap();
-    let expiring = sign(Claims::new("ada", "final").valid_for(Duration::from_secs(1)));
+    let expired = sign(Claims::new("ada", "final").expires_at(SystemTime::now() - Duration::from_secs(60)));
+    assert_eq!(
+        server.dialer.join(HelloData { token: expired.clone(), ..anonymous() }).await.err(),
+        Some(Reason::Unauthorized)
+    );
     let player = join(&server, &sign(Claims::new("ada", "final")));
-    player.client().set_token(expiring);
-    // The binary's clock is real: a second, and the five by which clocks may differ.
-    thread::sleep(Duration::from_secs(8));
+    player.client().set_token(expired);
 
     site.write("game.toml", &with_mana(70));
     await_mana(&player, 70.0);

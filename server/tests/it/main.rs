@@ -9,6 +9,7 @@ mod inspector;
 mod joining;
 mod limits;
 mod live;
+mod logs;
 mod operation;
 mod own_transport;
 mod rig;

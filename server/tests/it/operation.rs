@@ -50,7 +50,7 @@ async fn a_panic_in_making_a_room_refuses_only_its_players() {
 async fn the_last_words_of_a_match_arrive_before_its_close() {
     let network = Network::start(server());
     let mut player = network.guest().await;
-    network.state().conditions.loss = 0.1;
+    network.set_loss(0.1);
     player.say(b"finish").await;
     assert_eq!(player.next_message().await, Some(vec![7; 16_000]));
     assert_eq!(player.closed().await, Reason::RoomEnded);

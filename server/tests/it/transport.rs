@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::rig::{Client, Conditions, GAME, Network, anonymous, ms, server, server_of};
+use crate::rig::{Client, GAME, Network, anonymous, ms, server, server_of};
 
 fn arrivals_since(client: &Client, start: Instant) -> usize {
     client.arrivals().iter().filter(|&&arrival| arrival >= start).count()
@@ -33,9 +33,9 @@ async fn each_update_is_one_packet_and_acknowledgements_add_none() {
 #[tokio::test(start_paused = true)]
 async fn loss_never_holds_state_back() {
     let network = Network::start(server());
-    network.state().conditions.delay = ms(100);
+    network.set_rtt(ms(200));
     let player = network.guest().await;
-    network.state().conditions.loss = 0.2;
+    network.set_loss(0.2);
     let start = Instant::now();
     let sends = sends_during(&network, ms(60_000)).await;
     let longest_gap = sends.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap();
@@ -47,12 +47,12 @@ async fn loss_never_holds_state_back() {
 #[tokio::test(start_paused = true)]
 async fn state_flows_the_moment_an_outage_ends_and_none_of_it_is_old() {
     let network = Network::start(server());
-    network.state().conditions.delay = ms(100);
+    network.set_rtt(ms(200));
     let mut player = network.guest().await;
     sleep(ms(1_000)).await;
-    network.state().conditions.loss = 1.0;
+    network.set_loss(1.0);
     sleep(ms(6_000)).await;
-    network.state().conditions.loss = 0.0;
+    network.set_loss(0.0);
     let healed = Instant::now();
     sleep(ms(600)).await;
     // Half a second of ticks, after the delay. Any more would have waited in a queue.
@@ -64,7 +64,8 @@ async fn state_flows_the_moment_an_outage_ends_and_none_of_it_is_old() {
 async fn a_narrow_link_is_shared_without_a_long_queue() {
     let network = Network::start(server());
     let mut player = network.guest().await;
-    network.state().conditions = Conditions { delay: ms(25), loss: 0.0, bandwidth: Some(15_000) };
+    network.set_rtt(ms(50));
+    network.state().bandwidth = Some(15_000);
     player.say(b"chatter").await; // Twice what the link carries.
     let (settled, mut longest_queue, mut heard) = (Instant::now() + ms(10_000), Duration::ZERO, 0);
     while Instant::now() < settled + ms(20_000) {
@@ -86,7 +87,8 @@ async fn large_rules_and_an_oversized_update_arrive_whole_under_loss() {
     let attribute = |n| format!("a{} = {{ base = {n}.37 }}\n", (0..170).map(|_| rng.lowercase()).collect::<String>());
     let attributes: String = (0..1_000).map(attribute).collect();
     let network = Network::start(server_of(&GAME.replace("[archetypes", &(attributes + "[archetypes"))));
-    network.state().conditions = Conditions { delay: ms(50), loss: 0.05, bandwidth: None };
+    network.set_rtt(ms(100));
+    network.set_loss(0.05);
     let start = Instant::now();
     let player = network.guest().await;
     assert!(network.sum(|metrics| metrics.bytes_out) > 100_000, "the rules came before the welcome");
@@ -134,9 +136,9 @@ async fn a_long_outage_frees_the_connection_and_keeps_the_seat() {
     limits.idle_timeout = ms(2_000);
     let network = Network::start(server().limits(limits));
     let player = network.guest().await;
-    network.state().conditions.loss = 1.0;
+    network.set_loss(1.0);
     sleep(ms(4_000)).await;
     assert_eq!((network.disconnects("timeout"), network.sum(|metrics| metrics.connections)), (1, 0));
-    network.state().conditions.loss = 0.0;
+    network.set_loss(0.0);
     assert!(network.dialer().join(player.returning(anonymous())).await.unwrap().welcome.resumed);
 }

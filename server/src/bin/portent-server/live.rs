@@ -21,7 +21,7 @@ pub struct Source {
 }
 
 impl Source {
-    /// From here on, SIGHUP no longer ends the process.
+    /// From here on, SIGHUP does not end the process.
     pub fn open(options: &crate::Options) -> Result<Self> {
         if options.watch && options.game.is_none() {
             return Err("--watch needs --game: the built-in arena has no files".into());
@@ -46,7 +46,10 @@ impl Source {
                 continue;
             };
             // A large game takes seconds to load, and this thread must go on hearing signals.
-            let read = task::spawn_blocking(move || (if hangup { Some(files.load()) } else { files.poll() }, files));
+            let read = task::spawn_blocking(move || {
+                let loaded = if hangup { Some(files.load()) } else { files.poll() };
+                (loaded, files)
+            });
             let Ok((loaded, files)) = read.await else {
                 tracing::error!("the loader failed, so the rules stay as they are from now on");
                 return future::pending().await;

@@ -204,7 +204,7 @@ fn address(text: &str) -> std::result::Result<SocketAddr, &'static str> {
 }
 
 fn admin(text: &str) -> std::result::Result<AdminAddress, &'static str> {
-    (text != "off").then(|| address(text)).transpose().map(AdminAddress)
+    if text == "off" { Ok(AdminAddress(None)) } else { Ok(AdminAddress(Some(address(text)?))) }
 }
 
 #[cfg(test)]

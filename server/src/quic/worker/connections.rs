@@ -4,14 +4,14 @@ use std::time::Instant;
 
 use portent_protocol::{Hello, Reason};
 
-use super::{Life, Worker};
+use super::{Worker, WorkerState};
 use crate::quic::{
-    door::Answer,
+    acceptor::Acceptance,
     host::Now,
     packet::Inbound,
-    peer::Stage,
+    peer::{PeerState, WaitingPacket},
     route::Slot,
-    shared::{Applicant, Arrival, Mail},
+    shared::{Applicant, Handover, Mail},
 };
 
 /// A client that takes only smaller datagrams than this could not be sent its own entity.
@@ -19,83 +19,88 @@ const DATAGRAM_MIN: usize = 256;
 
 impl Worker {
     /// Answers one packet that may begin a handshake, and says whether there was one.
-    pub(in crate::quic) fn answer_door(&mut self, now: Instant) -> bool {
-        if !self.door.has_knocks() {
+    pub(in crate::quic) fn answer_handshake(&mut self, now: Instant) -> bool {
+        if !self.acceptor.has_queued() {
             return false;
         }
-        match self.door.answer(now, self.life == Life::Closing, &mut self.outbox) {
-            Answer::Known(slot, packet) => self.deliver(self.now(now), slot, packet),
-            Answer::Opened(peer) => {
+        match self.acceptor.answer(now, self.state == WorkerState::Closing, &mut self.outbox) {
+            Acceptance::Known(slot, packet) => self.deliver(self.now(now), slot, packet),
+            Acceptance::Opened(peer) => {
                 let slot = peer.slot();
                 self.peers.insert(peer);
-                self.attend(self.now(now), slot);
+                self.service(self.now(now), slot);
             }
-            Answer::Refused(reason) => self.metrics.count_refusal(reason),
-            Answer::Nothing => {}
+            Acceptance::Refused(reason) => self.metrics.count_refusal(reason),
+            Acceptance::Nothing => {}
         }
         true
     }
 
+    /// Gives a packet to the connection in `slot`. A player's waits for their room's tick, unless another comes first.
     pub(super) fn deliver(&mut self, now: Now, slot: Slot, packet: Inbound) {
         let Some(peer) = self.peers.at(slot) else { return };
-        if let Stage::Playing(room) = peer.stage {
-            if let Some(earlier) = peer.unread.replace((now, packet))
+        if let PeerState::Playing(room) = peer.state {
+            if let Some(earlier) = peer.waiting_packet.replace(WaitingPacket { arrived: now, packet })
                 && let Some(host) = self.hosts.get_mut(&room)
             {
                 host.receive(peer, earlier);
             }
             return;
         }
-        peer.link.receive(now.instant, packet);
-        match peer.stage {
-            Stage::Greeting { .. } => self.greet(now, slot),
-            Stage::Downloading(_) => self.follow_download(now, slot),
-            Stage::Admitted | Stage::Playing(_) | Stage::Parting { .. } | Stage::Closed { .. } => {
-                self.attend(now, slot)
+        peer.connection.receive(now.instant, packet);
+        match peer.state {
+            PeerState::AwaitingHello { .. } => self.read_hello(now, slot),
+            PeerState::Downloading(_) => self.follow_download(now, slot),
+            PeerState::Admitted | PeerState::Playing(_) | PeerState::Finishing { .. } | PeerState::Closed { .. } => {
+                self.service(now, slot)
             }
         }
     }
 
     /// Moves a connection that is not playing along, sends what it has to send, and sets its alarm.
-    pub(super) fn attend(&mut self, now: Now, slot: Slot) {
+    pub(super) fn service(&mut self, now: Now, slot: Slot) {
         let Some(peer) = self.peers.at(slot) else { return };
-        peer.link.flush(now.instant, &mut self.outbox);
-        let ended = peer.link.take_end();
-        let deadline = match peer.stage {
-            Stage::Admitted | Stage::Playing(_) => return,
-            Stage::Greeting { deadline, .. } if ended.is_some() || deadline <= now.instant => {
+        peer.connection.flush(now.instant, &mut self.outbox);
+        let ended = peer.connection.take_end();
+        let deadline = match peer.state {
+            PeerState::Admitted | PeerState::Playing(_) => return,
+            PeerState::AwaitingHello { deadline, .. } if ended.is_some() || deadline <= now.instant => {
                 return self.refuse(now, slot, ended.unwrap_or(Reason::Timeout));
             }
-            Stage::Downloading(ref download) if ended.is_some() || download.deadline <= now.instant => {
+            PeerState::Downloading(ref download) if ended.is_some() || download.deadline <= now.instant => {
                 return self.refuse(now, slot, ended.unwrap_or(Reason::Timeout));
             }
-            Stage::Downloading(ref download) => download.deadline,
-            Stage::Parting { reason, deadline } if ended.is_some() || deadline <= now.instant => {
+            PeerState::Downloading(ref download) => download.deadline,
+            PeerState::Finishing { reason, deadline } if ended.is_some() || deadline <= now.instant => {
                 peer.close(now.instant, reason);
-                return self.attend(now, slot);
+                return self.service(now, slot);
             }
-            Stage::Closed { deadline } if peer.link.is_drained() || deadline <= now.instant => {
+            PeerState::Closed { deadline } if peer.connection.is_drained() || deadline <= now.instant => {
                 self.peers.remove(slot);
                 return self.shared.routes.release(slot);
             }
-            Stage::Greeting { deadline, .. } | Stage::Parting { deadline, .. } | Stage::Closed { deadline } => deadline,
+            PeerState::AwaitingHello { deadline, .. }
+            | PeerState::Finishing { deadline, .. }
+            | PeerState::Closed { deadline } => deadline,
         };
-        let alarm = peer.link.timer().map_or(deadline, |timer| timer.min(deadline));
+        let alarm = peer.connection.timer().map_or(deadline, |timer| timer.min(deadline));
         self.peers.set_alarm(slot, Some(alarm));
     }
 
     /// Closes a connection that has not got into a room.
     pub(super) fn refuse(&mut self, now: Now, slot: Slot, reason: Reason) {
         let Some(peer) = self.peers.at(slot) else { return };
-        match &peer.stage {
-            Stage::Greeting { opening, .. } => self.door.forget(opening),
-            Stage::Downloading(download) => _ = self.downloads.remove(&download.applicant.seat.ticket),
-            Stage::Admitted | Stage::Playing(_) | Stage::Parting { .. } | Stage::Closed { .. } => {}
+        match &peer.state {
+            PeerState::AwaitingHello { opening, .. } => self.acceptor.forget(opening),
+            PeerState::Downloading(download) => _ = self.downloads.remove(&download.applicant.seat.ticket),
+            PeerState::Admitted | PeerState::Playing(_) | PeerState::Finishing { .. } | PeerState::Closed { .. } => {}
         }
-        tracing::debug!(from = %peer.link.address(), reason = reason.code(), "refused a client");
+        peer.connection.span().in_scope(|| {
+            tracing::debug!(from = %peer.connection.address(), reason = reason.code(), "refused a client");
+        });
         self.metrics.count_refusal(reason.code());
         peer.close(now.instant, reason);
-        self.attend(now, slot);
+        self.service(now, slot);
     }
 
     pub(super) fn refuse_newcomers(&mut self, now: Now) {
@@ -103,28 +108,30 @@ impl Worker {
             if self
                 .peers
                 .at(slot)
-                .is_some_and(|peer| matches!(peer.stage, Stage::Greeting { .. } | Stage::Downloading(_)))
+                .is_some_and(|peer| matches!(peer.state, PeerState::AwaitingHello { .. } | PeerState::Downloading(_)))
             {
                 self.refuse(now, slot, Reason::Draining);
             }
         }
     }
 
-    fn greet(&mut self, now: Now, slot: Slot) {
+    /// Once the hello has come, finds the client a seat or refuses it.
+    fn read_hello(&mut self, now: Now, slot: Slot) {
         let Some(peer) = self.peers.at(slot) else { return };
-        let Some(hello) = peer.link.next_frame().map(Hello::decode) else { return self.attend(now, slot) };
-        if let Stage::Greeting { opening, .. } = peer.stage {
-            self.door.complete(opening);
+        let Some(hello) = peer.connection.next_frame().map(Hello::decode) else { return self.service(now, slot) };
+        if let PeerState::AwaitingHello { opening, .. } = peer.state {
+            self.acceptor.complete(opening);
         }
-        let hello = hello.and_then(|hello| match peer.link.take_end() {
+        let hello = hello.and_then(|hello| match peer.connection.take_end() {
             Some(reason) => Err(reason),
-            None if peer.link.datagram_size() < DATAGRAM_MIN => Err(Reason::Malformed),
+            None if peer.connection.datagram_size() < DATAGRAM_MIN => Err(Reason::Malformed),
             None => Ok(hello),
         });
-        let wall_time = self.wall_clock.1 + (now.instant - self.wall_clock.0);
+        let wall_time = self.wall_clock.at(now.instant);
         let ticket = self.entropy.bytes();
+        let span = peer.connection.span().clone();
         let seated = hello.and_then(|hello| {
-            let seat = self.shared.admission.admit(&hello, ticket, wall_time)?;
+            let seat = span.in_scope(|| self.shared.admission.admit(&hello, ticket, wall_time))?;
             self.send_to_room(slot, Applicant { seat, hello, refused_by: Vec::new() })
         });
         if let Err(reason) = seated {
@@ -137,9 +144,10 @@ impl Worker {
         let worker = applicant.seat.worker;
         let post = self.shared.mailboxes[worker.index()].try_reserve().map_err(|_| Reason::Overloaded)?;
         let mut peer = self.peers.remove(slot).ok_or(Reason::Lost)?;
-        peer.stage = Stage::Admitted;
+        peer.state = PeerState::Admitted;
+        peer.connection.identify(&applicant.seat.room_name, &applicant.seat.player);
         self.shared.routes.transfer(slot, worker);
-        post.send(Mail::Arrival(Box::new(Arrival { peer, applicant })));
+        post.send(Mail::Handover(Box::new(Handover { peer, applicant })));
         Ok(())
     }
 }

@@ -6,22 +6,23 @@ use std::{mem, sync::Arc};
 
 use portent_protocol::{Reason, SharedRules};
 
-use super::{Life, Worker};
+use super::{Worker, WorkerState};
 use crate::{
     PeerId,
     admission::RoomId,
     quic::{
         download::Download,
         host::Now,
-        peer::Stage,
+        peer::PeerState,
         route::Slot,
-        shared::{Applicant, Arrival},
+        shared::{Applicant, Handover},
     },
 };
 
 impl Worker {
-    pub(super) fn arrive(&mut self, now: Now, Arrival { peer, applicant }: Arrival) {
-        let (id, slot) = (peer.id, peer.slot());
+    pub(super) fn take_over(&mut self, now: Now, Handover { peer, applicant }: Handover) {
+        let id = peer.id;
+        let slot = peer.slot();
         self.peers.insert(peer);
         // A seat has one download at most, as it has one connection that plays.
         let earlier = self.downloads.get(&applicant.seat.ticket).and_then(|&earlier| self.peers.with_id(earlier));
@@ -34,8 +35,8 @@ impl Worker {
     /// Acts on what a downloading client has said.
     pub(super) fn follow_download(&mut self, now: Now, slot: Slot) {
         let Some(peer) = self.peers.at(slot) else { return };
-        let Stage::Downloading(download) = &mut peer.stage else { return };
-        match download.listen(&mut peer.link, now.instant) {
+        let PeerState::Downloading(download) = &mut peer.state else { return };
+        match download.read_messages(&mut peer.connection, now.instant) {
             // More of the rules go when the alarms are served, which is after the ticks.
             Ok(false) => self.peers.wake(slot, now.instant),
             Ok(true) => self.finish_download(now, slot),
@@ -46,8 +47,9 @@ impl Worker {
     fn finish_download(&mut self, now: Now, slot: Slot) {
         self.peers.set_alarm(slot, None);
         let Some(peer) = self.peers.at(slot) else { return };
-        let Stage::Downloading(download) = mem::replace(&mut peer.stage, Stage::Admitted) else { return };
-        let (id, applicant) = (peer.id, download.finish(&mut peer.link));
+        let PeerState::Downloading(download) = mem::replace(&mut peer.state, PeerState::Admitted) else { return };
+        let id = peer.id;
+        let applicant = download.finish(&mut peer.connection);
         self.downloads.remove(&applicant.seat.ticket);
         // The room may have been given other rules meanwhile.
         self.download_or_enter(now, id, slot, applicant);
@@ -60,8 +62,9 @@ impl Worker {
         }
         let Some(peer) = self.peers.at(slot) else { return };
         self.downloads.insert(applicant.seat.ticket, id);
-        let download = Download::begin(applicant, &rules, &mut peer.link, now.instant, self.shared.limits.idle_timeout);
-        peer.stage = Stage::Downloading(Box::new(download));
+        let download =
+            Download::begin(applicant, &rules, &mut peer.connection, now.instant, self.shared.limits.idle_timeout);
+        peer.state = PeerState::Downloading(Box::new(download));
         self.peers.wake(slot, now.instant);
     }
 
@@ -69,7 +72,8 @@ impl Worker {
     fn rules_of(&self, room: RoomId) -> Option<SharedRules> {
         match self.hosts.get(&room) {
             Some(host) => Some(host.rules().clone()),
-            None => (self.life == Life::Serving).then(|| self.shared.rooms.rules()),
+            None if self.state == WorkerState::Serving => Some(self.shared.rooms.rules()),
+            None => None,
         }
     }
 
@@ -86,7 +90,7 @@ impl Worker {
             self.refuse(now, slot, reason);
         }
         self.run(now, room);
-        if let Life::Draining(deadline) = self.life
+        if let WorkerState::Draining(deadline) = self.state
             && let Some((host, peer)) = self.hosts.get(&room).zip(self.peers.playing(id))
         {
             host.repeat_drain(peer, deadline - now.instant);

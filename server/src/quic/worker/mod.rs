@@ -17,56 +17,77 @@ use tokio::sync::mpsc;
 
 use super::{
     Control,
-    door::Door,
+    acceptor::Acceptor,
     entropy::Entropy,
     host::{Host, Now},
     packet::{INBOUND_BYTES_MAX, Inbound, Outbox},
     peer::Peers,
-    route::{Route, WorkerId},
+    route::Route,
     schedule::Schedule,
     shared::{Mail, Shared},
 };
 use crate::{
     Fingerprint, Metrics, PeerId, ServeError,
-    admission::{Directory, RoomId, Ticket},
+    admission::{Directory, RoomId, Ticket, WorkerId},
 };
 
-/// The longest that a worker goes without a turn.
+/// The longest that a worker goes without a turn, so that its reports stay fresh and it notices a restart.
 const HEARTBEAT: Duration = Duration::from_millis(100);
-/// What one turn does at most. Packets are read between turns, so however far the ticks fall behind, commands still
-/// come in.
+/// The most rooms that one turn ticks. Packets are read between turns, so however far the ticks fall behind, commands
+/// still come in.
 const ROOMS_PER_TURN: usize = 16;
+/// The most connections outside a room that one turn services, for the same reason.
 const ALARMS_PER_TURN: usize = 256;
 /// A turn serves no more alarms once they have sent this much, so that a crowd of downloads cannot hold the ticks up.
 const ALARM_BYTES_PER_TURN: usize = 256 * 1024;
-/// Load is averaged over about this long.
+/// Load is averaged over about this long, so that one slow tick turns nobody away.
 const LOAD_MEMORY: Duration = Duration::from_secs(2);
 
 /// Owns some rooms and their players' connections. It does no I/O, and reads the clock only to time its ticks.
 pub struct Worker {
     id: WorkerId,
     shared: Arc<Shared>,
+    /// What other workers and the inspector pass to this one.
     mailbox: mpsc::Receiver<Mail>,
-    door: Door,
+    /// Takes the packets that belong to no connection.
+    acceptor: Acceptor,
+    /// Its connections, in every state.
     peers: Peers,
+    /// Its rooms.
     hosts: BTreeMap<RoomId, Box<Host>>,
     /// The connections that are downloading the rules, by the ticket of their seat.
     downloads: HashMap<Ticket, PeerId>,
+    /// When each room ticks.
     schedule: Schedule,
+    /// The packets that wait for the socket.
     outbox: Outbox,
+    /// The source of tickets and of the rooms' seeds.
     entropy: Entropy,
     metrics: Metrics,
     last_turn: Instant,
-    traffic: bool,
-    /// One moment on both clocks; tokens expire by the second one.
-    wall_clock: (Instant, SystemTime),
-    life: Life,
-    /// How many of the calls to restart it has obeyed.
+    /// A packet has come since [`Self::take_traffic`] was last called.
+    had_traffic: bool,
+    /// Tokens expire by it.
+    wall_clock: WallClock,
+    state: WorkerState,
+    /// The server's count of restarts, when this worker last acted on it.
     restarts: u64,
 }
 
+/// One moment on both clocks, from which the time of day follows without reading it.
+struct WallClock {
+    instant: Instant,
+    time: SystemTime,
+}
+
+impl WallClock {
+    fn at(&self, now: Instant) -> SystemTime {
+        self.time + (now - self.instant)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Life {
+enum WorkerState {
     Serving,
     /// Rooms play on until this time.
     Draining(Instant),
@@ -84,7 +105,7 @@ impl Worker {
     pub fn advance(&mut self, now: Instant) {
         loop {
             self.turn(now);
-            while self.answer_door(now) {}
+            while self.answer_handshake(now) {}
             if self.deadline() > now && self.mailbox.is_empty() {
                 return;
             }
@@ -94,18 +115,20 @@ impl Worker {
     /// Hands over the packets that are to be sent.
     pub fn transmit(&mut self, mut send: impl FnMut(SocketAddr, &[u8])) {
         self.send_with(|outbox| {
-            outbox.packets().for_each(|packet| send(packet.to, packet.bytes));
+            for packet in outbox.packets() {
+                send(packet.to, packet.bytes);
+            }
             0
         });
     }
 
     /// When [`Self::advance`] is next due, unless a packet or another worker brings something sooner.
     pub fn deadline(&self) -> Instant {
-        if self.door.has_knocks() {
+        if self.acceptor.has_queued() {
             return self.last_turn;
         }
         let tick = self.schedule.next_due().map(|due| self.shared.epoch + due);
-        let drained = if let Life::Draining(deadline) = self.life { Some(deadline) } else { None };
+        let drained = if let WorkerState::Draining(deadline) = self.state { Some(deadline) } else { None };
         [tick, drained, self.peers.next_alarm()].into_iter().flatten().fold(self.last_turn + HEARTBEAT, Instant::min)
     }
 
@@ -123,17 +146,21 @@ impl Worker {
 
     /// As [`Server::restart`](crate::Server::restart), for all of the server's workers.
     pub fn restart(&self, rules: &Rules) -> Result<(), ServeError> {
-        self.control().reload(rules).map(|()| self.control().restart_rooms())
+        self.control().reload(rules)?;
+        self.control().restart_rooms();
+        Ok(())
     }
 
     /// Whether it has drained.
     pub fn is_finished(&self) -> bool {
-        self.life == Life::Closing && self.peers.count() == 0
+        self.state == WorkerState::Closing && self.peers.count() == 0
     }
 
     /// This worker's share of the server's metrics.
     pub fn metrics(&mut self) -> Metrics {
-        self.hosts.values_mut().for_each(|host| host.collect(&mut self.metrics));
+        for host in self.hosts.values_mut() {
+            host.collect(&mut self.metrics);
+        }
         Metrics {
             players: self.hosts.values().map(|host| host.peers.len() as u64).sum(),
             connections: self.peers.count() as u64,
@@ -152,7 +179,7 @@ impl Worker {
         Self {
             id,
             mailbox,
-            door: Door::new(id, Arc::clone(&shared), entropy.fork()),
+            acceptor: Acceptor::new(id, Arc::clone(&shared), entropy.fork()),
             peers: Peers::new(),
             hosts: BTreeMap::new(),
             downloads: HashMap::new(),
@@ -161,9 +188,9 @@ impl Worker {
             entropy,
             metrics: Metrics::default(),
             last_turn: shared.epoch,
-            traffic: false,
-            wall_clock: (shared.epoch, SystemTime::now()),
-            life: Life::Serving,
+            had_traffic: false,
+            wall_clock: WallClock { instant: shared.epoch, time: SystemTime::now() },
+            state: WorkerState::Serving,
             restarts: 0,
             shared,
         }
@@ -182,7 +209,7 @@ impl Worker {
     }
 
     pub(super) fn set_wall_clock(&mut self, now: Instant, wall: SystemTime) {
-        self.wall_clock = (now, wall);
+        self.wall_clock = WallClock { instant: now, time: wall };
     }
 
     pub(super) fn receive_packet(&mut self, now: Instant, packet: Inbound) {
@@ -197,7 +224,7 @@ impl Worker {
 
     /// Whether a packet has come, from the socket or another worker, since the last call.
     pub(super) fn take_traffic(&mut self) -> bool {
-        std::mem::take(&mut self.traffic)
+        std::mem::take(&mut self.had_traffic)
     }
 
     /// Does a bounded share of what is due, except for new connections.
@@ -209,20 +236,22 @@ impl Worker {
             self.read_mail(now.instant, mail);
         }
         let restarts = self.shared.restarts.load(Ordering::Acquire);
-        if std::mem::replace(&mut self.restarts, restarts) != restarts {
+        if self.restarts != restarts {
+            self.restarts = restarts;
             self.restart_rooms(now);
         }
         self.tick_rooms(now, ROOMS_PER_TURN);
         let bytes_max = self.outbox.byte_count() + ALARM_BYTES_PER_TURN;
         for _ in 0..ALARMS_PER_TURN {
             let Some(slot) = self.peers.pop_alarm(now.instant) else { break };
-            self.attend(now, slot);
+            self.service(now, slot);
             if self.outbox.byte_count() >= bytes_max {
                 break;
             }
         }
-        if matches!(self.life, Life::Draining(deadline) if deadline <= now.instant || self.directory().is_empty()) {
-            self.life = Life::Closing;
+        if matches!(self.state, WorkerState::Draining(deadline) if deadline <= now.instant || self.directory().is_empty())
+        {
+            self.state = WorkerState::Closing;
             self.close_rooms(now);
             self.refuse_newcomers(now);
         }
@@ -236,7 +265,7 @@ impl Worker {
     pub(super) fn read_mail(&mut self, now: Instant, mail: Mail) {
         match mail {
             Mail::Packet(packet) => self.route(self.now(now), packet),
-            Mail::Arrival(arrival) => self.arrive(self.now(now), *arrival),
+            Mail::Handover(handover) => self.take_over(self.now(now), *handover),
             #[cfg(feature = "admin")]
             Mail::Question(question) => self.answer(self.now(now), *question),
         }
@@ -252,10 +281,14 @@ impl Worker {
 
     /// A later call can only bring the deadline forward.
     pub(super) fn drain_until(&mut self, now: Instant, deadline: Instant) {
-        if self.life == Life::Serving || matches!(self.life, Life::Draining(before) if deadline < before) {
-            self.life = Life::Draining(deadline);
+        if self.state == WorkerState::Serving
+            || matches!(self.state, WorkerState::Draining(before) if deadline < before)
+        {
+            self.state = WorkerState::Draining(deadline);
             self.directory().drain();
-            self.hosts.values_mut().for_each(|host| host.announce_drain(deadline - now));
+            for host in self.hosts.values_mut() {
+                host.announce_drain(deadline - now);
+            }
         }
     }
 
@@ -264,17 +297,17 @@ impl Worker {
     }
 
     fn route(&mut self, now: Now, packet: Inbound) {
-        self.traffic = true;
+        self.had_traffic = true;
         let taken = match self.shared.routes.route(&packet.bytes) {
             Route::Slot(slot, owner) if owner == self.id && self.peers.at(slot).is_some() => {
                 return self.deliver(now, slot, packet);
             }
-            Route::Opening(id, owner) if owner == self.id => self.door.knock(id, packet),
+            Route::Opening(id, owner) if owner == self.id => self.acceptor.enqueue(id, packet),
             // If the owner is this worker, the connection is still in the mailbox, and the packet queues behind it.
             Route::Slot(_, owner) | Route::Opening(_, owner) => {
                 self.shared.mailboxes[owner.index()].try_send(Mail::Packet(packet)).is_ok()
             }
-            Route::Stray => return self.door.reset(now.instant, packet, &mut self.outbox),
+            Route::Stray => return self.acceptor.reset(now.instant, packet, &mut self.outbox),
         };
         self.metrics.packets_dropped += u64::from(!taken);
     }
@@ -282,6 +315,6 @@ impl Worker {
 
 impl fmt::Debug for Worker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Worker").field("id", &self.id.0).field("life", &self.life).finish_non_exhaustive()
+        f.debug_struct("Worker").field("id", &self.id.0).field("state", &self.state).finish_non_exhaustive()
     }
 }

@@ -8,13 +8,14 @@ use std::{
 
 use portent_protocol::{Hello, Reason};
 
-use super::{Life, Worker};
+use super::{Worker, WorkerState};
 use crate::{
     PeerId,
     admission::{RoomId, Seat},
     quic::{
         host::{Host, Now},
-        peer::{Peer, Stage},
+        peer::{Peer, PeerState},
+        room_scope::RoomScope,
     },
 };
 
@@ -54,18 +55,20 @@ impl Worker {
     #[cfg(feature = "admin")]
     pub(super) fn answer(&mut self, now: Now, mut question: crate::inspector::Question) {
         let rules = self.shared.rooms.rules();
-        self.hosts.values_mut().for_each(|host| host.show(now, &rules, &mut question));
+        for host in self.hosts.values_mut() {
+            host.show(now, &rules, &mut question);
+        }
         question.answer();
     }
 
     pub(super) fn join(&mut self, now: Now, id: PeerId, seat: Arc<Seat>, hello: &Hello) -> Result<(), Reason> {
         let host = match self.hosts.entry(seat.room) {
             Entry::Occupied(host) => host.into_mut(),
-            Entry::Vacant(_) if self.life != Life::Serving => return Err(Reason::Draining),
+            Entry::Vacant(_) if self.state != WorkerState::Serving => return Err(Reason::Draining),
             Entry::Vacant(place) => {
                 let (phase, start) = self.schedule.take_phase(now.elapsed);
-                let Some(host) = Host::open(&self.shared.rooms, &seat.room_name, self.entropy.number(), phase, start)
-                else {
+                let scope = RoomScope::new(&seat.room_name);
+                let Some(host) = Host::open(&self.shared.rooms, scope, self.entropy.number(), phase, start) else {
                     self.schedule.leave_phase(phase);
                     self.metrics.room_panics += 1;
                     return Err(Reason::RoomFailed);
@@ -75,10 +78,13 @@ impl Worker {
         };
         let peer = self.peers.with_id(id).ok_or(Reason::Lost)?;
         host.join(now, id, Arc::clone(&seat), hello)?;
-        let (from, room, player) = (peer.link.address(), &*seat.room_name, &*seat.player);
-        tracing::debug!(%from, room, player, "a player joined");
-        (peer.stage, peer.player) = (Stage::Playing(seat.room), Arc::clone(&seat.player));
-        host.listen(now, peer); // Whatever came with the hello.
+        peer.connection.span().in_scope(|| {
+            let from = peer.connection.address();
+            tracing::debug!(%from, room = &*seat.room_name, player = &*seat.player, "a player joined");
+        });
+        peer.state = PeerState::Playing(seat.room);
+        peer.player = Arc::clone(&seat.player);
+        host.forward_input(now, peer); // Whatever came with the hello.
         Ok(())
     }
 
@@ -86,11 +92,13 @@ impl Worker {
     pub(super) fn run(&mut self, now: Now, room: RoomId) {
         let Some(host) = self.hosts.get_mut(&room) else { return };
         let stopwatch = Instant::now();
-        host.catch_up(&mut self.peers);
+        host.read_waiting_packets(&mut self.peers);
         let ticks = host.advance(now, &mut self.peers, &mut self.metrics);
         self.flush_players(now, room);
         let each = stopwatch.elapsed().checked_div(ticks).unwrap_or(Duration::ZERO);
-        (0..ticks).for_each(|_| self.metrics.tick_time.record(each));
+        for _ in 0..ticks {
+            self.metrics.tick_time.record(each);
+        }
 
         let Some(host) = self.hosts.get_mut(&room) else { return };
         if let Some(reason) = host.outcome() {
@@ -101,20 +109,20 @@ impl Worker {
         }
     }
 
-    /// Sends each player's packet, and sees off those whose connection has ended.
+    /// Sends each player's packet, and tells the room of each connection that has ended.
     fn flush_players(&mut self, now: Now, room: RoomId) {
         let Some(host) = self.hosts.get_mut(&room) else { return };
         let mut ended = Vec::new();
         host.peers.retain(|&id| {
             let Some(peer) = self.peers.with_id(id) else { return false };
-            if let Some(reason) = peer.link.take_end() {
-                peer.part(now.instant, reason);
-                log_end(peer, &host.name, reason);
+            if let Some(reason) = peer.connection.take_end() {
+                peer.finish(now.instant, reason);
+                log_end(peer, host.scope.name(), reason);
                 ended.push((id, peer.slot(), reason));
                 return false;
             }
-            if peer.link.wants_flush(now.instant) {
-                peer.link.flush(now.instant, &mut self.outbox);
+            if peer.connection.wants_flush(now.instant) {
+                peer.connection.flush(now.instant, &mut self.outbox);
             }
             true
         });
@@ -122,7 +130,9 @@ impl Worker {
             host.disconnect(now, id, reason);
             self.metrics.count_disconnect(reason.code());
         }
-        ended.into_iter().for_each(|(_, slot, _)| self.attend(now, slot));
+        for (_, slot, _) in ended {
+            self.service(now, slot);
+        }
     }
 
     fn close_room(&mut self, now: Now, room: RoomId, reason: Reason) {
@@ -137,7 +147,9 @@ impl Worker {
 }
 
 fn log_end(peer: &Peer, room: &str, reason: Reason) {
-    let (from, player) = (peer.link.address(), &*peer.player);
+    let _entered = peer.connection.span().enter();
+    let from = peer.connection.address();
+    let player = &*peer.player;
     if matches!(reason, Reason::Malformed | Reason::TooLarge | Reason::RateLimit | Reason::TooSlow) {
         tracing::info!(%from, room, player, reason = reason.code(), "dropped a player");
     } else {

@@ -155,7 +155,7 @@ fn a_second_game_without_connections_follows_the_first_by_its_inputs_alone() {
 fn a_player_who_is_kicked_during_a_tick_loses_their_turn_and_lets_go() {
     let mut room = arena();
     let press = |name| Command::Press(room.world().rules().input(name).unwrap());
-    let (sprint, dash) = (press("sprint"), press("dash"));
+    let [sprint, dash] = ["sprint", "dash"].map(press);
     let [kicked, bystander] = ["1", "2"].map(|id| room.entity_of(id).unwrap());
     send(&mut room, 1, [127, 0], &[sprint]);
     room.advance(room.next_tick(), &mut Closes::default());

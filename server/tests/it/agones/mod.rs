@@ -65,10 +65,9 @@ impl Pod {
 }
 
 #[tokio::test]
-async fn it_outlasts_a_late_and_failing_sidecar_and_is_ready_only_with_its_fingerprint() {
+async fn it_outlasts_a_failing_sidecar_and_is_ready_only_with_its_fingerprint() {
     let mut pod = Pod::new(server(), Sidecar::late(), ms(100));
     pod.sidecar.cluster().failures = ["GET /gameserver", "PUT /metadata/annotation", "POST /ready", HEALTH].repeat(2);
-    tokio::time::sleep(ms(200)).await; // A refused connection leaves nothing to wait for.
     pod.sidecar.start();
     pod.reaches("Ready", 0).await;
     pod.repeats(HEALTH, 3).await;

@@ -18,7 +18,7 @@ use portent_sim::{EntityId, Rules};
 pub use self::{
     browser::Browser,
     client::{Client, Dialer, closed},
-    network::{Conditions, Network},
+    network::Network,
     player::{Player, until},
 };
 

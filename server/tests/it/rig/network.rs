@@ -10,6 +10,7 @@ use std::{
     time::Duration,
 };
 
+use portent_client::{LinkConditions, internal::Conditioner};
 use portent_server::{
     Metrics, ServerBuilder,
     internal::{self, Worker},
@@ -27,27 +28,22 @@ const SERVER: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(std::net::Ipv4Ad
 #[derive(Clone, Debug)]
 pub struct Network(Arc<Mutex<State>>);
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Conditions {
-    /// Each way.
-    pub delay: Duration,
-    pub loss: f64,
-    /// Bytes a second towards the clients, behind a queue without a bound.
-    pub bandwidth: Option<u32>,
-}
-
 #[derive(Debug)]
 pub struct State {
     pub workers: Vec<Worker>,
-    pub conditions: Conditions,
+    /// Bytes a second towards the clients, behind a queue without a bound.
+    pub bandwidth: Option<u32>,
     /// When the server sent each packet, and where to.
     pub sent: Vec<(Instant, SocketAddr)>,
     /// When the queue before the bottleneck will be empty.
     pub busy_until: Instant,
     first: Option<Packet>,
     rng: fastrand::Rng,
-    serial: u64,
-    flying: BTreeMap<(Instant, u64), Packet>,
+    /// The conditioner counts its time from here.
+    start: Instant,
+    conditions: LinkConditions,
+    /// Delays and loses the packets of both directions.
+    conditioner: Conditioner<Packet>,
     inboxes: BTreeMap<SocketAddr, (VecDeque<Vec<u8>>, Option<Waker>)>,
 }
 
@@ -61,15 +57,17 @@ struct Packet {
 impl Network {
     /// The clock must be paused.
     pub fn start(server: ServerBuilder) -> Self {
+        let conditions = LinkConditions::default().rtt(ms(20)).seed(1);
         let network = Self(Arc::new(Mutex::new(State {
             workers: internal::workers(server, Instant::now().into_std()).unwrap(),
-            conditions: Conditions { delay: ms(10), ..Conditions::default() },
+            bandwidth: None,
             sent: Vec::new(),
             busy_until: Instant::now(),
             first: None,
             rng: fastrand::Rng::with_seed(1),
-            serial: 0,
-            flying: BTreeMap::new(),
+            start: Instant::now(),
+            conditions,
+            conditioner: Conditioner::new(conditions, 0),
             inboxes: BTreeMap::new(),
         })));
         let running = network.clone();
@@ -84,6 +82,22 @@ impl Network {
 
     pub fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap()
+    }
+
+    /// The round trip of the packets to come. It is 20 ms at first.
+    pub fn set_rtt(&self, rtt: Duration) {
+        self.change_conditions(|conditions| conditions.rtt(rtt));
+    }
+
+    /// The share of the packets to come that is lost, in each direction.
+    pub fn set_loss(&self, loss: f32) {
+        self.change_conditions(|conditions| conditions.loss(loss));
+    }
+
+    fn change_conditions(&self, change: impl FnOnce(LinkConditions) -> LinkConditions) {
+        let state = &mut *self.state();
+        state.conditions = change(state.conditions);
+        state.conditioner.set(state.conditions);
     }
 
     /// A client's socket, on a new port of this address.
@@ -139,11 +153,12 @@ impl Network {
 
 impl State {
     fn step(&mut self, now: Instant) {
-        while let Some(entry) = self.flying.first_entry().filter(|entry| entry.key().0 <= now) {
-            let Packet { from, to, bytes } = entry.remove();
+        while let Some(Packet { from, to, bytes }) = self.conditioner.pop(now - self.start) {
             if let Some((inbox, waker)) = self.inboxes.get_mut(&to) {
                 inbox.push_back(bytes);
-                waker.take().into_iter().for_each(Waker::wake);
+                if let Some(waker) = waker.take() {
+                    waker.wake();
+                }
             } else {
                 // As with a shared socket, any worker may be the one that reads it.
                 let worker = self.rng.usize(..self.workers.len());
@@ -158,17 +173,14 @@ impl State {
         for packet in packets {
             self.sent.push((now, packet.to));
             let time = |bandwidth| Duration::from_secs(packet.bytes.len() as u64) / bandwidth;
-            self.busy_until = self.busy_until.max(now) + self.conditions.bandwidth.map_or(Duration::ZERO, time);
+            self.busy_until = self.busy_until.max(now) + self.bandwidth.map_or(Duration::ZERO, time);
             self.launch(self.busy_until, packet);
         }
     }
 
     fn launch(&mut self, at: Instant, packet: Packet) {
         self.first.get_or_insert_with(|| packet.clone());
-        self.serial += 1;
-        if self.rng.f64() >= self.conditions.loss {
-            self.flying.insert((at + self.conditions.delay, self.serial), packet);
-        }
+        self.conditioner.push(at - self.start, packet);
     }
 }
 

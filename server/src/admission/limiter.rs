@@ -8,7 +8,7 @@ use std::{
 
 use crate::Limits;
 
-pub(crate) struct Gate {
+pub(crate) struct ConnectionLimiter {
     counts: Mutex<Counts>,
     max_handshakes: usize,
     max_per_address: usize,
@@ -21,20 +21,25 @@ struct Counts {
 }
 
 /// Counts as a handshake in progress until it is dropped.
-pub(crate) struct HandshakePermit(Arc<Gate>);
+pub(crate) struct HandshakePermit(Arc<ConnectionLimiter>);
 
 /// Counts as a connection from its address until it is dropped.
-pub(crate) struct AddressPermit(Arc<Gate>, IpAddr);
+pub(crate) struct AddressPermit {
+    limiter: Arc<ConnectionLimiter>,
+    network: IpAddr,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum TurnedAway {
+pub(crate) enum LimitError {
     /// The client must first show that it receives at its address.
     Unproven,
+    /// Too many connections have yet to say hello.
     Handshakes,
+    /// Too many connections come from its address.
     Address,
 }
 
-impl Gate {
+impl ConnectionLimiter {
     pub fn new(limits: &Limits) -> Arc<Self> {
         let Limits { max_handshakes, max_per_address, .. } = *limits;
         Arc::new(Self { counts: Mutex::default(), max_handshakes, max_per_address })
@@ -42,22 +47,22 @@ impl Gate {
 
     /// An address that is not `proven` may be forged. Such addresses get only the first half of each limit, so
     /// forgery locks nobody out, and on a quiet server nobody pays a round trip for the proof.
-    pub fn enter(self: &Arc<Self>, from: IpAddr, proven: bool) -> Result<(HandshakePermit, AddressPermit), TurnedAway> {
+    pub fn enter(self: &Arc<Self>, from: IpAddr, proven: bool) -> Result<(HandshakePermit, AddressPermit), LimitError> {
         let network = network(from);
         let mut counts = self.counts();
-        let neighbours = counts.networks.get(&network).copied().filter(|_| !network.is_loopback()).unwrap_or(0);
+        let neighbours = if network.is_loopback() { 0 } else { counts.networks.get(&network).copied().unwrap_or(0) };
         if neighbours >= self.max_per_address {
-            return Err(TurnedAway::Address);
+            return Err(LimitError::Address);
         }
         if counts.handshakes >= self.max_handshakes {
-            return Err(TurnedAway::Handshakes);
+            return Err(LimitError::Handshakes);
         }
         if !proven && (neighbours >= self.max_per_address / 2 || counts.handshakes >= self.max_handshakes / 2) {
-            return Err(TurnedAway::Unproven);
+            return Err(LimitError::Unproven);
         }
         counts.handshakes += 1;
         *counts.networks.entry(network).or_default() += 1;
-        Ok((HandshakePermit(Arc::clone(self)), AddressPermit(Arc::clone(self), network)))
+        Ok((HandshakePermit(Arc::clone(self)), AddressPermit { limiter: Arc::clone(self), network }))
     }
 
     fn counts(&self) -> MutexGuard<'_, Counts> {
@@ -73,7 +78,7 @@ impl Drop for HandshakePermit {
 
 impl Drop for AddressPermit {
     fn drop(&mut self) {
-        if let Entry::Occupied(mut count) = self.0.counts().networks.entry(self.1) {
+        if let Entry::Occupied(mut count) = self.limiter.counts().networks.entry(self.network) {
             *count.get_mut() -= 1;
             if *count.get() == 0 {
                 count.remove();
@@ -96,21 +101,21 @@ mod tests {
 
     #[test]
     fn one_subscriber_is_one_address() {
-        let gate = Gate::new(&Limits { max_per_address: 1, ..Limits::default() });
-        let enter = |address: &str| gate.enter(address.parse().unwrap(), true);
+        let limiter = ConnectionLimiter::new(&Limits { max_per_address: 1, ..Limits::default() });
+        let enter = |address: &str| limiter.enter(address.parse().unwrap(), true);
         let held = ["2001:db8::1", "2001:db8:0:1::1", "192.0.2.1", "::1", "::1"].map(|from| enter(from).unwrap());
-        assert_eq!(enter("2001:db8::2").err(), Some(TurnedAway::Address));
-        assert_eq!(enter("::ffff:192.0.2.1").err(), Some(TurnedAway::Address));
+        assert_eq!(enter("2001:db8::2").err(), Some(LimitError::Address));
+        assert_eq!(enter("::ffff:192.0.2.1").err(), Some(LimitError::Address));
         drop(held);
-        assert!(gate.counts().networks.is_empty());
+        assert!(limiter.counts().networks.is_empty());
     }
 
     #[test]
     fn unproven_addresses_get_half_of_a_limit() {
-        let gate = Gate::new(&Limits { max_handshakes: 4, ..Limits::default() });
-        let enter = |proven| gate.enter([127, 0, 0, 1].into(), proven);
+        let limiter = ConnectionLimiter::new(&Limits { max_handshakes: 4, ..Limits::default() });
+        let enter = |proven| limiter.enter([127, 0, 0, 1].into(), proven);
         let outcomes = [false, false, false, true, true, true].map(enter);
-        let expected = [None, None, Some(TurnedAway::Unproven), None, None, Some(TurnedAway::Handshakes)];
+        let expected = [None, None, Some(LimitError::Unproven), None, None, Some(LimitError::Handshakes)];
         assert_eq!(outcomes.map(Result::err), expected);
     }
 }

@@ -7,6 +7,7 @@ use portent_protocol::{FrameReader, Reason, SharedRules, internal::limits};
 use quinn_proto::{
     Connection, ConnectionError, ConnectionHandle, DatagramEvent, Dir, Endpoint, Event, StreamEvent, StreamId, VarInt,
 };
+use tracing::{Span, field, level_filters::LevelFilter, span::EnteredSpan};
 
 use super::{
     backlog::Backlog,
@@ -23,33 +24,47 @@ const PACKET_OVERHEAD: usize = 64;
 /// With this much waiting, an update would be stale before it left.
 const STREAM_BACKLOG_MAX: usize = 64 * 1024;
 
-pub(super) struct Link {
+pub(super) struct QuicConnection {
     /// Each connection has an endpoint of its own, so that the two can move to another worker together.
     endpoint: Endpoint,
+    /// The connection's name within its endpoint.
     handle: ConnectionHandle,
-    connection: Connection,
+    quinn: Connection,
+    /// The one stream that the client may open. None until it has.
     control: Option<StreamId>,
+    /// The control stream may have bytes that `frames` lacks.
     control_readable: bool,
+    /// Cuts the control stream into messages.
     frames: FrameReader,
+    /// Stream data that quinn has not been given yet.
     backlog: Backlog,
+    /// What may be sent now.
     budget: SendBudget,
+    /// Limits the packets that the client sends.
     meter: PacketMeter,
-    /// The rules are on their way, and have the link to themselves.
+    /// The rules are on their way, and are not held to the rate of play.
     downloading: bool,
     /// What quinn's datagram buffer takes when it is empty.
     empty_space: usize,
-    /// When acknowledgements stop waiting for a ride; none if there is something to send already.
+    /// When acknowledgements are sent alone, if no other packet has taken them by then. None if there is something to
+    /// send already.
     flush_by: Option<Instant>,
+    /// Why the connection is over or must be closed, until the worker has acted on that.
     ended: Option<Reason>,
+    /// Names the client in the lines that are logged about it.
+    span: Span,
 }
 
-impl Link {
-    pub fn new(endpoint: Endpoint, handle: ConnectionHandle, mut connection: Connection, meter: PacketMeter) -> Self {
+impl QuicConnection {
+    pub fn new(endpoint: Endpoint, handle: ConnectionHandle, mut quinn: Connection, meter: PacketMeter) -> Self {
+        let from = quinn.remote_address();
         Self {
-            empty_space: connection.datagrams().send_buffer_space(),
+            // It has the highest level, so that every filter which lets a line through also keeps its span.
+            span: tracing::error_span!(parent: None, "connection", %from, room = field::Empty, player = field::Empty),
+            empty_space: quinn.datagrams().send_buffer_space(),
             endpoint,
             handle,
-            connection,
+            quinn,
             control: None,
             control_readable: false,
             frames: FrameReader::for_server(),
@@ -60,6 +75,16 @@ impl Link {
             flush_by: None,
             ended: None,
         }
+    }
+
+    pub fn span(&self) -> &Span {
+        &self.span
+    }
+
+    /// Names the player and their room in all further lines. The span is replaced, since an anonymous player may be
+    /// moved to another room, and a field that is recorded twice is printed twice.
+    pub fn identify(&mut self, room: &str, player: &str) {
+        self.span = tracing::error_span!(parent: None, "connection", from = %self.address(), room, player);
     }
 
     /// Asks the worker to end the connection. The first reason stands.
@@ -73,22 +98,23 @@ impl Link {
     }
 
     pub fn address(&self) -> SocketAddr {
-        self.connection.remote_address()
+        self.quinn.remote_address()
     }
 
     pub fn is_closed(&self) -> bool {
-        self.connection.is_closed()
+        self.quinn.is_closed()
     }
 
     /// Whether nothing more will be sent or answered.
     pub fn is_drained(&self) -> bool {
-        self.connection.is_drained()
+        self.quinn.is_drained()
     }
 
     /// Takes a packet in. The answer waits for the next flush.
     pub fn receive(&mut self, now: Instant, Inbound { from, to, ecn, bytes }: Inbound) {
+        let _entered = self.enter_span_if_debugging();
         match self.endpoint.handle(now, from, to, ecn, bytes, &mut Vec::new()) {
-            Some(DatagramEvent::ConnectionEvent(_, event)) => self.connection.handle_event(event),
+            Some(DatagramEvent::ConnectionEvent(_, event)) => self.quinn.handle_event(event),
             Some(DatagramEvent::NewConnection(incoming)) => self.endpoint.ignore(incoming),
             Some(DatagramEvent::Response(_)) | None => {}
         }
@@ -101,7 +127,7 @@ impl Link {
     }
 
     pub fn next_datagram(&mut self) -> Option<Bytes> {
-        self.connection.datagrams().recv()
+        self.quinn.datagrams().recv()
     }
 
     /// The next whole message of the control stream. Read them all after each packet.
@@ -117,13 +143,13 @@ impl Link {
 
     /// The largest datagram that shares its packet with an acknowledgement. The client has a say in it.
     pub fn datagram_size(&mut self) -> usize {
-        self.connection.datagrams().max_size().map_or(0, |size| size.saturating_sub(ACK_BYTES))
+        self.quinn.datagrams().max_size().map_or(0, |size| size.saturating_sub(ACK_BYTES))
     }
 
     /// The bytes of state that would leave now.
     pub fn allowance(&mut self, now: Instant) -> usize {
         self.fill_budget(now);
-        let space = self.connection.datagrams().send_buffer_space();
+        let space = self.quinn.datagrams().send_buffer_space();
         // quinn holds state back while it validates a new path. None may queue behind that.
         let held_back = self.flush_by.is_some() && space < self.empty_space;
         if held_back { 0 } else { self.budget.for_state().min(space) }
@@ -133,10 +159,10 @@ impl Link {
     pub fn send_datagram(&mut self, bytes: &[u8]) -> bool {
         self.flush_by = None;
         self.budget.spend_on_state(bytes.len() + PACKET_OVERHEAD);
-        self.connection.datagrams().send(Bytes::copy_from_slice(bytes), false).is_ok()
+        self.quinn.datagrams().send(Bytes::copy_from_slice(bytes), false).is_ok()
     }
 
-    /// Ends the link if more than `backlog_max` bytes would then wait.
+    /// Ends the connection if more than `backlog_max` bytes would then wait.
     pub fn send_control(&mut self, bytes: &[u8], backlog_max: usize) {
         if self.backlog.byte_count() + bytes.len() > backlog_max {
             self.end(Reason::TooSlow);
@@ -148,7 +174,7 @@ impl Link {
     /// Sends the rules as fast as the link takes them, until [`Self::end_download`].
     pub fn begin_download(&mut self, rules: &SharedRules) {
         self.downloading = true;
-        self.connection.set_send_window(congestion::DOWNLOAD_WINDOW_MAX);
+        self.quinn.set_send_window(congestion::DOWNLOAD_WINDOW_MAX);
         if let Some(control) = self.control {
             self.backlog.push(control, Bytes::from_owner(RulesFrame(rules.clone())), false);
         }
@@ -156,21 +182,23 @@ impl Link {
 
     pub fn end_download(&mut self) {
         self.downloading = false;
-        self.connection.set_send_window(SEND_WINDOW);
-        congestion::set_downloading(&self.connection, false);
+        self.quinn.set_send_window(SEND_WINDOW);
+        congestion::set_downloading(&self.quinn, false);
     }
 
     /// Says whether a stream could be opened.
     pub fn send_stream(&mut self, bytes: &[u8]) -> bool {
-        let mut streams = self.connection.streams();
+        let mut streams = self.quinn.streams();
         // One of those that are open is the control stream.
         if streams.send_streams() > limits::STREAMS || self.backlog.byte_count() > STREAM_BACKLOG_MAX {
             return false;
         }
-        streams.open(Dir::Uni).map(|stream| self.backlog.push(stream, Bytes::copy_from_slice(bytes), true)).is_some()
+        let Some(stream) = streams.open(Dir::Uni) else { return false };
+        self.backlog.push(stream, Bytes::copy_from_slice(bytes), true);
+        true
     }
 
-    /// Ends the control stream. The link ends once the client has all of it.
+    /// Ends the control stream. The connection ends once the client has all of it.
     pub fn finish_control(&mut self) {
         if let Some(control) = self.control {
             self.backlog.push(control, Bytes::new(), true);
@@ -179,9 +207,9 @@ impl Link {
 
     /// Tells the client why the connection ends, unless it has ended already. What is still unsent is lost.
     pub fn close(&mut self, now: Instant, reason: Reason) {
-        if !self.connection.is_closed() {
+        if !self.quinn.is_closed() {
             let code = VarInt::from_u64(reason.close_code()).unwrap_or_default();
-            self.connection.close(now, code, reason.to_string().into());
+            self.quinn.close(now, code, reason.to_string().into());
         }
         self.backlog = Backlog::default();
     }
@@ -193,19 +221,20 @@ impl Link {
 
     /// Sends what waits, with the acknowledgements that are owed, and runs the timers that are due.
     pub fn flush(&mut self, now: Instant, outbox: &mut Outbox) {
+        let _entered = self.enter_span_if_debugging();
         if self.downloading {
             // It is said each time, because a client that changes its address gets a new controller.
-            congestion::set_downloading(&self.connection, true);
-            self.backlog.write(&mut self.connection, usize::MAX);
+            congestion::set_downloading(&self.quinn, true);
+            self.backlog.write(&mut self.quinn, usize::MAX);
         } else if !self.backlog.is_empty() {
             self.fill_budget(now);
-            let written = self.backlog.write(&mut self.connection, self.budget.for_streams());
+            let written = self.backlog.write(&mut self.quinn, self.budget.for_streams());
             self.budget.spend_on_streams(written);
         }
         // Timers come second: a packet that leaves anyway does the work of a delayed acknowledgement or a probe.
         self.transmit(now, outbox);
         if self.timer().is_some_and(|due| due <= now) {
-            self.connection.handle_timeout(now);
+            self.quinn.handle_timeout(now);
             self.poll_events();
             self.transmit(now, outbox);
         }
@@ -214,13 +243,19 @@ impl Link {
 
     /// When a flush has a timer to run.
     pub fn timer(&mut self) -> Option<Instant> {
-        self.connection.poll_timeout()
+        self.quinn.poll_timeout()
+    }
+
+    /// quinn says what it does with each packet at the levels `debug` and `trace`. Unless those are on, a packet is
+    /// spared the cost of entering a span.
+    fn enter_span_if_debugging(&self) -> Option<EnteredSpan> {
+        if LevelFilter::current() >= LevelFilter::DEBUG { Some(self.span.clone().entered()) } else { None }
     }
 
     fn transmit(&mut self, now: Instant, outbox: &mut Outbox) {
         let before = outbox.byte_count();
         // The send window and the datagram buffer bound this loop.
-        while outbox.write(|buffer| self.connection.poll_transmit(now, 1, buffer)) {}
+        while outbox.write(|buffer| self.quinn.poll_transmit(now, 1, buffer)) {}
         // A fast download draws more acknowledgements than play has packets, and they are no flood.
         if self.downloading {
             self.meter.grant((outbox.byte_count() - before) / PACKET_BYTES_MAX);
@@ -228,19 +263,19 @@ impl Link {
     }
 
     fn fill_budget(&mut self, now: Instant) {
-        match congestion::rate(&self.connection) {
+        match congestion::rate(&self.quinn) {
             Some(rate) => self.budget.fill(now, rate, !self.backlog.is_empty()),
             None => self.end(Reason::Timeout),
         }
     }
 
     fn poll_events(&mut self) {
-        while let Some(event) = self.connection.poll_endpoint_events() {
+        while let Some(event) = self.quinn.poll_endpoint_events() {
             if let Some(answer) = self.endpoint.handle_event(self.handle, event) {
-                self.connection.handle_event(answer);
+                self.quinn.handle_event(answer);
             }
         }
-        while let Some(event) = self.connection.poll() {
+        while let Some(event) = self.quinn.poll() {
             match event {
                 Event::Stream(event) => self.on_stream(event),
                 Event::ConnectionLost { reason } => self.end(reason_of(&reason)),
@@ -252,13 +287,13 @@ impl Link {
     fn on_stream(&mut self, event: StreamEvent) {
         match event {
             StreamEvent::Opened { .. } | StreamEvent::Readable { .. } => {
-                self.control = self.control.or_else(|| self.connection.streams().accept(Dir::Bi));
+                self.control = self.control.or_else(|| self.quinn.streams().accept(Dir::Bi));
                 self.control_readable = true;
             }
             StreamEvent::Finished { id } | StreamEvent::Stopped { id, .. } if Some(id) == self.control => {
                 self.end(Reason::Lost);
             }
-            StreamEvent::Stopped { id, error_code } => _ = self.connection.send_stream(id).reset(error_code),
+            StreamEvent::Stopped { id, error_code } => _ = self.quinn.send_stream(id).reset(error_code),
             _ => {}
         }
     }
@@ -266,7 +301,7 @@ impl Link {
     fn read_control(&mut self) {
         self.control_readable = false;
         let Some(control) = self.control else { return };
-        let mut stream = self.connection.recv_stream(control);
+        let mut stream = self.quinn.recv_stream(control);
         let Ok(mut chunks) = stream.read(true) else { return };
         // The receive window bounds this loop, and is less than the reader takes at once.
         while let Ok(Some(chunk)) = chunks.next(usize::MAX) {

@@ -10,31 +10,32 @@ use quinn_proto::{ConnectionId, DatagramEvent, Endpoint, Incoming};
 
 use super::{
     budget::PacketMeter,
+    connection::QuicConnection,
     entropy::Entropy,
-    link::Link,
     packet::{Inbound, Outbox},
-    peer::{Peer, Stage},
-    route::{Slot, WorkerId},
+    peer::{Peer, PeerState},
+    route::Slot,
     shared::Shared,
 };
-use crate::admission::TurnedAway;
+use crate::admission::{LimitError, WorkerId};
 
-pub(super) struct Door {
+pub(super) struct Acceptor {
     worker: WorkerId,
     shared: Arc<Shared>,
     entropy: Entropy,
-    /// It never has a connection.
+    /// Answers packets for which no connection is made. It never has a connection itself.
     endpoint: Endpoint,
     /// A handshake costs as much as several ticks, so first packets wait here until no tick is due.
-    knocks: VecDeque<(ConnectionId, Inbound)>,
+    queue: VecDeque<(ConnectionId, Inbound)>,
     /// The handshakes in progress, by the id that their client made up. Those of `completed` have no slot.
     openings: HashMap<ConnectionId, Option<Slot>>,
-    /// The latest, oldest first. A client repeats its first packet while it waits, and on a busy server each late
-    /// copy would cost a handshake of its own.
+    /// The handshakes that have lately led to a hello, oldest first. A client repeats its first packet while it waits,
+    /// and on a busy server each late copy would cost a handshake of its own.
     completed: VecDeque<ConnectionId>,
 }
 
-pub(super) enum Answer {
+/// What came of a packet that may begin a handshake.
+pub(super) enum Acceptance {
     /// The packet is for a handshake that has begun.
     Known(Slot, Inbound),
     Opened(Box<Peer>),
@@ -44,54 +45,61 @@ pub(super) enum Answer {
     Nothing,
 }
 
-impl Door {
+impl Acceptor {
     pub fn new(worker: WorkerId, shared: Arc<Shared>, mut entropy: Entropy) -> Self {
         let endpoint = shared.settings.endpoint(&shared.routes, Slot::NONE, &mut entropy);
-        let (knocks, openings, completed) = Default::default();
-        Self { worker, shared, entropy, endpoint, knocks, openings, completed }
+        Self {
+            worker,
+            shared,
+            entropy,
+            endpoint,
+            queue: VecDeque::new(),
+            openings: HashMap::new(),
+            completed: VecDeque::new(),
+        }
     }
 
     /// Queues a packet that may begin a handshake, and says whether there was room. Its client will repeat it if not.
-    pub fn knock(&mut self, id: ConnectionId, packet: Inbound) -> bool {
-        let taken = self.knocks.len() < self.knocks_max();
+    pub fn enqueue(&mut self, id: ConnectionId, packet: Inbound) -> bool {
+        let taken = self.queue.len() < self.queue_max();
         if taken {
-            self.knocks.push_back((id, packet));
+            self.queue.push_back((id, packet));
         }
         taken
     }
 
-    pub fn has_knocks(&self) -> bool {
-        !self.knocks.is_empty()
+    pub fn has_queued(&self) -> bool {
+        !self.queue.is_empty()
     }
 
-    /// Answers the oldest knock. A `closing` server opens nothing.
-    pub fn answer(&mut self, now: Instant, closing: bool, outbox: &mut Outbox) -> Answer {
-        let Some((id, packet)) = self.knocks.pop_front() else { return Answer::Nothing };
+    /// Answers the oldest packet in the queue. A `closing` server opens nothing.
+    pub fn answer(&mut self, now: Instant, closing: bool, outbox: &mut Outbox) -> Acceptance {
+        let Some((id, packet)) = self.queue.pop_front() else { return Acceptance::Nothing };
         if let Some(&slot) = self.openings.get(&id) {
-            return slot.map_or(Answer::Nothing, |slot| Answer::Known(slot, packet));
+            return slot.map_or(Acceptance::Nothing, |slot| Acceptance::Known(slot, packet));
         }
-        let Some(incoming) = offer(&mut self.endpoint, now, packet.clone(), outbox) else { return Answer::Nothing };
+        let Some(incoming) = offer(&mut self.endpoint, now, packet.clone(), outbox) else { return Acceptance::Nothing };
         if closing {
             return self.refuse(incoming, "draining", outbox);
         }
         let proven = incoming.remote_address_validated();
-        let (handshake, address) = match self.shared.gate.enter(packet.from.ip(), proven) {
+        let (handshake, address) = match self.shared.limiter.enter(packet.from.ip(), proven) {
             Ok(permits) => permits,
-            Err(TurnedAway::Unproven) => return self.retry(incoming, outbox),
-            Err(TurnedAway::Handshakes) => return self.refuse(incoming, "too_many_handshakes", outbox),
-            Err(TurnedAway::Address) => return self.refuse(incoming, "too_many_from_address", outbox),
+            Err(LimitError::Unproven) => return self.retry(incoming, outbox),
+            Err(LimitError::Handshakes) => return self.refuse(incoming, "too_many_handshakes", outbox),
+            Err(LimitError::Address) => return self.refuse(incoming, "too_many_from_address", outbox),
         };
         let Some(slot) = self.shared.routes.claim(self.worker) else { return self.refuse(incoming, "full", outbox) };
         self.endpoint.ignore(incoming);
 
-        let Some(link) = self.accept(now, slot, packet, outbox) else {
+        let Some(connection) = self.accept(now, slot, packet, outbox) else {
             self.shared.routes.release(slot);
-            return Answer::Refused("handshake_failed");
+            return Acceptance::Refused("handshake_failed");
         };
         self.openings.insert(id, Some(slot));
         let deadline = now + self.shared.limits.hello_timeout;
-        let stage = Stage::Greeting { opening: id, deadline, _permit: handshake };
-        Answer::Opened(Peer::new(slot, self.entropy.number() as u32, link, stage, address))
+        let state = PeerState::AwaitingHello { opening: id, deadline, _permit: handshake };
+        Acceptance::Opened(Peer::new(slot, self.entropy.number() as u32, connection, state, address))
     }
 
     /// The handshake came to nothing. If its client is still waiting, it may have another.
@@ -103,7 +111,7 @@ impl Door {
 
     /// The handshake has led to a hello.
     pub fn complete(&mut self, opening: ConnectionId) {
-        if self.completed.len() == self.knocks_max()
+        if self.completed.len() == self.queue_max()
             && let Some(oldest) = self.completed.pop_front()
         {
             self.openings.remove(&oldest);
@@ -119,12 +127,13 @@ impl Door {
         }
     }
 
-    /// Each handshake may knock twice, for a retry or a long TLS hello.
-    fn knocks_max(&self) -> usize {
+    /// A handshake may begin with two packets, after a retry or with a long TLS hello. Even under a tiny limit, a few
+    /// clients get an answer.
+    fn queue_max(&self) -> usize {
         2 * self.shared.limits.max_handshakes.max(16)
     }
 
-    fn accept(&mut self, now: Instant, slot: Slot, packet: Inbound, outbox: &mut Outbox) -> Option<Link> {
+    fn accept(&mut self, now: Instant, slot: Slot, packet: Inbound, outbox: &mut Outbox) -> Option<QuicConnection> {
         let mut endpoint = self.shared.settings.endpoint(&self.shared.routes, slot, &mut self.entropy);
         let incoming = offer(&mut endpoint, now, packet, outbox)?;
         let mut accepted = None;
@@ -136,21 +145,26 @@ impl Door {
             Err(error) => error.response,
         });
         let (handle, connection) = accepted?;
-        Some(Link::new(endpoint, handle, connection, PacketMeter::new(self.shared.limits.max_packet_rate, now)))
+        Some(QuicConnection::new(
+            endpoint,
+            handle,
+            connection,
+            PacketMeter::new(self.shared.limits.max_packet_rate, now),
+        ))
     }
 
-    fn retry(&mut self, incoming: Incoming, outbox: &mut Outbox) -> Answer {
+    fn retry(&mut self, incoming: Incoming, outbox: &mut Outbox) -> Acceptance {
         outbox.write(|buffer| {
             let retry = self.endpoint.retry(incoming, buffer);
             retry.map_err(|error| self.endpoint.ignore(error.into_incoming())).ok()
         });
-        Answer::Nothing
+        Acceptance::Nothing
     }
 
-    fn refuse(&mut self, incoming: Incoming, label: &'static str, outbox: &mut Outbox) -> Answer {
+    fn refuse(&mut self, incoming: Incoming, label: &'static str, outbox: &mut Outbox) -> Acceptance {
         tracing::debug!(from = %incoming.remote_address(), reason = label, "refused a handshake");
         outbox.write(|buffer| Some(self.endpoint.refuse(incoming, buffer)));
-        Answer::Refused(label)
+        Acceptance::Refused(label)
     }
 }
 

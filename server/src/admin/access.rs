@@ -10,7 +10,7 @@ use ring::digest::{SHA256, digest};
 
 use crate::ServeError;
 
-pub(crate) enum Access {
+pub(super) enum Access {
     /// Whoever has the token, from anywhere.
     Token(Token),
     /// Whoever is on this machine.
@@ -39,7 +39,7 @@ impl Access {
         }
     }
 
-    pub(super) fn check(&self, headers: &HeaderMap) -> Result<(), Denial> {
+    pub fn check(&self, headers: &HeaderMap) -> Result<(), Denial> {
         let text = |name: HeaderName| headers.get(name)?.to_str().ok();
         match self {
             Self::Token(token) => match text(header::AUTHORIZATION).and_then(|value| value.split_once(' ')) {
