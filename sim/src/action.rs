@@ -184,7 +184,7 @@ impl Sim<'_> {
             }
             ActionKind::Remove { effects, stacks } => {
                 let stacks = self.optional(frame, *stacks)?.map_or(u32::MAX, |stacks| stacks as u32);
-                for (id, _) in self.matching(frame, entity, effects) {
+                for (id, _) in self.matching(entity, effects) {
                     self.remove_stacks(entity, id, stacks, Removal::Removed);
                 }
             }
@@ -268,7 +268,7 @@ impl Sim<'_> {
         effects: &EffectQuery,
         remaining: ExprId,
     ) -> Result<(), NoValue> {
-        for (id, _) in self.matching(frame, entity, effects) {
+        for (id, _) in self.matching(entity, effects) {
             let left = self.world.effect(crate::EffectHandle::new(entity, id)).and_then(|effect| effect.remaining());
             if let Some(value) = left {
                 let seconds = self.number(&Frame { value, ..frame.clone() }, remaining)?;

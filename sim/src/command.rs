@@ -152,7 +152,7 @@ impl fmt::Display for Refusal {
 ///
 /// Code that must handle the whole of such a type asserts its count at compile time.
 pub trait Exhaustive {
-    /// How many variants the enum has, or how many fields the struct has.
+    /// How many variants the enum has, or how many public fields the struct has.
     const COUNT: usize;
 }
 
@@ -167,12 +167,12 @@ macro_rules! exhaustive {
             $($name::$variant { .. } => {})*
         };
     };
-    (struct $name:ident: $($field:ident),*) => {
+    (struct $name:ident: $($field:ident),*; private: $($private:ident),*) => {
         impl Exhaustive for $name {
             const COUNT: usize = [$(stringify!($field)),*].len();
         }
 
-        const _: fn(&$name) = |$name { $($field: _),* }| {};
+        const _: fn(&$name) = |$name { $($field: _,)* $($private: _),* }| {};
     };
 }
 
@@ -191,4 +191,4 @@ exhaustive! { enum EffectChange: Applied, Refused, Inhibited, Resumed, Executed,
 exhaustive! { enum Removal: Expired, Removed, Condition, Overflow, Released, SourceGone, Despawned, Unknown }
 exhaustive! { enum AbilityChange: Granted, Revoked, Activated, Refused, Committed, Ended }
 exhaustive! { enum CuePhase: Burst, Start, Present, Stop, Cancel }
-exhaustive! { struct Cause: source, ability, effect, key, identity }
+exhaustive! { struct Cause: source, ability, effect, key, identity; private: spawn }

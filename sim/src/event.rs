@@ -40,6 +40,8 @@ pub struct Cause {
     /// Tells it from others of its kind, and is the same on both ends. A run's start and end share the run's,
     /// and a lasting cue's start and stop share the cue's.
     pub identity: Identity,
+    /// For a fault, the kind of projectile or area in whose tick it happened.
+    pub(crate) spawn: Option<SpawnId>,
 }
 
 /// The kinds of event.

@@ -17,6 +17,8 @@ pub struct Row {
     pub cells: Vec<Text>,
     /// A cell that runs over several lines because its quote is not closed, and so hides the rows below it.
     open_quote: Option<Span>,
+    /// A cell whose quote is closed, but whose further lines have as many cells as a row.
+    holds_rows: Option<Span>,
 }
 
 impl Row {
@@ -56,6 +58,11 @@ pub fn read(file: FileId, text: &str, delimiter: u8, problems: &mut Problems) ->
             .error(span, "this cell's quote is not closed, so it takes in the rows below")
             .help("close it, and write a quote within a cell as `\"\"`");
     }
+    for span in rows.iter().filter_map(|row| row.holds_rows) {
+        problems
+            .warning(span, "this cell's quotes take in lines that look like rows, and those are not read")
+            .help("if they are rows, write each quote within a cell as `\"\"`, and put the cell in quotes");
+    }
     rows
 }
 
@@ -88,7 +95,7 @@ fn rows(file: FileId, text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
 
 /// `written` is the slice of `text` that `record` was read from. A blank row gives none.
 fn row(file: FileId, text: &str, written: &str, record: &StringRecord, delimiter: char) -> Option<Row> {
-    let mut row = Row { cells: Vec::new(), open_quote: None };
+    let mut row = Row { cells: Vec::new(), open_quote: None, holds_rows: None };
     let mut rest = written;
     for cell in record {
         // The `csv` crate neither says where a cell is nor minds a stray quote, so both are found in the text.
@@ -99,6 +106,8 @@ fn row(file: FileId, text: &str, written: &str, record: &StringRecord, delimiter
         let is_closed = quoted.is_some() && rest[unquoted..end].trim().is_empty();
         if !is_closed && cell.trim().contains('\n') {
             row.open_quote.get_or_insert(span);
+        } else if cell.lines().skip(1).any(|line| line.split(delimiter).count() >= record.len().max(2)) {
+            row.holds_rows.get_or_insert(span);
         }
         row.cells.push(span.text(cell.trim().trim_matches('"')));
         rest = &rest[rest.len().min(end + 1)..];

@@ -2,6 +2,7 @@
 
 use super::{
     CONSTANT_LEVEL, CurveRow,
+    curve_header::is_value_heading,
     json_rows::{self, Field},
     number::{Notation, is_number, is_word},
 };
@@ -21,13 +22,17 @@ pub fn read(file: FileId, text: &str, problems: &mut Problems) -> Vec<CurveRow> 
 }
 
 fn curve(row: &[Field], notation: &Notation, problems: &mut Problems) -> Option<CurveRow> {
-    let (names, values): (Vec<&Field>, Vec<&Field>) = row.iter().partition(|field| is_name(field));
+    let (names, mut values): (Vec<&Field>, Vec<&Field>) = row.iter().partition(|field| is_name(field));
     let [name] = names[..] else {
         problems.error(row[0].key.span, "a curve needs exactly one `Name`");
         return None;
     };
     if !name.is_string {
         problems.error(name.value.span, "a name is a string");
+    }
+    if values.iter().any(|field| is_value_heading(&field.key)) {
+        // Further keys with text are notes, as further columns are in CSV.
+        values.retain(|field| is_value_heading(&field.key) || !field.is_string || is_number(&field.value));
     }
     // Rows named 1, 2, 3 are the levels of one curve, and not constants.
     let is_constant = matches!(values[..], [only] if is_word(&only.key)) && !is_number(&name.value);

@@ -28,7 +28,7 @@ pub const JSON: &str = r#"[
 ]"#;
 pub const CONSTANTS: &str = "Stat,Value\nLevel,3\nSpeed,600.5\nTime,-2\n";
 pub const TAG_CSV: &str =
-    "---,Tag,DevComment\nRow1,\"State.Frozen\",\"Says \"\"brr\"\", twice\nRow9,Not.One,\"\nRow2,\"Slot.Head\",\"\"\n";
+    "---,Tag,DevComment\nRow1,\"State.Frozen\",\"Says \"\"brr\"\", twice\nRow9,Not.One\"\nRow2,\"Slot.Head\",\"\"\n";
 pub const TAG_JSON: &str = r#"[
 	{ "Name": "Row1", "Tag": "State.Frozen", "DevComment": "Cannot move" },
 	{ "tag": "Slot.Head", "Name": "Row1" }
@@ -313,6 +313,7 @@ fn no_curve_is_dropped_in_silence() {
         ("a,1,2\n---,1,2,3\nb,1,2,3", "above the header"),
         (",a,1\n,---,1\n,b,1", "above the header"),
         ("a,1\nStat,Value\nb,1", "above the header"),
+        ("Stat,Value,Notes\na,1,\"big\nb,2,x\nc,3,6\"\nd,4,y", "lines that look like rows"),
         ("---,1\n#REF!,1\nb,1\n# old,1\n#Total,2", "`#REF!` starts with `#`"),
         (r#"[{},{"Name":"a","1":1}]"#, "row 1 of this table is empty"),
     ] {
@@ -337,4 +338,10 @@ fn an_error_in_a_table_points_at_its_cell() {
     let report = with_curves("Title\r\n\r\n---,1,2,3\r\n\"é\",\"1\",1,one\r\n").check();
     let error = &report.diagnostics()[0];
     assert_eq!((error.line(), error.column()), (Some(4), Some(11)), "{report}");
+}
+
+#[test]
+fn a_note_beside_a_constant_in_json_is_ignored() {
+    let [plain, noted] = [r#"[{"Name":"a","Value":2}]"#, r#"[{"Name":"a","Value":2,"Note":"was 3"}]"#];
+    assert_eq!(curves(&with_curves(noted)), curves(&with_curves(plain)));
 }

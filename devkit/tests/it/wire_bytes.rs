@@ -33,7 +33,7 @@ const DIGESTS: &[(u16, &[(&str, &str)])] = &[(
         ("kinds in the rules", "c0435400c562375a"),
         ("control messages", "0af24959a41a1caf"),
         ("commands and records", "c3f085185534d064"),
-        ("session", "78853b0d801a9215"),
+        ("session", "d31131b3c6f8f096"),
     ],
 )];
 

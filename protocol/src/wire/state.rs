@@ -31,7 +31,7 @@ fields! {
     EventData { fixed: tag, instigator; common: magnitude, heritage; rare: ; }
     Playing { fixed: timeline, started, rate, run, marks, blending_out; common: ; rare: ; }
     Avatar { fixed: ; common: position, velocity, steering; rare: grounded, forced, home; }
-    Forced { fixed: course, speed, ends, walking, imposed, run; common: ; rare: ; }
+    Forced { fixed: course, speed, ends, walking, imposed, run, waiting; common: ; rare: ; }
     Flight { fixed: identity, def, maker, origin, velocity, radius, started, ends, follows_maker; common: ; rare: ; }
 }
 

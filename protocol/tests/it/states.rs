@@ -178,6 +178,7 @@ impl Dice {
             walking: dice.rng.bool(),
             imposed: dice.rng.bool(),
             run: dice.maybe(Self::identity),
+            waiting: dice.maybe(Self::identity),
         });
         let reach = [1.0, 20.0, 90_000.0][self.rng.usize(..3)];
         let position =

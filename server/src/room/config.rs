@@ -24,7 +24,7 @@ pub struct RoomConfig {
     /// How long a client may send no datagram, or its download of the rules stand still. The default is 10 s.
     pub idle_timeout: Duration,
     /// The work that a tick may do, as [`World::work`] counts it. A room that stays over it is closed with
-    /// [`Reason::OverBudget`](crate::Reason::OverBudget). The default is 500,000.
+    /// [`Reason::OverBudget`](crate::Reason::OverBudget). The default is 2,000,000.
     pub work_per_tick: u64,
     /// Seeds the world's luck. Keep it from players.
     pub seed: u64,
@@ -39,7 +39,7 @@ impl Default for RoomConfig {
             view_distance: 100.0,
             bytes_per_second: 64 * 1024,
             idle_timeout: Duration::from_secs(10),
-            work_per_tick: 500_000,
+            work_per_tick: 2_000_000,
             seed: 0,
         }
     }

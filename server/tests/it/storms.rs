@@ -54,7 +54,7 @@ async fn a_plague_on_one_player_stops_at_the_limit_of_effects_and_is_counted() {
 async fn the_log_names_the_room_and_what_spent_its_budget() {
     let site = Site::new();
     site.write("game.toml", SPLIT_SHOT);
-    let server = site.start(&mut site.command("--game game.toml --work-per-tick 5000"));
+    let server = site.start(&mut site.command("--game game.toml --work-per-tick 20000"));
     let player = server.dialer.join(anonymous()).await.unwrap();
     player.command(activate(SPLIT_SHOT, "go"));
     assert_eq!(player.closed().await, Reason::OverBudget);
@@ -62,6 +62,7 @@ async fn the_log_names_the_room_and_what_spent_its_budget() {
     let logs = site.logs();
     let line = logs.lines().find(|line| line.contains("stayed over its budget")).unwrap_or_else(|| panic!("{logs}"));
     assert!(line.contains("\"#1\"") && line.contains("spawns.shard 100%"), "{line}");
+    assert!(logs.contains("fault=\"budget\" definition=\"spawns.shard\""), "{logs}");
 }
 
 #[tokio::test]

@@ -7,7 +7,7 @@ use crate::{
     limits,
     rules::{NetPolicy, Role, Topic, WaitKind},
     state::{EntityState, GrantState, Memory, Run, Targets},
-    world::Sim,
+    world::{Sim, work},
 };
 
 /// One attempt to start an ability.
@@ -35,6 +35,8 @@ impl Sim<'_> {
     /// A refusal changes nothing.
     pub fn activate(&mut self, entity: EntityId, start: Start) -> Result<(), Refusal> {
         self.settle();
+        // The checks cost as much whether or not they pass.
+        self.world.count(1, work::REVIEW);
         let state = self.world.store.state(entity).ok_or(Refusal::NoSuchEntity)?;
         let ability = start.ability;
         let counted = start.lineage.is_none();

@@ -88,9 +88,8 @@ impl Sim<'_> {
         let def = self.rules.def(run.ability);
         let mut frame = Frame { run: None, ..Frame::of_run(self.rules, state, &run) };
         state.timeline.take_if(|playing| playing.run == id);
-        if let Some(avatar) = &mut state.avatar {
-            avatar.forced.take_if(|forced| forced.run == Some(id) && !forced.imposed);
-        }
+        let stopped = state.avatar.as_mut().and_then(|avatar| avatar.forced.take_if(|forced| forced.run == Some(id)));
+        self.report_motion_end(entity, stopped, None);
         self.world.mark_dirty(entity, &[Topic::Abilities]);
         for &tag in def.grants_tags.iter() {
             self.remove_tag(entity, tag, false, frame.cause());

@@ -7,7 +7,7 @@ use crate::{
     id::*,
     rules::{NetPolicy, TriggerKind, WaitKind},
     state::{EventData, GrantState, Memory, Run, Targets},
-    world::{Reaction, Sim},
+    world::{Reaction, Sim, work},
 };
 
 /// A trigger whose moment has come.
@@ -73,6 +73,7 @@ impl Sim<'_> {
         memory: impl Fn() -> Memory,
         fires: impl Fn(TriggerKind) -> bool,
     ) {
+        self.world.count(self.world.store.state(entity).map_or(0, |state| state.grants.len()), work::LOOK);
         let crate::World { store, cascade, .. } = &mut *self.world;
         let grants = store.state(entity).map_or(&[][..], |state| &state.grants);
         for &grant in grants.iter().filter(|grant| !grant.leaving) {

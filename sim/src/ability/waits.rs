@@ -10,7 +10,7 @@ use crate::{
     rules::{Wait, WaitKind},
     state::{EntityState, EventData, Num, Run, WaitState},
     time::{Moment, Span},
-    world::{Reaction, Sim},
+    world::{Reaction, Sim, work},
 };
 
 /// A wait whose moment has come.
@@ -103,6 +103,8 @@ impl Sim<'_> {
     }
 
     pub fn fire_timed_wait(&mut self, entity: EntityId, id: Identity, index: usize) {
+        // The schedule has read them all to find this one.
+        self.count_waits(entity);
         let Some(run) = self.run_mut(entity, id) else { return };
         let at = RunAt::of(run);
         let Some(wait) = run.waits.get_mut(index) else { return };
@@ -161,6 +163,7 @@ impl Sim<'_> {
         event: impl Fn() -> Option<EventData>,
         wanted: impl Fn(&WaitKind) -> bool,
     ) -> bool {
+        self.count_waits(entity);
         let crate::World { store, cascade, .. } = &mut *self.world;
         let runs = store.state(entity).map_or(&[][..], |state| &state.runs);
         let mut any = false;
@@ -176,6 +179,7 @@ impl Sim<'_> {
     /// Looks at what the entity's runs watch: their `cancel_when`, and the waits that fire when something comes to hold.
     pub fn check_runs(&mut self, entity: EntityId) {
         let Some(state) = self.world.store.state(entity) else { return };
+        self.count_waits(entity);
         let mut cancelled = SmallVec::<[Identity; 2]>::new();
         let mut edges = SmallVec::<[(RunAt, usize, bool); 4]>::new();
         for run in &state.runs {
@@ -238,6 +242,11 @@ impl Sim<'_> {
                 self.world.cascade.reactions.push(Reaction::Wait(Firing { entity, at, index, event: None }));
             }
         }
+    }
+
+    fn count_waits(&self, entity: EntityId) {
+        let runs = self.world.store.state(entity).map_or(&[][..], |state| &state.runs);
+        self.world.count(runs.iter().map(|run| 1 + run.waits.len()).sum(), work::LOOK);
     }
 
     /// Most runs watch no expression, so the frame is made only when one is met.

@@ -13,6 +13,7 @@ use crate::{
     operation::divisor,
     rules::{Bound, Modifier, Node, Reads},
     state::{AttributeState, EntityState},
+    world::work,
 };
 
 pub(super) type Contributions = SmallVec<[Contribution; 8]>;
@@ -139,6 +140,7 @@ fn gather(
             });
         }
     }
+    world.count(all.len(), work::LOOK);
     Ok(all)
 }
 

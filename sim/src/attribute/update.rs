@@ -9,7 +9,7 @@ use crate::{
     id::*,
     rules::{Bound, Topic, WaitKind},
     state::{AttributeState, EntityState, Num, SpecData},
-    world::{Reaction, Sim, work},
+    world::{Reaction, Sim},
 };
 
 /// An attribute to work out again. Its new base waits here, so that nothing can read it before it is clamped.
@@ -127,8 +127,6 @@ impl Sim<'_> {
         staged: Staged,
     ) -> Option<(usize, AttributeState, AttributeState)> {
         let Staged { id, mut base, mut debt } = staged;
-        let modifiers = self.world.store.slot(frame.holder)?.effects.by_attribute.get(id).len();
-        self.world.charge(frame.holder, frame.cause(), modifiers as u64 * work::LOOK);
         let state = self.world.store.state(frame.holder)?;
         let index = state.attribute_index(id)?;
         let old = state.attributes[index];

@@ -8,10 +8,10 @@ use crate::{
     expr::{Frame, Lineage, NoValue},
     id::*,
     limits,
-    rules::{Against, Lifetime, Passed},
+    rules::{Lifetime, Passed},
     state::{ActiveEffect, Heritage, SpecData},
     time::Span,
-    world::Sim,
+    world::{Sim, work},
 };
 
 pub(crate) struct Application {
@@ -51,7 +51,6 @@ impl Sim<'_> {
         let frame =
             Frame { stacks: application.stacks, ..Frame::of_spec(target, Some(effect), &application.spec, lineage) };
         let applied = self.deeper(target, frame.cause(), |sim| {
-            sim.charge_opposition(&frame, Against::Applications);
             sim.admit(&frame, SpecRef { rules: sim.rules, effect, data: &application.spec })?;
             if sim.rules.def(effect).lifetime != Lifetime::Instant {
                 return sim.stack_or_add(&frame, &application);
@@ -71,6 +70,7 @@ impl Sim<'_> {
 
     /// Whether an effect that inherits from the frame would be let in. Nothing is reported.
     pub fn would_admit(&self, frame: &Frame<'_>, effect: EffectId, target: EntityId) -> bool {
+        self.world.count(1, work::STEP);
         let mut data = self.make_spec(frame, effect, frame.source, frame.heritage());
         self.freeze_target(&mut data, effect, target);
         let frame = Frame::of_spec(target, Some(effect), &data, frame.lineage);

@@ -9,7 +9,7 @@ use crate::{
     id::*,
     rules::Passed,
     state::{ActiveEffect, EntityState, SpecData},
-    world::Sim,
+    world::{Sim, work},
 };
 
 impl Sim<'_> {
@@ -55,12 +55,26 @@ impl Sim<'_> {
             if new != old {
                 self.replace(holder, &old, new);
             }
+            self.update_children(holder, &old.children);
+        }
+    }
+
+    /// Children were made with their parent's first spec, whose keeper may be the one that has let go.
+    fn update_children(&mut self, holder: EntityId, children: &[Identity]) {
+        for &id in children {
+            let Some(child) = self.effect(holder, id) else { continue };
+            if let (_, Some(spec)) = self.remaining_keepers(holder, child) {
+                let old = child.clone();
+                self.replace(holder, &old, ActiveEffect { spec, ..old.clone() });
+                self.update_children(holder, &old.children);
+            }
         }
     }
 
     /// How many still keep the instance, and the spec that it must take if its own is none of theirs.
     fn remaining_keepers(&self, holder: EntityId, effect: &ActiveEffect) -> (usize, Option<SpecData>) {
         let Some(slot) = self.world.store.slot(holder) else { return (0, None) };
+        self.world.count(slot.state.effects.len(), work::LOOK);
         let mut areas = slot.area_holds.get(effect.id);
         let count = areas.len() + self.own_keepers(&slot.state, effect.id).count();
 

@@ -229,6 +229,10 @@ impl DirtySet {
         }
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = Serial> {
+        self.0.iter().copied()
+    }
+
     /// Takes the oldest within `range`, and moves the range's start past it.
     pub fn take_next(&mut self, range: &mut Range<Serial>) -> Option<Serial> {
         let index = self.0.partition_point(|&serial| serial < range.start);

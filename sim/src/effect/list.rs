@@ -7,7 +7,7 @@ use crate::{
     rules::{ComponentDef, EffectQuery, Topic, Watched},
     state::ActiveEffect,
     time::Moment,
-    world::{Sim, Slot},
+    world::{Sim, Slot, work},
 };
 
 impl Slot {
@@ -29,6 +29,11 @@ impl Slot {
         self.effects.by_attribute.get(attribute).filter_map(|serial| self.effect_at(serial))
     }
 
+    /// The oldest effect that waits for a review.
+    pub fn first_dirty(&self) -> Option<&ActiveEffect> {
+        self.effects.dirty_standings.iter().find_map(|serial| self.effect_at(serial))
+    }
+
     fn serial_of(&self, id: Identity) -> Option<Serial> {
         self.effects.by_id.get(id).next()
     }
@@ -47,7 +52,10 @@ impl World {
             Some(slot) if query.effect.is_none() => &slot.state.effects[..],
             _ => &[],
         };
-        named.chain(all).filter(|effect| query.matches(self.rules(), effect.def, &effect.spec))
+        named.chain(all).filter(|effect| {
+            self.count(1, work::LOOK);
+            query.matches(self.rules(), effect.def, &effect.spec)
+        })
     }
 }
 
@@ -105,6 +113,8 @@ impl Sim<'_> {
         let position = slot.effects.position(serial)?;
         let placed = Placed::new(holder, serial, &slot.state.effects[position]);
         let watched_for_all = self.rules.linked(placed.def).instances_agree && self.is_watcher(placed);
+        // The younger effects move up.
+        self.world.count(slot.state.effects.len() - position, work::LOOK);
         self.detach(placed);
 
         let slot = self.world.store.touch_state(holder)?;
@@ -250,12 +260,15 @@ impl Sim<'_> {
         if linked.opposes.is_empty() || effects.active_opposers.get(placed.def).len() != usize::from(active) {
             return;
         }
+        let mut tested = 0;
         for component in &self.rules.def(placed.def).components {
             let ComponentDef::Suppresses(queries) = component else { continue };
             effects.mark_standings_dirty(|position| {
                 let effect = &state.effects[position];
                 queries.0.iter().any(|query| query.matches(self.rules, effect.def, &effect.spec))
             });
+            tested += queries.0.len() * state.effects.len();
         }
+        self.world.count(tested, work::LOOK);
     }
 }

@@ -8,7 +8,7 @@ use crate::{
     id::*,
     rules::{Bound, Modifier, Reads, Role, Visibility},
     state::{ActiveEffect, Num},
-    world::Sim,
+    world::{Sim, work},
 };
 
 /// A modifier's magnitude for one stack, or none while its `if` fails.
@@ -92,8 +92,11 @@ impl Sim<'_> {
             let mut next = 0;
             while let Some(&(entity, attribute)) = reached.get(next) {
                 next += 1;
+                self.world.count(reached.len(), work::LOOK);
                 let effects = self.world.store.live_slot(entity).into_iter().flat_map(|slot| slot.modifying(attribute));
-                let others = effects.filter(|other| !other.frozen && (entity, other.id) != (holder, new.id));
+                let others = effects
+                    .inspect(|_| self.world.count(1, work::LOOK))
+                    .filter(|other| !other.frozen && (entity, other.id) != (holder, new.id));
                 let own = (entity == holder).then(|| follows(holder, new));
                 let edges = others.flat_map(|other| follows(entity, other)).chain(own.into_iter().flatten());
                 let def = self.rules.def(attribute);

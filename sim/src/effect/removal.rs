@@ -2,14 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{
-    EffectChange, Removal,
-    expr::Frame,
-    id::*,
-    rules::EffectQuery,
-    state::ActiveEffect,
-    world::{Sim, work},
-};
+use crate::{EffectChange, Removal, expr::Frame, id::*, rules::EffectQuery, state::ActiveEffect, world::Sim};
 
 impl ActiveEffect {
     /// Those that would end first go.
@@ -21,15 +14,9 @@ impl ActiveEffect {
 
 impl Sim<'_> {
     /// The instances that match now, so that what their removal applies is not caught as well.
-    pub fn matching(
-        &mut self,
-        frame: &Frame<'_>,
-        holder: EntityId,
-        query: &EffectQuery,
-    ) -> SmallVec<[(Identity, EffectId); 8]> {
-        let Some(state) = self.world.store.state(holder) else { return SmallVec::new() };
-        if query.effect.is_none() {
-            self.world.charge(holder, frame.cause(), state.effects.len() as u64 * work::LOOK);
+    pub fn matching(&self, holder: EntityId, query: &EffectQuery) -> SmallVec<[(Identity, EffectId); 8]> {
+        if self.world.store.state(holder).is_none() {
+            return SmallVec::new();
         }
         self.world.effects_matching(holder, query).map(|effect| (effect.id, effect.def)).collect()
     }

@@ -33,6 +33,7 @@ impl World {
         }
         let mut frame = Frame::new(entity, None, Lineage::default());
         for effect in slot.effects.asked.get(against).filter_map(|serial| slot.effect_at(serial)) {
+            self.count(1, work::TEST);
             // A built-in component reads only which effect it is on, and a whole frame would cost more than its answer.
             if self.rules().linked(effect.def).extended {
                 frame = Frame::steady(entity, effect);
@@ -135,18 +136,10 @@ impl Sim<'_> {
         loop {
             let serial = set(&mut slot.effects).take_next(ahead)?;
             if let Some(&ActiveEffect { id, def, .. }) = slot.effect_at(serial) {
-                let suppressors = slot.effects.asked.get(Against::ActiveEffects).len() as u64;
-                let cause = Cause { effect: Some(def), ..Cause::default() };
-                self.world.charge(entity, cause, work::TEST + suppressors * work::LOOK);
+                self.world.charge(entity, Cause { effect: Some(def), ..Cause::default() }, work::REVIEW);
                 return Some(id);
             }
         }
-    }
-
-    /// Counts the work of asking the holder's effects whether they oppose something.
-    pub fn charge_opposition(&mut self, frame: &Frame<'_>, against: Against) {
-        let asked = self.world.store.slot(frame.holder).map_or(0, |slot| slot.effects.asked.get(against).len());
-        self.world.charge(frame.holder, frame.cause(), asked as u64 * work::LOOK);
     }
 
     fn enforce_standing(&mut self, holder: EntityId, id: Identity) -> bool {
@@ -190,9 +183,12 @@ impl Sim<'_> {
         let EffectIndex { by_def, inhibited, dirty_standings, .. } = &mut slot.effects;
         let oldest = by_def.get(def).next();
         let doubtful = if standing == EffectStanding::Active { inhibited } else { by_def };
-        for serial in doubtful.get(def).filter(|&serial| Some(serial) != oldest) {
+        let siblings = doubtful.get(def);
+        let marked = siblings.len();
+        for serial in siblings.filter(|&serial| Some(serial) != oldest) {
             dirty_standings.insert(serial);
         }
+        self.world.count(marked, work::LOOK);
     }
 
     pub(super) fn starts_active(&self, holder: EntityId, id: Identity) -> bool {

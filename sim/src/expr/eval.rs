@@ -9,6 +9,7 @@ use crate::{
     id::*,
     rules::{Binary, EffectQuery, NetPolicy, Node, Reading, Role, TagHolder},
     state::{ActiveEffect, EntityState, Num},
+    world::work,
 };
 
 type Value = Result<f32, NoValue>;
@@ -21,6 +22,7 @@ impl<'a> Scope<'a> {
 
     /// The value, which may be infinite, as the time left of an infinite effect is, but is never NaN.
     pub(crate) fn evaluate(&self, expr: ExprId) -> Value {
+        self.world.count(1, work::LOOK);
         let frame = self.frame;
         let rules = self.rules();
         let event = frame.memory.event.as_ref();

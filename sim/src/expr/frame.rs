@@ -203,7 +203,7 @@ impl<'a> Frame<'a> {
 
     pub fn cause(&self) -> Cause {
         let Self { source, ability, effect, lineage, .. } = *self;
-        Cause { source, ability, effect, key: lineage.key_of(source), identity: lineage.identity }
+        Cause { source, ability, effect, key: lineage.key_of(source), identity: lineage.identity, spawn: None }
     }
 
     /// What it hands to the specs, events and spawns that it makes.

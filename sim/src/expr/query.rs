@@ -6,6 +6,7 @@ use crate::{
     id::*,
     rules::{AbilityQuery, Cooldown, EffectQuery, QueryItem, Role, Test},
     state::SpecData,
+    world::work,
 };
 
 impl Scope<'_> {
@@ -13,6 +14,7 @@ impl Scope<'_> {
     /// is unknown.
     pub(crate) fn check(&self, condition: &[Test], subject: Role) -> Result<(), Refusal> {
         let mut verdict = Ok(());
+        self.world.count(condition.len(), work::TEST);
         for test in condition {
             let passed = match *test {
                 Test::Tags(query) => self.state_of(subject).map_err(Refusal::from).and_then(|state| {

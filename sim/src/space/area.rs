@@ -5,14 +5,14 @@ use smallvec::SmallVec;
 
 use super::spawn::{LiveSpawn, frame_of};
 use crate::{
-    Cause, World,
+    World,
     expr::Frame,
     id::*,
     limits,
     rules::Lifetime,
     state::{Flight, SpecData},
     time::Moment,
-    world::Sim,
+    world::{Sim, work},
 };
 
 #[derive(Clone, Default)]
@@ -78,12 +78,15 @@ impl Sim<'_> {
             return self.land(id, place, None);
         }
         self.relocate(id, place);
-        let search = self.world.touching(place, flight.radius.get(), 0.0);
-        let mut found = self.world.charge_search(search, flight.maker, Cause::default());
+        let mut found = self.world.touching(place, flight.radius.get(), 0.0);
         let Some(area) = self.world.space.spawns.get(id) else { return };
         let def = self.rules.def(flight.def);
         let frame = Frame { steady: true, ..frame_of(flight, &area.spec, place, None) };
         found.retain(|&mut (_, entity)| self.passes(&frame, entity, def.team, &def.condition));
+        // The filter may have been cut short, and nobody must leave for that.
+        if self.world.meter.is_exhausted() {
+            return;
+        }
         found.truncate(limits::TARGETS);
 
         let before = area.occupants.inside.iter().map(|occupant| occupant.entity);
@@ -125,6 +128,7 @@ impl Sim<'_> {
         let mut missing = SmallVec::<[_; 4]>::new();
         for Occupant { entity, held, .. } in &area.occupants.inside {
             for &wanted in &self.rules.def(area.flight.def).while_inside {
+                self.world.count(1 + held.len(), work::LOOK);
                 let has_it = held.iter().any(|&id| self.effect(*entity, id).is_some_and(|effect| effect.def == wanted));
                 if !has_it && self.rules.def(wanted).lifetime != Lifetime::Instant {
                     missing.push((*entity, wanted));

@@ -5,13 +5,13 @@ use smallvec::SmallVec;
 
 use super::geometry::{Capsule, turned};
 use crate::{
-    Cause, Refusal, Target, World,
+    Refusal, Target, World,
     expr::{Frame, NoValue},
     id::EntityId,
     limits,
     rules::{Find, Role, Shape, TeamFilter, Test},
     state::{EntityState, Targets},
-    world::{Sim, work},
+    world::{Sim, Turn, work},
 };
 
 /// A chosen point lies on the level, so the line to it may end this many metres inside.
@@ -20,86 +20,73 @@ const SIGHT_SLACK: f32 = 0.05;
 const RANGE_SLACK: f32 = 0.001;
 
 /// Entities with their distances.
-type Found = SmallVec<[(f32, EntityId); 16]>;
-
-/// What a search of space gave.
-#[derive(Default)]
-pub(super) struct Search {
-    found: Found,
-    /// How many avatars it had to test.
-    tested: u64,
-}
-
-impl Search {
-    /// Nearest first; at a tie, the oldest.
-    fn sorted(mut self) -> Found {
-        self.found.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        self.found
-    }
-
-    fn entities(self) -> Vec<EntityId> {
-        self.sorted().into_iter().map(|(_, entity)| entity).collect()
-    }
-}
+pub(super) type Found = SmallVec<[(f32, EntityId); 16]>;
 
 impl World {
     /// The entities whose avatars touch a sphere, nearest first.
     pub fn within(&self, centre: [f32; 3], radius: f32) -> Vec<EntityId> {
         let Some(centre) = super::checked(centre) else { return Vec::new() };
-        self.touching(centre, radius, 0.0).entities()
+        self.touching(centre, radius, 0.0).iter().map(|&(_, entity)| entity).collect()
     }
 
     /// The entities whose avatars a line passes through before the level stops it, nearest first.
     pub fn along(&self, from: [f32; 3], to: [f32; 3]) -> Vec<EntityId> {
         let (Some(from), Some(to)) = (super::checked(from), super::checked(to)) else { return Vec::new() };
-        self.swept(from, self.clipped(from, to, 0.0), 0.0, 0.0).entities()
+        self.swept(from, self.clipped(from, to, 0.0), 0.0, 0.0).iter().map(|&(_, entity)| entity).collect()
     }
 
-    /// Counts a search's work, and gives what it found, nearest first.
-    pub(super) fn charge_search(&mut self, search: Search, entity: EntityId, cause: Cause) -> Found {
-        self.charge(entity, cause, (search.tested + search.found.len() as u64) * work::TEST);
-        search.sorted()
+    /// Nearest first. At a tie they come in the order of their turns, so no player wins it for having joined first.
+    fn sort_by_distance(&self, found: &mut Found) {
+        self.count(found.len(), work::TEST);
+        let turn = |entity| self.store.state(entity).map(|state| Turn::of(state, self.tick));
+        found.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        for tied in found.chunk_by_mut(|a, b| a.0.total_cmp(&b.0).is_eq()).filter(|tied| tied.len() > 1) {
+            self.count(tied.len(), work::REVIEW);
+            tied.sort_unstable_by_key(|&(_, entity)| turn(entity));
+        }
     }
 
-    pub(super) fn touching(&self, centre: Vec3, radius: f32, lag: f32) -> Search {
+    pub(super) fn touching(&self, centre: Vec3, radius: f32, lag: f32) -> Found {
         self.search_near([centre; 2], radius, lag, |_, capsule| {
             Some(capsule.distance(centre)).filter(|&distance| distance <= radius)
         })
     }
 
     /// Each with the share of the way after which it is touched.
-    fn swept(&self, from: Vec3, to: Vec3, radius: f32, lag: f32) -> Search {
+    fn swept(&self, from: Vec3, to: Vec3, radius: f32, lag: f32) -> Found {
         self.search_near([from, to], radius, lag, |_, capsule| capsule.sweep(from, to - from, radius))
     }
 
     /// As [`Self::swept`], for a ball that takes this tick to go its way, while the avatars go theirs.
-    pub(super) fn crossed(&self, from: Vec3, to: Vec3, radius: f32) -> Search {
+    pub(super) fn crossed(&self, from: Vec3, to: Vec3, radius: f32) -> Found {
         self.search_near([from, to], radius, 1.0, |entity, before| {
             let stride = self.capsule(entity, 0.0)?.feet - before.feet;
             before.sweep(from, to - from - stride, radius)
         })
     }
 
-    /// `distance` says how far away each nearby avatar is, if it is found at all.
+    /// `distance` says how far away each nearby avatar is, if it is found at all. They come nearest first.
     fn search_near(
         &self,
         corners: [Vec3; 2],
         margin: f32,
         lag: f32,
         distance: impl Fn(EntityId, Capsule) -> Option<f32>,
-    ) -> Search {
-        let mut search = Search::default();
+    ) -> Found {
+        let mut found = Found::new();
         self.capsules_near(corners, margin, lag, |entity, capsule| {
-            search.tested += 1;
+            self.count(1, work::TEST);
             if let Some(distance) = distance(entity, capsule) {
-                search.found.push((distance, entity));
+                found.push((distance, entity));
             }
         });
-        search
+        self.sort_by_distance(&mut found);
+        found
     }
 
     /// Where the level stops a ball, if it does.
     pub(super) fn obstacle(&self, from: Vec3, to: Vec3, radius: f32) -> Option<Vec3> {
+        self.count(self.setup.level_size, work::LOOK);
         let share =
             self.setup.level.cast(from.into(), to.into(), radius).filter(|share| (0.0..=1.0).contains(share))?;
         Some(from.lerp(to, share))
@@ -151,8 +138,7 @@ impl Sim<'_> {
             None if frame.place.is_some() => frame.place,
             around => self.centre_of(frame, around.unwrap_or(Role::Holder))?,
         };
-        let (search, end) = self.candidates(frame, &find.shape, origin)?;
-        let mut found = self.world.charge_search(search, frame.holder, frame.cause());
+        let (mut found, end) = self.candidates(frame, &find.shape, origin)?;
         let one = matches!(find.shape, Shape::Ray { .. }).then_some(1);
         let most = self.optional(frame, find.nearest)?.map(|most| most as usize).or(one).unwrap_or(usize::MAX);
         let include_self = find.include_self.unwrap_or(!from_holder);
@@ -173,7 +159,7 @@ impl Sim<'_> {
         frame: &Frame<'_>,
         shape: &Shape,
         origin: Option<Vec3>,
-    ) -> Result<(Search, Option<Vec3>), NoValue> {
+    ) -> Result<(Found, Option<Vec3>), NoValue> {
         let lag = if frame.run.is_some() { self.world.view_lag(frame.holder) } else { 0.0 };
         let avatar = self.world.store.slot(frame.holder).and_then(|slot| slot.state.avatar);
         let aim = Vec3::from(avatar.unwrap_or_default().steering.aim());
@@ -181,10 +167,11 @@ impl Sim<'_> {
             (Shape::Everywhere, _) => {
                 let distance = |id| Some(self.world.capsule(id, 0.0)?.distance(origin?));
                 let entities = self.world.store.states().map(|state| state.id);
-                let found = entities.map(|id| (distance(id).unwrap_or(f32::MAX), id)).collect();
-                (Search { found, tested: 0 }, None)
+                let mut found = entities.map(|id| (distance(id).unwrap_or(f32::MAX), id)).collect();
+                self.world.sort_by_distance(&mut found);
+                (found, None)
             }
-            (_, None) => (Search::default(), None),
+            (_, None) => (Found::new(), None),
             (Shape::Sphere { radius }, Some(origin)) => {
                 let radius = self.number(frame, *radius)?;
                 (self.world.touching(origin, radius, lag), None)
@@ -192,11 +179,11 @@ impl Sim<'_> {
             (Shape::Cone { degrees, range }, Some(origin)) => {
                 let half_angle = (self.number(frame, *degrees)? / 2.0).to_radians();
                 let range = self.number(frame, *range)?;
-                let search = self.world.search_near([origin; 2], range, lag, |_, capsule| {
+                let found = self.world.search_near([origin; 2], range, lag, |_, capsule| {
                     let distance = capsule.distance(origin);
                     (distance <= range && in_cone(&capsule, origin, aim, half_angle)).then_some(distance)
                 });
-                (search, None)
+                (found, None)
             }
             (Shape::Ray { range, turn }, Some(origin)) => {
                 let aim = self.optional(frame, *turn)?.map_or(aim, |degrees| turned(aim, degrees));
@@ -212,7 +199,8 @@ impl Sim<'_> {
         let holder = self.world.store.slot(frame.holder).map(|slot| &slot.state);
         let allied = holder.zip(self.world.store.state(candidate)).is_some_and(|(a, b)| a.is_ally_of(b));
         let excluded = if allied { TeamFilter::Enemy } else { TeamFilter::Ally };
-        if team == excluded {
+        // One search may have any number of candidates, so it too must stop when the tick has run out of work.
+        if team == excluded || !condition.is_empty() && self.world.meter.is_exhausted() {
             return false;
         }
         condition.is_empty()

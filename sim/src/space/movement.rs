@@ -23,6 +23,7 @@ impl Sim<'_> {
             return;
         }
         self.world.charge(entity, Cause::default(), work::MOVE);
+        self.count_slide();
         let seconds = self.rules.tick_rate().seconds_per_tick();
         let gravity = self.rules.data().room.gravity;
         let mut avatar = old;
@@ -44,9 +45,7 @@ impl Sim<'_> {
             *stored = avatar;
             self.world.note_move(entity, old.position.vec(), place);
         }
-        if let Some(run) = ended.and_then(|forced| forced.run) {
-            self.notify_run(entity, run, |wait| *wait == WaitKind::MoveFinished);
-        }
+        self.report_motion_end(entity, ended, None);
         if avatar.grounded && !old.grounded {
             self.queue_waits(entity, None, || None, |wait| *wait == WaitKind::Landed);
         }
@@ -95,7 +94,7 @@ impl Sim<'_> {
     ) -> Result<(), NoValue> {
         let Some(avatar) = self.world.store.state(entity).and_then(|state| state.avatar) else { return Ok(()) };
         let run = if entity == frame.holder { frame.run.map(|run| run.id) } else { None };
-        let imposed = run.is_none() && (entity != frame.holder || source != Some(entity));
+
         let rate = self.rules.tick_rate();
         let start = self.world.next_motion();
         let ends = |seconds: f32| -> Moment { start + Span::from_seconds(seconds, rate) };
@@ -104,9 +103,21 @@ impl Sim<'_> {
                 let course = Course::Along(self.level_direction(frame, &avatar, toward)?.into());
                 let speed = Num::new(self.number(frame, speed)?);
                 let ends = ends(self.number(frame, duration)?);
+                // A dash in answer to another's event is a knockback too, and so is one that the game itself gives.
+                let instigator = frame.memory.event.as_ref().and_then(|event| event.instigator);
+                let cause = if run.is_some() { instigator.or(Some(entity)) } else { source };
+                let imposed = entity != frame.holder || cause != Some(entity);
                 self.force(
                     entity,
-                    Forced { course, speed: Some(speed), ends: Some(ends), walking: false, imposed, run },
+                    Forced {
+                        course,
+                        speed: Some(speed),
+                        ends: Some(ends),
+                        walking: false,
+                        imposed,
+                        run,
+                        waiting: None,
+                    },
                 );
             }
             Move::Jump { speed } => {
@@ -125,7 +136,8 @@ impl Sim<'_> {
                 };
                 let speed = self.optional(frame, speed)?.map(Num::new);
                 let ends = self.optional(frame, duration)?.map(ends);
-                self.force(entity, Forced { course, speed, ends, walking: true, imposed, run });
+                let imposed = entity != frame.holder || run.is_none() && source.is_some_and(|source| source != entity);
+                self.force(entity, Forced { course, speed, ends, walking: true, imposed, run, waiting: None });
             }
             Move::Face { toward } => {
                 let centre = self.world.capsule(entity, 0.0).map_or(Vec3::ZERO, |capsule| capsule.centre());
@@ -156,21 +168,27 @@ impl Sim<'_> {
         let present = self.world.store.state(entity).and_then(|state| state.avatar?.forced);
         let forced = match present {
             Some(present) if present.imposed && wanted.walking && !wanted.imposed => {
-                Forced { run: wanted.run.or(present.run), ..present }
+                Forced { waiting: wanted.run.or(present.waiting), ..present }
             }
             _ => wanted,
         };
         self.set_forced(entity, Some(forced));
     }
 
-    /// A run whose motion is replaced or stopped hears that it has finished.
     fn set_forced(&mut self, entity: EntityId, forced: Option<Forced>) {
         let Some(avatar) = self.world.store.avatar_mut(entity) else { return };
         let old = std::mem::replace(&mut avatar.forced, forced);
-        if let Some(run) = old.and_then(|old| old.run)
-            && forced.is_none_or(|new| new.run != Some(run))
-        {
-            self.notify_run(entity, run, |wait| *wait == WaitKind::MoveFinished);
+        self.report_motion_end(entity, old, forced);
+    }
+
+    /// Tells each run that had a part in the `old` motion, and has none in the `new` one, that it has finished.
+    pub fn report_motion_end(&mut self, entity: EntityId, old: Option<Forced>, new: Option<Forced>) {
+        let Some(old) = old else { return };
+        let waiting = old.waiting.filter(|&waiting| Some(waiting) != old.run);
+        for run in old.run.into_iter().chain(waiting) {
+            if new.is_none_or(|new| new.run != Some(run) && new.waiting != Some(run)) {
+                self.notify_run(entity, run, |wait| *wait == WaitKind::MoveFinished);
+            }
         }
     }
 
@@ -194,7 +212,13 @@ impl Sim<'_> {
         self.set_forced(entity, None);
     }
 
+    /// A slide reads each box once for each axis.
+    fn count_slide(&self) {
+        self.world.count(3 * self.setup.level_size, work::LOOK);
+    }
+
     fn slid(&self, def: &AvatarDef, from: Vec3, by: Vec3) -> Vec3 {
+        self.count_slide();
         let place = Vec3::from(self.setup.level.slide(from.into(), by.into(), def.radius, def.height).place);
         if place.is_finite() { confined(place) } else { from }
     }

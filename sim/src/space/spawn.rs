@@ -168,8 +168,7 @@ impl Sim<'_> {
         let wanted = confined(flight.place(self.world.now, self.rules.tick_rate()).into());
         let wall = self.world.obstacle(from, wanted, radius);
         let to = wall.unwrap_or(wanted);
-        let search = self.world.crossed(from, to, radius);
-        let met = self.world.charge_search(search, flight.maker, Cause::default());
+        let met = self.world.crossed(from, to, radius);
         let Some(spec) = self.world.space.spawns.get(id).map(|spawn| &spawn.spec) else { return };
         let hit = met.into_iter().find(|&(share, entity)| {
             entity != flight.maker

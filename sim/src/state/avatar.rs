@@ -89,10 +89,12 @@ pub struct Forced {
     pub ends: Option<Moment>,
     /// It obeys `moves_while`, and faces where it goes.
     pub walking: bool,
-    /// Another entity or the game forced it on this one, so the entity's own walk does not replace it.
+    /// Another entity or the game is behind it, so the entity's own walk does not replace it.
     pub imposed: bool,
-    /// The run of this entity that hears of its end. Unless it is imposed, it also ends with that run.
+    /// The run of this entity that it ends with.
     pub run: Option<Identity>,
+    /// The run whose walk gave way to it, and which also hears of its end.
+    pub waiting: Option<Identity>,
 }
 
 /// Where a forced motion goes.

@@ -260,7 +260,10 @@ impl World {
             if speed > 0.0 {
                 let course = Course::Along(direction.into());
                 let speed = Some(Num::new(speed));
-                sim.force(entity, Forced { course, speed, ends, walking: false, imposed: true, run: None });
+                sim.force(
+                    entity,
+                    Forced { course, speed, ends, walking: false, imposed: true, run: None, waiting: None },
+                );
             }
             if velocity.y != 0.0 {
                 sim.jump(entity, velocity.y);

@@ -122,7 +122,7 @@ impl World {
     }
 
     pub(crate) fn fault(&mut self, entity: EntityId, cause: Cause, fault: Fault) {
-        self.emit(entity, cause, EventKind::Fault(fault));
+        self.emit(entity, Cause { spawn: self.meter.spawn, ..cause }, EventKind::Fault(fault));
     }
 }
 
@@ -137,7 +137,7 @@ impl Sim<'_> {
             cascade.running = false;
             cascade.length = 0;
             cascade.cut = false;
-            self.world.meter.end_cascade();
+            self.world.close_account();
             self.world.reschedule();
         }
         result

@@ -1,7 +1,7 @@
 //! Carries a change of an entity to the effects that read it.
 
 use super::{World, work};
-use crate::{Cause, EntityId, effect::Watcher, rules::Topic};
+use crate::{EntityId, effect::Watcher, rules::Topic};
 
 impl World {
     /// Notes that the entity has changed in these ways, and perhaps in others that have no topic.
@@ -51,7 +51,7 @@ impl World {
                 self.queue_review(holder);
             }
         }
-        self.charge(entity, Cause::default(), marked * work::LOOK);
+        self.count(marked, work::TEST);
         if let Some(slot) = self.store.slot_mut(entity) {
             slot.watchers = watchers;
         }

@@ -42,7 +42,7 @@ pub trait WorldInternal: Sized {
     /// Who has done the work of this tick, if that is a good part of its budget.
     fn spenders(&self) -> impl Iterator<Item = (Definition, u64)>;
 
-    /// The effect or ability that an event came of, or else the archetype of its entity.
+    /// The effect, spawn or ability that a fault came of, or else the archetype of its entity.
     fn definition_of(&self, event: &Event) -> Option<Definition>;
 
     /// Runs a scenario's actions. A holder is their source too.

@@ -200,6 +200,7 @@ impl World {
     }
 
     pub(crate) fn emit(&mut self, entity: EntityId, cause: Cause, kind: EventKind) {
+        self.count(1, work::TEST);
         let tick = if self.phase == Phase::Between { self.tick.next() } else { self.tick };
         match self.events.len() {
             ..limits::EVENTS => self.events.push(Event { entity, tick, cause, kind }),

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Reaction, Sim};
+use super::{Reaction, Sim, Slot, work};
 use crate::{Cause, Fault, id::EntityId};
 
 /// Reviews in a row that may change one entity. Past that, its conditions are chasing each other.
@@ -49,7 +49,8 @@ impl Sim<'_> {
             if so_far + 1 == ROUNDS {
                 // What listens to each round may start the chase again, so it counts towards the cascade's length.
                 self.world.cascade.lengthen(4 * ROUNDS);
-                self.world.fault(entity, Cause::default(), Fault::Cycle);
+                let effect = self.world.store.slot(entity).and_then(Slot::first_dirty).map(|effect| effect.def);
+                self.world.fault(entity, Cause { effect, ..Cause::default() }, Fault::Cycle);
             }
         }
         if let Some(slot) = self.world.store.slot_mut(entity).filter(|slot| !slot.runs_unchecked) {
@@ -59,6 +60,7 @@ impl Sim<'_> {
     }
 
     fn react(&mut self, reaction: Reaction) {
+        self.world.count(1, work::REVIEW);
         match reaction {
             Reaction::Wait(firing) => self.fire_wait(firing),
             Reaction::Trigger(triggered) => self.fire_trigger(triggered),

@@ -54,6 +54,8 @@ pub(crate) struct Setup {
     /// By id. A client lacks the server's.
     pub extensions: Vec<Option<Extension>>,
     pub level: Arc<dyn Level>,
+    /// How many boxes a question to the level reads. The time of a game's own level is not counted.
+    pub level_size: usize,
 }
 
 impl WorldBuilder {
@@ -76,7 +78,7 @@ impl WorldBuilder {
         Self { level: Some(level), ..self }
     }
 
-    /// The budget of each tick, in the units of [`World::work`]. An action counts about 25. Past the budget, timers,
+    /// The budget of each tick, in the units of [`World::work`]. An action counts about 100. Past the budget, timers,
     /// projectiles and areas wait for the next tick, with a [`Fault::Budget`](crate::Fault::Budget). Past twice as
     /// much, what runs is cut and players' activations are refused. By default there is none.
     pub fn work_per_tick(self, work_per_tick: u64) -> Self {
@@ -94,10 +96,11 @@ impl WorldBuilder {
     }
 
     pub(super) fn assemble(self, mode: Mode, extensions: Vec<Option<Extension>>) -> World {
+        let level_size = if self.level.is_none() { self.rules.data().room.boxes.len() } else { 0 };
         let level = self.level.unwrap_or_else(|| Arc::new(BoxLevel::new(&self.rules.data().room)));
         World {
             space: Space::new(&self.rules),
-            setup: Arc::new(Setup { rules: self.rules, extensions, level }),
+            setup: Arc::new(Setup { rules: self.rules, extensions, level, level_size }),
             mode,
             seed: self.seed,
             tick: Tick::default(),

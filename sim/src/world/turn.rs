@@ -27,7 +27,7 @@ impl Turn {
         self.entity
     }
 
-    pub(super) fn of(state: &EntityState, tick: Tick) -> Self {
+    pub(crate) fn of(state: &EntityState, tick: Tick) -> Self {
         if state.owned { Self::of_player(state.id, tick) } else { Self { draw: 0, entity: state.id } }
     }
 

@@ -29,6 +29,9 @@ on_level = { extends = "base", active_while = "self.might > 5 + level" }
 on_stacks = { extends = "base", remove_when = "stacks(self, 'pile') > 2" }
 on_instances = { extends = "base", active_while = "instances(source, 'wet') > 0" }
 on_time_left = { extends = "base", active_while = "remaining(self, 'wet') > 0.2" }
+on_sources_time = { extends = "base", active_while = "remaining(source, 'wet') > 0.2" }
+on_sources_feet = { extends = "base", active_while = "grounded(source)" }
+hop = { on_execute = [{ move = "jump", speed = 2 }] }
 on_runs = { extends = "base", active_while = "running(self, 'stance') or granted(source, 'gift') or held('hold')" }
 on_distance = { extends = "base", active_while = "distance(source, target) < 2" }
 on_source = { extends = "base", active_while = "source.life > 50", stacking = { by = "target" } }

@@ -54,7 +54,7 @@ impl Component for BlocksInputs {
 impl Component for Removes {
     fn applied(&self, ScopeMut { sim, frame, .. }: &mut ScopeMut<'_>) {
         for query in &self.0 {
-            for (id, effect) in sim.matching(frame, frame.holder, query) {
+            for (id, effect) in sim.matching(frame.holder, query) {
                 if Some(effect) != frame.effect {
                     sim.remove_effect(frame.holder, id, Removal::Removed);
                 }

@@ -54,6 +54,10 @@ pub(super) fn collect(data: &RulesData, links: &Links, value: &impl Serialize, o
 
 fn collect_node(data: &RulesData, links: &Links, node: &Node, out: &mut Vec<Watched>) {
     let topics = topics_of(links, node);
+    // It is the holder that is polled on each tick, whoever's time or place is read.
+    if topics.contains(&Topic::Motion) {
+        out.push(Watched::Holder(Topic::Motion));
+    }
     for role in node.roles() {
         match role {
             // In an effect's conditions the target is the holder, and the instigator is the source.

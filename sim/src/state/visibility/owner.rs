@@ -114,7 +114,7 @@ const _: fn() = || {
     let Playing { timeline: _, started: _, rate: _, run: _, marks: _, blending_out: _ } = Playing::default();
     let Avatar { position: _, velocity: _, grounded: _, steering: _, forced: _, home: _ } = Avatar::default();
     let Steering { movement: _, yaw: _, pitch: _ } = Steering::default();
-    let Forced { course, speed: _, ends: _, walking: _, imposed: _, run: _ } = Forced::default();
+    let Forced { course, speed: _, ends: _, walking: _, imposed: _, run: _, waiting: _ } = Forced::default();
     let (Course::Along(_) | Course::To { place: _, within: _ } | Course::After { entity: _, within: _ }) = course;
     let Flight {
         identity: _,
