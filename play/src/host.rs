@@ -100,7 +100,9 @@ impl Background {
                 watched = Instant::now();
             }
         }
-        self.bots.into_iter().for_each(Bot::leave);
+        for bot in self.bots {
+            bot.leave();
+        }
     }
 
     fn follow_files(&mut self) {

@@ -1,4 +1,4 @@
-//! One frame of a client that is at least ten ticks ahead of what it has heard.
+//! One frame of a client that is at least ten ticks ahead of what it has received.
 
 use std::{cell::RefCell, time::Duration};
 

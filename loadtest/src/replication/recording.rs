@@ -32,7 +32,8 @@ impl<'a> Recording<'a> {
         let mut clients: Vec<_> = trace.actors().iter().map(|actor| Client::new(&game, actor.id)).collect();
         let mut luck = Random::for_loss(options.seed);
         let mut arrives = || !luck.chance(options.loss as f32);
-        let (mut commands, mut sent) = (vec![Vec::new(); ACK_DELAY], DefaultHasher::new());
+        let mut commands = vec![Vec::new(); ACK_DELAY];
+        let mut sent = DefaultHasher::new();
 
         while let Some(step) = trace.step() {
             server.tick(&step, trace.actors(), &commands[step.tick as usize])?;

@@ -98,7 +98,9 @@ fn a_click_aims_a_meteor_and_fires_no_gun() {
     let mut fell = false;
     session.hold(&[Button::Fire], "it landed on the cursor", |scene| {
         assert!(scene.flashes.iter().all(|flash| flash.look != Look::Shot));
-        fell |= scene.missiles.iter().any(|missile| missile.velocity.y < 0.0);
+        if scene.missiles.iter().any(|missile| missile.velocity.y < 0.0) {
+            fell = true;
+        }
         scene.flashes.iter().any(|it| it.look == Look::Blast && it.place.xz().distance(Vec2::new(0.0, 4.0)) < 0.1)
     });
     let hero = session.game.scene().hero.unwrap();

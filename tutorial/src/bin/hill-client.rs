@@ -27,7 +27,8 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 /// Walks to the middle, and shoves whoever is near. A game would read its keys here, and then draw each `pose`.
 fn play(client: &mut Client) -> Option<()> {
-    let (me, shove) = (client.me()?, client.rules()?.ability("shove")?);
+    let me = client.me()?;
+    let shove = client.rules()?.ability("shove")?;
     let [x, _, z] = client.pose(me.id())?.position;
     let rival = client.entities().find(|other| other.id() != me.id()).and_then(|other| client.pose(other.id()));
     let near = rival.is_some_and(|rival| (rival.position[0] - x).hypot(rival.position[2] - z) < 2.0);

@@ -17,7 +17,8 @@ fn whoever_holds_the_hill_wins() -> Result<(), Box<dyn Error>> {
     let rules = portent_content::load(GAME)?;
     let network = Network::default().rtt(Duration::from_millis(200));
     let mut rig = Rig::builder(&rules).network(network).extensions(&extensions()).logic(Match::new(&rules)?).build()?;
-    let (ana, bo) = (rig.join("ana")?, rig.join("bo")?);
+    let ana = rig.join("ana")?;
+    let bo = rig.join("bo")?;
 
     let climber = rig.entity(bo).ok_or("no entity")?;
     rig.world_mut().teleport(climber, [0.0; 3])?;
@@ -34,7 +35,8 @@ fn whoever_holds_the_hill_wins() -> Result<(), Box<dyn Error>> {
 fn nobody_scores_until_both_are_ready_and_leaving_ends_the_match() -> Result<(), Box<dyn Error>> {
     let rules = portent_content::load(GAME)?;
     let mut rig = Rig::builder(&rules).extensions(&extensions()).logic(Match::new(&rules)?).build()?;
-    let (ana, bo) = (rig.join("ana")?, rig.join("bo")?);
+    let ana = rig.join("ana")?;
+    let bo = rig.join("bo")?;
 
     let climber = rig.entity(ana).ok_or("no entity")?;
     rig.world_mut().teleport(climber, [0.0; 3])?;
