@@ -55,6 +55,10 @@ fn public_cue(&LastingCue { id, tag, source, magnitude }: &LastingCue) -> Lastin
     LastingCue { id, tag, source, magnitude }
 }
 
+fn public_timer(Timer { duration, ends }: Timer) -> Timer {
+    Timer { duration, ends }
+}
+
 fn public_timeline(Playing { timeline, started, rate, run: _, marks: _, blending_out: _ }: Playing) -> Playing {
     Playing { timeline, started, rate, ..Playing::default() }
 }
@@ -80,7 +84,7 @@ fn public_effect(effect: &ActiveEffect) -> ActiveEffect {
         frozen: _,
         children: _,
     } = *effect;
-    let timer = timer.map(|Timer { duration, ends }| Timer { duration, ends });
+    let timer = timer.map(public_timer);
     ActiveEffect { id, def, spec: public_spec(spec), stacks, started, timer, inhibited, ..ActiveEffect::default() }
 }
 
