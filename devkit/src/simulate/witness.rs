@@ -121,7 +121,7 @@ impl Witness {
                 Keys.requires(key > self.last_key, || format!("key {key} was issued after key {}", self.last_key))?;
                 self.pending.insert(key, command);
                 self.last_key = key;
-                self.coverage.keys = self.coverage.keys + 1;
+                self.coverage.keys += 1;
             }
             Event::Confirmed { key, ability, .. } => self.verdict(client, key, ability, Ok(()), history)?,
             Event::Rejected { key, ability, reason, .. } => {
