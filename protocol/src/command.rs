@@ -4,21 +4,23 @@ use portent_sim::{Command, EntityId, Key, Tick, internal::Steering};
 
 use crate::{
     WireError, limits,
-    wire::{Bits, Fields, Read, Reader, Schema, Scope, Wire, Writer, fields},
+    wire::{Bits, COUNTER_ORDER, Fields, Read, Reader, Schema, WireContext, WireFormat, Writer, fields},
 };
 
-/// It repeats all that is not yet acknowledged, so it needs no earlier one.
+/// One datagram from a client. It repeats all that is not yet acknowledged, so it needs no earlier one.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CommandPacket {
     /// Counts this connection's packets from 1.
     pub sequence: u64,
+    /// What the client has received.
     pub ack: Ack,
     /// The last tick that the client has predicted.
     pub tick: Tick,
-    /// Those of `tick` and of the ticks just before it, newest first.
+    /// The samples of `tick` and of the ticks just before it, newest first.
     pub samples: Vec<Sample>,
+    /// The number of the first of `keys`.
     pub first_key: Key,
-    /// `first_key` and those after it, each with its tick.
+    /// The commands of `first_key` and the keys after it, each with its tick.
     pub keys: Vec<(Tick, Command)>,
 }
 
@@ -27,7 +29,7 @@ pub struct CommandPacket {
 pub struct Ack {
     /// The highest sequence number received; 0 for none.
     pub newest: u64,
-    /// Bit `n` is set if `newest - 1 - n` has not been.
+    /// Bit `n` is set if `newest - 1 - n` has not been received.
     pub missing: u64,
     /// The tick of the last owner update applied.
     pub confirmed: Option<Tick>,
@@ -40,6 +42,7 @@ pub struct Ack {
 /// What is sampled on every tick.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Sample {
+    /// The player's movement and aim.
     pub steering: Steering,
     /// How far the others on screen are behind the sample's tick, in [`limits::SUBTICKS`].
     pub view_lag: u16,
@@ -53,18 +56,20 @@ impl CommandPacket {
     /// Replaces `out`. To fit `max` bytes it leaves out the oldest samples and the newest keys. Returns how many keys
     /// went in.
     pub fn write(&self, schema: &Schema, max: usize, out: &mut Vec<u8>) -> usize {
-        let (mut samples, mut keys) = (self.samples.len().min(limits::SAMPLES), self.keys.len());
+        let mut samples = self.samples.len().min(limits::SAMPLES);
+        let mut keys = self.keys.len();
         let mut bits = Bits::with_capacity(1024);
         loop {
             self.write_some(
                 samples,
                 keys,
-                &mut Writer { bits: &mut bits, scope: Scope::new(schema, self.tick, false) },
+                &mut Writer { bits: &mut bits, context: WireContext::new(schema, self.tick, false) },
             );
             if bits.len().div_ceil(8) <= max || samples + keys == 0 {
                 bits.to_bytes(out);
                 return keys;
             }
+            // Keys give way only once the samples are down to two, which survive one lost packet.
             if samples > 2 || keys == 0 {
                 samples /= 2;
             } else {
@@ -74,12 +79,12 @@ impl CommandPacket {
         }
     }
 
-    /// Becomes the packet in `bytes`, keeping its lists' memory.
+    /// Replaces this packet with the one in `bytes`, and keeps its lists' memory.
     pub fn read(&mut self, schema: &Schema, bytes: &[u8]) -> Result<(), WireError> {
         let from = &mut Reader::new(schema, bytes);
-        self.sequence = from.bits.counter(10)?;
+        self.sequence = from.bits.counter(COUNTER_ORDER)?;
         self.tick = from.get()?;
-        from.scope.tick = self.tick;
+        from.context.tick = self.tick;
         self.ack.read(from)?;
         self.samples.clear();
         let mut sample = Sample::default();
@@ -96,7 +101,7 @@ impl CommandPacket {
     }
 
     fn write_some(&self, samples: usize, keys: usize, to: &mut Writer<'_>) {
-        to.bits.number(self.sequence, 10);
+        to.bits.number(self.sequence, COUNTER_ORDER);
         to.put(&self.tick);
         self.ack.write(to);
         to.bits.number(samples as u64, 0);
@@ -115,6 +120,7 @@ impl CommandPacket {
 }
 
 impl Ack {
+    /// Whether the datagram with this sequence number is known to have arrived.
     pub fn has(&self, sequence: u64) -> bool {
         match self.newest.checked_sub(sequence) {
             Some(0) => true,
@@ -125,12 +131,14 @@ impl Ack {
 
     fn write(&self, to: &mut Writer<'_>) {
         let Self { newest, missing, confirmed, skipped, resync } = self;
-        to.bits.number(*newest, 10);
+        to.bits.number(*newest, COUNTER_ORDER);
         if to.bits.flag(*missing != 0) {
             to.bits.push(*missing, 64);
         }
         to.bits.flag(confirmed.is_some());
-        confirmed.iter().for_each(|&tick| write_near(tick, to));
+        if let Some(tick) = *confirmed {
+            write_near(tick, to);
+        }
         to.bits.number(skipped.len() as u64, 0);
         for &(sequence, entity) in skipped {
             to.put(&(newest.wrapping_sub(sequence), entity));
@@ -139,9 +147,9 @@ impl Ack {
     }
 
     fn read(&mut self, from: &mut Reader<'_>) -> Read<()> {
-        self.newest = from.bits.counter(10)?;
+        self.newest = from.bits.counter(COUNTER_ORDER)?;
         self.missing = if from.bits.flag()? { from.bits.take(64)? } else { 0 };
-        self.confirmed = from.bits.flag()?.then(|| read_near(from)).transpose()?;
+        self.confirmed = if from.bits.flag()? { Some(read_near(from)?) } else { None };
         self.skipped.clear();
         for _ in 0..from.bits.count(limits::SKIPS)? {
             self.skipped.push((self.newest.wrapping_sub(from.get()?), from.get()?));
@@ -153,9 +161,9 @@ impl Ack {
 
 /// A tick on either side of the packet's.
 fn write_near(tick: Tick, to: &mut Writer<'_>) {
-    to.bits.signed(to.scope.tick.get().wrapping_sub(tick.get()) as i64, 3);
+    to.bits.signed(to.context.tick.get().wrapping_sub(tick.get()) as i64, 3);
 }
 
 fn read_near(from: &mut Reader<'_>) -> Read<Tick> {
-    Ok(Tick::new(from.scope.tick.get().wrapping_sub(from.bits.signed(3)? as u64)))
+    Ok(Tick::new(from.context.tick.get().wrapping_sub(from.bits.signed(3)? as u64)))
 }

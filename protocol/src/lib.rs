@@ -3,18 +3,13 @@
 //! Games use the server and the client SDK, which re-export what they need from here. The public items are those
 //! that a server with a transport of its own needs in order to admit a player to a room.
 
-#[allow(missing_docs)]
 mod command;
-#[allow(missing_docs)]
 mod control;
 mod delta;
 mod error;
 mod limits;
-#[allow(missing_docs)]
 mod pace;
-#[allow(missing_docs)]
 mod replication;
-#[allow(missing_docs)]
 mod wire;
 
 pub use crate::{

@@ -4,6 +4,11 @@ use std::time::Duration;
 
 use portent_sim::{Tick, TickRate};
 
+/// With fewer sends in a second than this, the link would look silent after a few losses.
+const SENDS_MIN: u32 = 5;
+/// What even the shortest message counts as, since handling it costs more than its bytes.
+const MESSAGE_COST_MIN: u32 = 256;
+
 /// Sends in a second, spread evenly over the ticks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SendRate {
@@ -14,9 +19,10 @@ pub struct SendRate {
 impl SendRate {
     /// From 5 a second up to the tick rate, which is also the default.
     pub fn new(per_second: Option<u32>, rate: TickRate) -> Self {
-        Self { sends: per_second.map_or(rate.get(), |sends| sends.clamp(5, rate.get())), ticks: rate.get() }
+        Self { sends: per_second.map_or(rate.get(), |sends| sends.clamp(SENDS_MIN, rate.get())), ticks: rate.get() }
     }
 
+    /// Sends in a second.
     pub fn get(self) -> u32 {
         self.sends
     }
@@ -35,6 +41,7 @@ impl SendRate {
         next
     }
 
+    /// Whether `tick` is one that sends.
     pub fn includes(self, tick: Tick) -> bool {
         (tick.get() % u64::from(self.ticks)) as u32 * self.sends % self.ticks < self.sends
     }
@@ -44,6 +51,7 @@ impl SendRate {
 #[derive(Clone, Copy, Debug)]
 pub struct Bucket {
     per_second: u32,
+    /// How many seconds' worth of tokens it holds when full.
     depth: Duration,
     full_at: Duration,
 }
@@ -59,9 +67,9 @@ impl Bucket {
         Self { per_second: 64 * 1024, depth, full_at: Duration::ZERO }
     }
 
-    /// Takes the tokens for a message, of which even the shortest needs 256.
+    /// Takes the tokens for a message of `len` bytes, or returns false and takes none.
     pub fn take_message(&mut self, len: usize, now: Duration) -> bool {
-        self.take(u32::try_from(len).unwrap_or(u32::MAX).max(256), now)
+        self.take(u32::try_from(len).unwrap_or(u32::MAX).max(MESSAGE_COST_MIN), now)
     }
 
     /// Takes all of `tokens`, or returns false and takes none.

@@ -2,6 +2,7 @@
 
 use crate::{WireError, limits};
 
+/// The bytes of a frame's length.
 const PREFIX: usize = 4;
 /// What may be pushed beyond one unfinished frame.
 const SLACK: usize = 64 * 1024;
@@ -10,7 +11,9 @@ const SLACK: usize = 64 * 1024;
 #[derive(Debug)]
 pub struct FrameReader {
     buffer: Vec<u8>,
+    /// How much of `buffer` has been given out as frames.
     read: usize,
+    /// The longest frame that the other end may send.
     limit: usize,
 }
 

@@ -10,15 +10,24 @@ pub(super) struct FastArray<T: Item> {
     /// In order of id.
     slots: Vec<Slot<T>>,
     /// Oldest first.
-    tombstones: Vec<(u32, Tick)>,
+    tombstones: Vec<Tombstone>,
+    /// The tick of the last change to any item.
     latest: Tick,
-    next_id: u32,
+    /// The id that was last given to an item in order of age.
+    last_id: u32,
+}
+
+/// Remembers a removal for the viewers that have not been told of it.
+struct Tombstone {
+    id: u32,
+    removed: Tick,
 }
 
 struct Slot<T: Item> {
     id: u32,
-    born: Tick,
+    added: Tick,
     changed: Tick,
+    /// The tick at which each field last changed.
     stamps: T::Stamps,
     value: T,
 }
@@ -41,7 +50,7 @@ impl<T: Item> FastArray<T> {
                     index += 1;
                 }
                 _ => {
-                    self.tombstones.push((self.slots.remove(index).id, now));
+                    self.tombstones.push(Tombstone { id: self.slots.remove(index).id, removed: now });
                     self.latest = now;
                 }
             }
@@ -51,8 +60,8 @@ impl<T: Item> FastArray<T> {
 
     /// Drops the tombstones from before `cutoff`. Returns the earliest baseline that can do without them.
     pub fn forget(&mut self, cutoff: Tick) -> Tick {
-        let old = self.tombstones.iter().take_while(|tombstone| tombstone.1 < cutoff).count();
-        self.tombstones.drain(..old).next_back().map_or(Tick::default(), |tombstone| tombstone.1)
+        let old = self.tombstones.iter().take_while(|tombstone| tombstone.removed < cutoff).count();
+        self.tombstones.drain(..old).next_back().map_or(Tick::default(), |tombstone| tombstone.removed)
     }
 
     /// Writes what changed after `baseline`; with none, every item.
@@ -65,12 +74,15 @@ impl<T: Item> FastArray<T> {
             to.bits.unary(T::SECTION);
             to.bits.unary(operation);
         };
-        for &(id, _) in self.tombstones.iter().filter(|tombstone| baseline.is_some() && is_news(tombstone.1)) {
-            begin(to, REMOVE);
-            T::write_id(id, to);
+        // A whole state starts from nothing, so it has nothing to remove.
+        if baseline.is_some() {
+            for tombstone in self.tombstones.iter().filter(|tombstone| is_news(tombstone.removed)) {
+                begin(to, REMOVE);
+                T::write_id(tombstone.id, to);
+            }
         }
         for slot in self.slots.iter().filter(|slot| is_news(slot.changed)) {
-            if is_news(slot.born) {
+            if is_news(slot.added) {
                 begin(to, PUT);
                 if T::AGED {
                     T::write_id(slot.id, to);
@@ -88,22 +100,24 @@ impl<T: Item> FastArray<T> {
     fn insert(&mut self, index: usize, item: &T, now: Tick) {
         let id = if T::AGED {
             // At the limit of items on every tick, this would take nine hours; no game comes near.
-            self.next_id = self.next_id.wrapping_add(1);
-            self.next_id
+            self.last_id = self.last_id.wrapping_add(1);
+            self.last_id
         } else {
-            self.tombstones.retain(|tombstone| tombstone.0 != item.key());
+            self.tombstones.retain(|tombstone| tombstone.id != item.key());
             item.key()
         };
         if self.slots.len() == self.slots.capacity() {
             // Most lists hold a few large items, and each player has twenty lists: doubling would waste kilobytes.
             self.slots.reserve_exact(self.slots.len() / 4 + 1);
         }
-        self.slots.insert(index, Slot { id, born: now, changed: now, stamps: Default::default(), value: item.clone() });
+        self.slots
+            .insert(index, Slot { id, added: now, changed: now, stamps: Default::default(), value: item.clone() });
         self.latest = now;
     }
 }
 
 impl<T: Item> Slot<T> {
+    /// Returns whether anything differed.
     fn update(&mut self, item: &T, now: Tick) -> bool {
         let mask = self.value.differing(item);
         if mask == 0 {

@@ -12,11 +12,14 @@ use crate::wire::{Fields, Read, Reader, Schema, Writer, fields};
 
 /// An item of a fast array. A list is in order of its items' ids.
 pub(super) trait Item: Fields {
+    /// The number by which a delta names this list.
     const SECTION: u32;
+    /// The most items that a receiver takes.
     const LIMIT: usize;
-    /// Its id counts up with age, in place of being its key.
+    /// The list is in order of age, and the sender numbers its items. If not, an item's id is its key.
     const AGED: bool = false;
 
+    /// What a list that is not in order of age is sorted by.
     fn key(&self) -> u32 {
         0
     }
@@ -33,7 +36,7 @@ pub(super) trait Item: Fields {
         if Self::AGED {
             to.bits.number(id.into(), 5);
         } else {
-            to.bits.push(id.into(), Schema::width(Self::keys(to.scope.schema.rules().data())));
+            to.bits.push(id.into(), Schema::width(Self::keys(to.context.schema.rules().data())));
         }
     }
 
@@ -41,7 +44,7 @@ pub(super) trait Item: Fields {
         if Self::AGED {
             from.bits.narrow(5)
         } else {
-            Ok(from.bits.take(Schema::width(Self::keys(from.scope.schema.rules().data())))? as u32)
+            Ok(from.bits.take(Schema::width(Self::keys(from.context.schema.rules().data())))? as u32)
         }
     }
 }
@@ -127,6 +130,7 @@ macro_rules! items {
     };
 }
 
+// The number of the section, the item, the limit, and how the list is ordered.
 items! {
     1 AttributeState, limits::ATTRIBUTES, by_key |item| item.id.index(), |rules| rules.attributes.len();
     2 ActiveEffect, limits::EFFECTS, by_age;

@@ -32,7 +32,7 @@ impl Mirror {
     pub fn read_baseline(from: &mut Reader<'_>) -> Read<Option<Tick>> {
         match from.bits.number(2)? {
             0 => Ok(None),
-            age if age <= from.scope.tick.get() => Ok(Some(Tick::new(from.scope.tick.get() - age))),
+            age if age <= from.context.tick.get() => Ok(Some(Tick::new(from.context.tick.get() - age))),
             _ => Err(WireError::Invalid("a baseline before the first tick")),
         }
     }
@@ -124,7 +124,7 @@ fn apply<T: Item>(items: &mut Vec<T>, ids: &mut Vec<u32>, from: &mut Reader<'_>)
             let id = T::AGED.then(|| T::read_id(from)).transpose()?;
             let mut item: T = from.get()?;
             let id = id.unwrap_or(item.key());
-            if !from.scope.identities {
+            if !from.context.identities {
                 item.name(Identity::new(id));
             }
             match find(id) {

@@ -15,7 +15,7 @@ use portent_sim::{
 
 use self::item::Head;
 pub(crate) use self::{mirror::Mirror, shadow::Shadow};
-use crate::wire::{Bits, Schema, Scope, Writer};
+use crate::wire::{Bits, Schema, WireContext, Writer};
 
 /// Enough for most states, so that a checksum seldom grows its buffers.
 const USUAL_STATE_BYTES: usize = 512;
@@ -45,7 +45,7 @@ pub fn checksum(schema: &Schema, state: &EntityState, audience: Audience) -> u32
     } = state;
     let is_owner = audience == Audience::Owner;
     let mut bits = Bits::with_capacity(8 * USUAL_STATE_BYTES);
-    let mut to = Writer { bits: &mut bits, scope: Scope::new(schema, Tick::default(), is_owner) };
+    let mut to = Writer { bits: &mut bits, context: WireContext::new(schema, Tick::default(), is_owner) };
     to.put(id);
     to.put(&Head::of(state));
     to.put(if is_owner { avatar } else { &None });

@@ -14,7 +14,8 @@ use crate::{
     wire::{Schema, Writer},
 };
 
-/// A projection with stamps. They come from comparing, so there is no dirty call to forget.
+/// A projection, with the tick at which each part of it last changed. The ticks come from comparing, so there is no
+/// dirty call to forget.
 #[derive(Default)]
 pub(crate) struct Shadow {
     head: FastArray<Head>,
@@ -27,6 +28,7 @@ pub(crate) struct Shadow {
     counts: FastArray<AbilityCount>,
     runs: FastArray<Run>,
     extension_slots: FastArray<ExtensionSlot>,
+    /// The tick of the last change to any section.
     latest: Tick,
     /// A baseline before this would need a tombstone that is gone.
     horizon: Tick,
@@ -83,7 +85,7 @@ impl Shadow {
     /// Writes the delta from `baseline`, which is before the writer's tick, or else the whole state.
     pub fn write_since(&self, baseline: Option<Tick>, to: &mut Writer<'_>) {
         let baseline = self.usable(baseline);
-        to.bits.number(baseline.map_or(0, |baseline| to.scope.tick.saturating_since(baseline).get()), 2);
+        to.bits.number(baseline.map_or(0, |baseline| to.context.tick.saturating_since(baseline).get()), 2);
         let Self {
             head,
             avatar,

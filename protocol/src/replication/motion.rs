@@ -4,7 +4,7 @@ use portent_sim::internal::{Avatar, Point, Steering};
 
 use crate::{
     WireError,
-    wire::{Read, Reader, Wire, Writer},
+    wire::{Read, Reader, WireFormat, Writer},
 };
 
 /// Scales the 16 bits of a pitch to 8, so that straight up stays straight up: 32,767 / 127.
@@ -24,6 +24,7 @@ pub struct Motion {
 }
 
 impl Motion {
+    /// The avatar's place and aim, rounded as they are sent.
     pub fn of(avatar: &Avatar) -> Self {
         // An observer works the velocity out from the samples, and needs no more than that to draw the avatar.
         let Avatar { position, grounded, steering, velocity: _, forced: _, home: _ } = avatar;
@@ -36,10 +37,12 @@ impl Motion {
         }
     }
 
+    /// In metres.
     pub fn position(self) -> [f32; 3] {
         self.centimetres.map(|centimetres| centimetres as f32 / 100.0)
     }
 
+    /// The aim, with no movement.
     pub fn steering(self) -> Steering {
         Steering {
             movement: [0; 2],
@@ -49,20 +52,23 @@ impl Motion {
     }
 
     pub(super) fn avatar(self, velocity: [f32; 3]) -> Avatar {
-        let (position, velocity) = (Point::new(self.position()), Point::new(velocity));
+        let position = Point::new(self.position());
+        let velocity = Point::new(velocity);
         Avatar { position, velocity, grounded: !self.airborne, steering: self.steering(), ..Avatar::default() }
     }
 }
 
 /// Walking on the floor takes one bit beyond its place and heading.
-impl Wire for Motion {
+impl WireFormat for Motion {
     fn write(&self, to: &mut Writer<'_>) {
         let Self { centimetres: [x, y, z], yaw, pitch, airborne, resting } = *self;
-        let floor = to.scope.schema.floor;
-        let offsets = [0, 1].map(|axis| (i64::from([x, z][axis]) - i64::from(floor[axis].0)) as u64);
-        let outside = (0..2).any(|axis| offsets[axis] >> floor[axis].1 != 0);
+        let floor = to.context.schema.floor;
+        let offsets = [0, 1].map(|axis| (i64::from([x, z][axis]) - i64::from(floor[axis].edge)) as u64);
+        let outside = (0..2).any(|axis| offsets[axis] >> floor[axis].width != 0);
         if to.bits.flag(outside || y != 0 || pitch != 0 || airborne || resting) {
-            to.put(&(outside, (airborne, resting)));
+            to.put(&outside);
+            to.put(&airborne);
+            to.put(&resting);
             to.bits.signed(y.into(), 4);
             to.bits.signed(pitch.into(), 4);
         }
@@ -70,21 +76,30 @@ impl Wire for Motion {
             to.bits.signed(x.into(), 16);
             to.bits.signed(z.into(), 16);
         } else {
-            (0..2).for_each(|axis| to.bits.push(offsets[axis], floor[axis].1));
+            for axis in 0..2 {
+                to.bits.push(offsets[axis], floor[axis].width);
+            }
         }
         to.bits.push(yaw.into(), 8);
     }
 
     fn read(from: &mut Reader<'_>) -> Read<Self> {
         const RANGE: WireError = WireError::Invalid("a place or an aim out of range");
-        let (mut motion, mut outside) = (Self::default(), false);
+        let mut motion = Self::default();
+        let mut outside = false;
         if from.bits.flag()? {
-            (outside, (motion.airborne, motion.resting)) = from.get()?;
+            outside = from.get()?;
+            motion.airborne = from.get()?;
+            motion.resting = from.get()?;
             motion.centimetres[1] = from.bits.signed(4)?.try_into().map_err(|_| RANGE)?;
             motion.pitch = from.bits.signed(4)?.try_into().map_err(|_| RANGE)?;
         }
-        for (axis, (edge, width)) in [0, 2].into_iter().zip(from.scope.schema.floor) {
-            let place = if outside { from.bits.signed(16)? } else { i64::from(edge) + from.bits.take(width)? as i64 };
+        for (axis, floor) in [0, 2].into_iter().zip(from.context.schema.floor) {
+            let place = if outside {
+                from.bits.signed(16)?
+            } else {
+                i64::from(floor.edge) + from.bits.take(floor.width)? as i64
+            };
             motion.centimetres[axis] = place.try_into().map_err(|_| RANGE)?;
         }
         motion.yaw = from.bits.take(8)? as u8;

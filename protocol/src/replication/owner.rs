@@ -7,7 +7,7 @@ use portent_sim::{
     internal::{Avatar, EntityState},
 };
 
-use super::pieces::Outgoing;
+use super::pieces::OutgoingPieces;
 use crate::{
     WireError,
     delta::Shadow,
@@ -18,6 +18,7 @@ use crate::{
 /// What became of one key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct KeyVerdict {
+    /// The ability that the key started, or failed to.
     pub ability: Option<AbilityId>,
     /// None if it is confirmed.
     pub refusal: Option<Refusal>,
@@ -32,7 +33,9 @@ fields! {
 /// An event about the owner's entity that leaves no trace in its state.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {
+    /// The tick in which it happened.
     pub tick: Tick,
+    /// What led to it.
     pub cause: Cause,
     /// A burst; an effect applied, refused, executed or removed; a run activated, committed or ended; a spawn
     /// launched or landed. Or how something [`Lasting`](super::Lasting) began, which ended at `tick`.
@@ -42,21 +45,25 @@ pub struct Record {
 /// All of an owner update but the state.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct OwnerUpdate {
+    /// The tick whose state the update brings.
     pub tick: Tick,
+    /// The last key that has a verdict.
     pub last_key: Key,
-    /// Those of `last_key` and the keys just before it, oldest first.
+    /// The verdicts of `last_key` and the keys just before it, oldest first.
     pub verdicts: Vec<KeyVerdict>,
+    /// The events since the baseline, oldest first.
     pub records: Vec<Record>,
     /// No record from after this tick is left out.
     pub recorded_since: Tick,
     /// Ticks of this connection whose movement sample was missing, if that has changed.
     pub late_samples: Option<u64>,
+    /// Of the state that it brings, about once a second.
     pub(super) checksum: Option<u32>,
 }
 
 impl OwnerUpdate {
     pub(super) fn read(&mut self, from: &mut Reader<'_>) -> Read<()> {
-        self.tick = from.scope.tick;
+        self.tick = from.context.tick;
         self.last_key = from.get()?;
         self.verdicts.clear();
         from.list(limits::PENDING_KEYS, &mut self.verdicts)?;
@@ -69,7 +76,7 @@ impl OwnerUpdate {
             self.records.push(Record { tick: from.past()?, cause: from.get()?, kind: from.get()? });
         }
         self.late_samples = from.get()?;
-        self.checksum = from.bits.flag()?.then(|| from.bits.take(32)).transpose()?.map(|bits| bits as u32);
+        self.checksum = if from.bits.flag()? { Some(from.bits.take(32)? as u32) } else { None };
         Ok(())
     }
 }
@@ -78,16 +85,25 @@ impl OwnerUpdate {
 #[derive(Default)]
 pub struct OwnerFeed {
     shadow: Shadow,
+    /// The tick of the newest state that the client has confirmed.
     acked: Option<Tick>,
     /// The tick of the update that is on a stream.
     pub(super) streaming: Option<Tick>,
-    pub(super) pieces: Outgoing,
-    resync: bool,
+    pub(super) pieces: OutgoingPieces,
+    /// The client has found its state wrong, and is sent the whole of it until it stops asking.
+    needs_resync: bool,
+    /// The last key that has a verdict.
     last_key: Key,
+    /// Those that are not acknowledged, each with the tick in which it was given.
     verdicts: VecDeque<(Tick, KeyVerdict)>,
+    /// Those that are not acknowledged, oldest first.
     records: VecDeque<Record>,
+    /// Records up to this tick have been dropped.
     recorded_since: Tick,
-    late_samples: (Tick, u64),
+    /// Ticks of this connection whose movement sample was missing.
+    late_samples: u64,
+    /// The tick at which `late_samples` last grew.
+    late_samples_changed: Tick,
 }
 
 impl OwnerFeed {
@@ -101,6 +117,7 @@ impl OwnerFeed {
         self.update_avatar(state.avatar, now);
     }
 
+    /// For a tick in which only the avatar changed.
     pub fn update_avatar(&mut self, avatar: Option<Avatar>, now: Tick) {
         self.shadow.update_avatar(avatar, now);
     }
@@ -111,10 +128,12 @@ impl OwnerFeed {
         self.verdicts.push_back((now, verdict));
     }
 
+    /// How many verdicts the client may still lack.
     pub fn unacknowledged_verdicts(&self) -> usize {
         self.verdicts.len()
     }
 
+    /// Keeps a record until the client has it. At the limit, those of the oldest tick give way.
     pub fn push_record(&mut self, record: Record) {
         if self.records.len() == limits::RECORDS {
             self.forget_records(self.records[0].tick);
@@ -122,8 +141,10 @@ impl OwnerFeed {
         self.records.push_back(record);
     }
 
+    /// Notes that the movement sample of this tick was missing.
     pub fn count_late_sample(&mut self, now: Tick) {
-        self.late_samples = (now, self.late_samples.1 + 1);
+        self.late_samples += 1;
+        self.late_samples_changed = now;
     }
 
     pub(super) fn footprint(&self) -> usize {
@@ -137,27 +158,29 @@ impl OwnerFeed {
 
     pub(super) fn acknowledge(&mut self, confirmed: Tick) {
         self.acked = self.acked.max(Some(confirmed));
-        while self.verdicts.pop_front_if(|verdict| verdict.0 <= confirmed).is_some() {}
+        while self.verdicts.pop_front_if(|(given, _)| *given <= confirmed).is_some() {}
         self.forget_records(confirmed);
         self.pieces.confirm(confirmed);
     }
 
-    /// Returns whether the wish is new.
+    /// Notes whether the client asks for its whole state. Returns whether it has just begun to.
     pub(super) fn set_resync(&mut self, wanted: bool) -> bool {
-        !std::mem::replace(&mut self.resync, wanted) && wanted
+        let is_new = wanted && !self.needs_resync;
+        self.needs_resync = wanted;
+        is_new
     }
 
     pub(super) fn write(&mut self, checksum: Option<u32>, to: &mut Writer<'_>) {
-        let oldest = to.scope.tick - to.scope.schema.ticks(limits::BASELINE);
+        let oldest = to.context.tick - to.context.schema.ticks(limits::BASELINE);
         self.forget_records(oldest);
         // A stream and pieces are sent until they arrive, and the client passes over what builds on them until then.
-        let baseline = self.streaming.max(self.pieces.newest()).max(self.acked).filter(|_| !self.resync);
+        let baseline = if self.needs_resync { None } else { self.streaming.max(self.pieces.newest()).max(self.acked) };
         let baseline = self.shadow.usable(baseline).filter(|&baseline| baseline >= oldest);
         let is_news = |tick: Tick| Some(tick) > baseline.or(self.acked);
 
         to.put(&self.last_key);
-        let known = self.verdicts.partition_point(|verdict| !is_news(verdict.0));
-        to.list(self.verdicts.range(known..).map(|verdict| &verdict.1));
+        let known = self.verdicts.partition_point(|&(given, _)| !is_news(given));
+        to.list(self.verdicts.range(known..).map(|(_, verdict)| verdict));
         to.past(self.recorded_since.max(baseline.unwrap_or_default()));
         let known = self.records.partition_point(|record| !is_news(record.tick));
         to.bits.number((self.records.len() - known) as u64, 0);
@@ -166,9 +189,11 @@ impl OwnerFeed {
             to.put(cause);
             to.put(kind);
         }
-        to.put(&is_news(self.late_samples.0).then_some(self.late_samples.1));
+        to.put(&is_news(self.late_samples_changed).then_some(self.late_samples));
         to.bits.flag(checksum.is_some());
-        checksum.into_iter().for_each(|checksum| to.bits.push(checksum.into(), 32));
+        if let Some(checksum) = checksum {
+            to.bits.push(checksum.into(), 32);
+        }
         self.shadow.write_since(baseline, to);
     }
 

@@ -2,15 +2,19 @@
 
 use portent_sim::Tick;
 
-use crate::wire::{Bits, Read, Reader, Wire, Writer};
+use crate::wire::{Bits, COUNTER_ORDER, Read, Reader, WireFormat, Writer};
 
+/// The start of each datagram from the server.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Header {
     /// Counts this connection's datagrams from 1.
     pub sequence: u64,
+    /// The room's tick when it was sent.
     pub tick: Tick,
-    /// The viewer has acknowledged all that it could see when it connected. What else it holds is gone.
+    /// The client has acknowledged all that it could see when it connected. So whatever it still holds only from an
+    /// earlier connection is gone.
     pub complete: bool,
+    /// For the newest command packet, if that has not been answered yet.
     pub timing: Option<Timing>,
 }
 
@@ -24,50 +28,64 @@ pub struct Timing {
 }
 
 impl Timing {
+    /// How many command packets it tells apart: eight seconds' worth at the highest tick rate.
     pub const SEQUENCES: u64 = 1 << 10;
 }
 
-/// What an entry holds, in unary. Those before `Burst` are in order of entity, and name theirs by the step to it.
+/// What an entry of a datagram holds. It is written in unary, so the most frequent come first. Those before `Burst` are
+/// in order of entity, and give only the difference from the last entry's id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Entry {
+pub(super) enum EntryKind {
+    /// An entity's place and aim.
     Motion,
     DeltaAndMotion,
+    /// A change to an entity's state.
     Delta,
+    /// An entity or a spawn goes out of view.
     Leave,
+    /// A spawn comes into view.
     Flight,
     Burst,
     Checksum,
     EndedSpawn,
     Brief,
+    /// A part of an owner update that is too large for a datagram.
     Piece,
 }
 
-impl Entry {
+impl EntryKind {
     #[inline]
     pub fn write(self, bits: &mut Bits) {
         bits.unary(self as u32);
     }
 
     pub fn read(from: &mut Reader<'_>) -> Read<Self> {
-        use Entry::*;
+        use EntryKind::*;
         let entries = [Motion, DeltaAndMotion, Delta, Leave, Flight, Burst, Checksum, EndedSpawn, Brief, Piece];
         Ok(entries[from.bits.unary(Piece as u32)? as usize])
     }
 }
 
-impl Wire for Header {
+impl WireFormat for Header {
     fn write(&self, to: &mut Writer<'_>) {
         let Self { sequence, tick, complete, timing } = *self;
-        to.bits.number(sequence, 10);
-        to.put(&(tick, (complete, timing)));
+        to.bits.number(sequence, COUNTER_ORDER);
+        to.put(&tick);
+        to.put(&complete);
+        to.put(&timing);
     }
 
     fn read(from: &mut Reader<'_>) -> Read<Self> {
-        Ok(Self { sequence: from.bits.counter(10)?, tick: from.get()?, complete: from.get()?, timing: from.get()? })
+        Ok(Self {
+            sequence: from.bits.counter(COUNTER_ORDER)?,
+            tick: from.get()?,
+            complete: from.get()?,
+            timing: from.get()?,
+        })
     }
 }
 
-impl Wire for Timing {
+impl WireFormat for Timing {
     fn write(&self, to: &mut Writer<'_>) {
         to.bits.push(u64::from(self.sequence) % Self::SEQUENCES, Self::SEQUENCES.ilog2());
         to.bits.number(self.held.into(), 4);

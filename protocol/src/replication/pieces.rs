@@ -18,22 +18,28 @@ pub(super) const PIECE_BITS: usize = 96;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct PieceId {
-    /// That of its update.
+    /// The tick of its update.
     tick: Tick,
     index: usize,
 }
 
 /// The sender's side: the pieces that have not been acknowledged.
 #[derive(Default)]
-pub(super) struct Outgoing {
+pub(super) struct OutgoingPieces {
     /// Oldest first.
     pieces: VecDeque<Piece>,
-    /// The ticks of the updates that the client has not confirmed, each with its number of pieces. Oldest first.
-    updates: VecDeque<(Tick, usize)>,
+    /// The updates that the client has not confirmed, oldest first.
+    updates: VecDeque<CutUpdate>,
+}
+
+struct CutUpdate {
+    tick: Tick,
+    pieces: usize,
 }
 
 struct Piece {
     id: PieceId,
+    /// How many pieces its update has.
     count: usize,
     bytes: Vec<u8>,
     /// Copies that were sent and are not known to be lost.
@@ -41,28 +47,28 @@ struct Piece {
     last_sent: Option<Tick>,
 }
 
-impl Outgoing {
+impl OutgoingPieces {
     pub fn len(&self) -> usize {
         self.pieces.len()
     }
 
     /// The tick of the update on which the next one builds.
     pub fn newest(&self) -> Option<Tick> {
-        self.updates.back().map(|update| update.0)
+        self.updates.back().map(|update| update.tick)
     }
 
     /// Whether an update of `count` pieces may follow now. Until then the changes gather into a larger one, which keeps
     /// new pieces from crowding out the repeats that a `lossy` link needs.
     pub fn takes(&self, count: usize, lossy: bool) -> bool {
         let copies = if lossy { 2 } else { 1 };
-        let unconfirmed: usize = self.updates.iter().map(|update| update.1).sum();
+        let unconfirmed: usize = self.updates.iter().map(|update| update.pieces).sum();
         unconfirmed + count <= limits::PIECES && self.pieces.iter().all(|piece| piece.in_flight >= copies)
     }
 
     /// Cuts the update of `tick` into pieces of `size` bytes.
     pub fn push(&mut self, tick: Tick, update: &[u8], size: usize) {
         let count = update.len().div_ceil(size);
-        self.updates.push_back((tick, count));
+        self.updates.push_back(CutUpdate { tick, pieces: count });
         for (index, bytes) in update.chunks(size).enumerate() {
             let id = PieceId { tick, index };
             self.pieces.push_back(Piece { id, count, bytes: bytes.to_vec(), in_flight: 0, last_sent: None });
@@ -72,7 +78,7 @@ impl Outgoing {
     /// Gives up if an update is from before `oldest`, or if datagrams have shrunk to under a piece's `size`. Each
     /// update builds on the one before, so all go together.
     pub fn expire(&mut self, oldest: Tick, size: usize) {
-        let too_old = self.updates.front().is_some_and(|update| update.0 < oldest);
+        let too_old = self.updates.front().is_some_and(|update| update.tick < oldest);
         if too_old || self.pieces.iter().any(|piece| piece.bytes.len() > size) {
             *self = Self::default();
         }
@@ -80,7 +86,7 @@ impl Outgoing {
 
     /// The client holds the state of `tick`.
     pub fn confirm(&mut self, tick: Tick) {
-        self.updates.retain(|update| update.0 > tick);
+        self.updates.retain(|update| update.tick > tick);
         self.pieces.retain(|piece| piece.id.tick > tick);
     }
 
@@ -106,21 +112,23 @@ impl Outgoing {
     pub fn write(&mut self, place: usize, to: &mut Writer<'_>) -> PieceId {
         let piece = &mut self.pieces[place];
         piece.in_flight += 1;
-        piece.last_sent = Some(to.scope.tick);
+        piece.last_sent = Some(to.context.tick);
         to.past(piece.id.tick);
         to.bits.number(piece.id.index as u64, 0);
         to.bits.number(piece.count as u64, 0);
         to.bits.number(piece.bytes.len() as u64, 0);
-        piece.bytes.iter().for_each(|&byte| to.bits.push(byte.into(), 8));
+        for &byte in &piece.bytes {
+            to.bits.push(byte.into(), 8);
+        }
         piece.id
     }
 }
 
 /// The receiver's side: the pieces of each update that has not been applied, by its tick.
 #[derive(Default)]
-pub(super) struct Incoming(BTreeMap<Tick, Vec<Option<Vec<u8>>>>);
+pub(super) struct IncomingPieces(BTreeMap<Tick, Vec<Option<Vec<u8>>>>);
 
-impl Incoming {
+impl IncomingPieces {
     pub fn len(&self) -> usize {
         self.0.values().map(Vec::len).sum()
     }
@@ -148,8 +156,8 @@ impl Incoming {
 
     /// The oldest update after `tick` of which every piece is in.
     pub fn whole_after(&self, tick: Option<Tick>) -> Option<(Tick, Vec<u8>)> {
-        let mut later = self.0.iter().filter(|update| Some(*update.0) > tick);
-        let (&tick, pieces) = later.find(|update| update.1.iter().all(Option::is_some))?;
+        let mut later = self.0.iter().filter(|&(&of, _)| Some(of) > tick);
+        let (&tick, pieces) = later.find(|(_, pieces)| pieces.iter().all(Option::is_some))?;
         Some((tick, pieces.iter().flatten().flatten().copied().collect()))
     }
 

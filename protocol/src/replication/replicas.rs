@@ -16,21 +16,27 @@ use super::{
 use crate::{
     delta::Shadow,
     limits,
-    wire::{Bits, Run, Schema, Scope, Writer},
+    wire::{Bits, Schema, Segment, WireContext, Writer},
 };
 
-/// For each send: [`Self::begin`], tell it what changed, [`Self::seal`], and then let each viewer send.
+/// A copy of what observers may see of each entity and spawn. For each send, call [`Self::begin`], tell it what
+/// changed, call [`Self::seal`], and then let each viewer send.
 pub struct Replicas {
     pub(super) schema: Schema,
+    /// The tick of the present send.
     pub(super) tick: Tick,
+    /// Viewers remember a replica's index here, and so need not look its id up.
     slots: Vec<Replica>,
+    /// The slots that hold nothing.
     free: Vec<u32>,
+    /// The slot of each entity and spawn.
     index: IdMap<u32>,
     /// What changed or went since the last send, in order once sealed.
     pub(super) changed: Vec<EntityId>,
     /// The slots whose last motion is not one of rest.
     moving: Vec<u32>,
-    transients: VecDeque<Kept>,
+    /// Those that are still worth sending, oldest first.
+    transients: VecDeque<KeptTransient>,
     /// The serial number of the first of `transients`.
     first_transient: u64,
     /// The serial numbers of those that are spawns.
@@ -47,11 +53,14 @@ pub(super) struct Replica {
     id: Option<EntityId>,
     /// The latest change of its content.
     pub changed: Tick,
+    /// The latest change of its motion. None if it has no avatar.
     pub moved: Option<Tick>,
     motion: Motion,
+    /// The send for which the two encodings below were made.
     encoded_at: Option<Tick>,
-    encoded_motion: Run,
-    encoded_deltas: SmallVec<[(Option<Tick>, Run); 2]>,
+    encoded_motion: Segment,
+    /// One for each baseline that a viewer has needed.
+    encoded_deltas: SmallVec<[(Option<Tick>, Segment); 2]>,
     content: Option<Box<Content>>,
 }
 
@@ -61,16 +70,18 @@ enum Content {
     Spawn(Flight),
 }
 
-struct Kept {
+struct KeptTransient {
+    /// The tick in which it happened.
     tick: Tick,
     /// Its place among those of its tick. The two tell a copy from a new one.
     index: u32,
     transient: Transient,
     /// With its source and without, each as of a send.
-    encoded: [Option<(Tick, Run)>; 2],
+    encoded: [Option<(Tick, Segment)>; 2],
 }
 
 impl Replicas {
+    /// For an empty room.
     pub fn new(rules: &Rules) -> Self {
         Self {
             schema: Schema::new(rules),
@@ -88,6 +99,7 @@ impl Replicas {
         }
     }
 
+    /// The schema that it encodes with.
     pub fn schema(&self) -> &Schema {
         &self.schema
     }
@@ -108,7 +120,7 @@ impl Replicas {
 
     /// Takes on an entity's projection for observers. Returns whether the entity is new.
     pub fn update(&mut self, state: &EntityState) -> bool {
-        let (slot, new) = self.slot_for(state.id, || Content::Entity(Shadow::default()));
+        let (slot, is_new) = self.slot_for(state.id, || Content::Entity(Shadow::default()));
         let replica = &mut self.slots[slot as usize];
         if let Some(Content::Entity(shadow)) = replica.content.as_deref_mut() {
             shadow.update(state, self.tick, &self.schema);
@@ -120,7 +132,7 @@ impl Replicas {
         if let Some(avatar) = &state.avatar {
             self.move_slot(slot, avatar);
         }
-        new
+        is_new
     }
 
     /// For an entity of which only the avatar changed.
@@ -132,9 +144,11 @@ impl Replicas {
 
     /// Adds a projectile or an area. Returns whether it is new.
     pub fn launch(&mut self, id: EntityId, flight: Flight) -> bool {
-        self.slot_for(id, || Content::Spawn(flight)).1
+        let (_, is_new) = self.slot_for(id, || Content::Spawn(flight));
+        is_new
     }
 
+    /// Drops an entity or a spawn that has left the world.
     pub fn remove(&mut self, id: EntityId) {
         if let Some(slot) = self.index.remove(id) {
             self.slots[slot as usize] = Replica::default();
@@ -167,8 +181,11 @@ impl Replicas {
         self.moving.retain(|&slot| {
             let replica = &mut self.slots[slot as usize];
             if replica.moved.is_some_and(|moved| moved < self.tick) {
-                (replica.motion.resting, replica.moved) = (true, Some(self.tick));
-                self.changed.extend(replica.id);
+                replica.motion.resting = true;
+                replica.moved = Some(self.tick);
+                if let Some(id) = replica.id {
+                    self.changed.push(id);
+                }
             }
             replica.moved.is_some() && !replica.motion.resting
         });
@@ -192,27 +209,30 @@ impl Replicas {
     }
 
     #[inline]
-    pub(super) fn encode_content(&mut self, slot: u32, baseline: Option<Tick>) -> Run {
-        let known = self.slots[slot as usize].cache_for(self.tick).encoded_deltas.iter().find(|it| it.0 == baseline);
-        known.map(|delta| delta.1).unwrap_or_else(|| self.encode_new_content(slot, baseline))
+    pub(super) fn encode_content(&mut self, slot: u32, baseline: Option<Tick>) -> Segment {
+        let deltas = &self.slots[slot as usize].cache_for(self.tick).encoded_deltas;
+        match deltas.iter().find(|&&(from, _)| from == baseline) {
+            Some(&(_, segment)) => segment,
+            None => self.encode_new_content(slot, baseline),
+        }
     }
 
     /// Empty for what has no avatar.
     #[inline]
-    pub(super) fn encode_motion(&mut self, slot: u32) -> Run {
+    pub(super) fn encode_motion(&mut self, slot: u32) -> Segment {
         let replica = self.slots[slot as usize].cache_for(self.tick);
         if replica.encoded_motion.is_empty() && replica.moved.is_some() {
-            let scope = Scope::new(&self.schema, self.tick, false);
-            replica.encoded_motion = self.encoded.run(|bits| Writer { bits, scope }.put(&replica.motion));
+            let context = WireContext::new(&self.schema, self.tick, false);
+            replica.encoded_motion = self.encoded.segment(|bits| Writer { bits, context }.put(&replica.motion));
         }
         replica.encoded_motion
     }
 
     /// For a viewer from whom the spawn's maker is hidden.
     #[cold]
-    pub(super) fn encode_without_maker(&mut self, id: EntityId, flight: Flight) -> Run {
-        let scope = Scope::new(&self.schema, self.tick, true);
-        self.encoded.run(|bits| Writer { bits, scope }.put(&without_maker(id, flight)))
+    pub(super) fn encode_without_maker(&mut self, id: EntityId, flight: Flight) -> Segment {
+        let context = WireContext::new(&self.schema, self.tick, true);
+        self.encoded.segment(|bits| Writer { bits, context }.put(&without_maker(id, flight)))
     }
 
     /// The serial numbers of the transients that are still worth sending.
@@ -229,19 +249,21 @@ impl Replicas {
         self.ended_spawns.get(&id).copied()
     }
 
-    pub(super) fn encode_transient(&mut self, serial: u64, anonymous: bool) -> Run {
+    pub(super) fn encode_transient(&mut self, serial: u64, anonymous: bool) -> Segment {
         let kept = &mut self.transients[(serial - self.first_transient) as usize];
-        if let Some((_, run)) = kept.encoded[usize::from(anonymous)].filter(|encoded| encoded.0 == self.tick) {
-            return run;
+        if let Some((encoded_at, segment)) = kept.encoded[usize::from(anonymous)]
+            && encoded_at == self.tick
+        {
+            return segment;
         }
-        let run = self.encoded.run(|bits| {
-            let mut to = Writer { bits, scope: Scope::new(&self.schema, self.tick, false) };
+        let segment = self.encoded.segment(|bits| {
+            let mut to = Writer { bits, context: WireContext::new(&self.schema, self.tick, false) };
             to.past(kept.tick);
             to.put(&kept.index);
             kept.transient.write(anonymous, &mut to);
         });
-        kept.encoded[usize::from(anonymous)] = Some((self.tick, run));
-        run
+        kept.encoded[usize::from(anonymous)] = Some((self.tick, segment));
+        segment
     }
 
     /// Returns its serial number, unless there is no room for it.
@@ -250,24 +272,25 @@ impl Replicas {
             return None;
         }
         let index = self.transients.back().filter(|last| last.tick == tick).map_or(0, |last| last.index + 1);
-        self.transients.push_back(Kept { tick, index, transient, encoded: [None; 2] });
+        self.transients.push_back(KeptTransient { tick, index, transient, encoded: [None; 2] });
         Some(self.transient_serials().end - 1)
     }
 
     /// Only the first viewer with this baseline pays for it.
     #[inline(never)]
-    fn encode_new_content(&mut self, slot: u32, baseline: Option<Tick>) -> Run {
+    fn encode_new_content(&mut self, slot: u32, baseline: Option<Tick>) -> Segment {
         let replica = &mut self.slots[slot as usize];
-        let scope = Scope::new(&self.schema, self.tick, replica.is_spawn());
-        let run = self.encoded.run(|bits| match replica.content.as_deref() {
-            Some(Content::Entity(shadow)) => shadow.write_since(baseline, &mut Writer { bits, scope }),
-            Some(Content::Spawn(flight)) => Writer { bits, scope }.put(flight),
+        let context = WireContext::new(&self.schema, self.tick, replica.is_spawn());
+        let segment = self.encoded.segment(|bits| match replica.content.as_deref() {
+            Some(Content::Entity(shadow)) => shadow.write_since(baseline, &mut Writer { bits, context }),
+            Some(Content::Spawn(flight)) => Writer { bits, context }.put(flight),
             None => {}
         });
-        replica.encoded_deltas.push((baseline, run));
-        run
+        replica.encoded_deltas.push((baseline, segment));
+        segment
     }
 
+    /// The slot of `id`, and whether it has just been given one.
     fn slot_for(&mut self, id: EntityId, content: impl FnOnce() -> Content) -> (u32, bool) {
         if let Some(slot) = self.slot_of(id) {
             return (slot, false);
@@ -284,17 +307,25 @@ impl Replicas {
 
     fn move_slot(&mut self, slot: u32, avatar: &Avatar) {
         let replica = &mut self.slots[slot as usize];
-        let (new, mut motion) = (replica.moved.is_none(), Motion::of(avatar));
-        motion.resting = new || replica.motion.resting;
-        if motion == replica.motion && !new {
-            return;
+        let mut motion = Motion::of(avatar);
+        if replica.moved.is_none() {
+            // An avatar that has just appeared rests until it moves.
+            motion.resting = true;
+        } else {
+            let mut last = replica.motion;
+            last.resting = false;
+            if motion == last {
+                return;
+            }
+            if replica.motion.resting {
+                self.moving.push(slot);
+            }
         }
-        if motion.resting && !new {
-            motion.resting = false;
-            self.moving.push(slot);
+        replica.motion = motion;
+        replica.moved = Some(self.tick);
+        if let Some(id) = replica.id {
+            self.changed.push(id);
         }
-        (replica.motion, replica.moved) = (motion, Some(self.tick));
-        self.changed.extend(replica.id);
     }
 }
 
@@ -310,10 +341,11 @@ impl Replica {
         }
     }
 
+    /// Drops the encodings of earlier sends.
     #[inline]
     fn cache_for(&mut self, tick: Tick) -> &mut Self {
         if self.encoded_at.replace(tick) != Some(tick) {
-            self.encoded_motion = Run::default();
+            self.encoded_motion = Segment::default();
             self.encoded_deltas.clear();
         }
         self

@@ -5,37 +5,46 @@ use portent_sim::{
     internal::{Flight, HIDDEN, Num, Point},
 };
 
-use super::packet::Entry;
+use super::packet::EntryKind;
 use crate::{
     WireError,
-    wire::{Read, Reader, Wire, Writer, fields},
+    wire::{Read, Reader, WireFormat, Writer, fields},
 };
 
 /// A cue that is shown once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Burst {
+    /// The entity that it is on.
     pub entity: EntityId,
+    /// What to show.
     pub tag: TagId,
+    /// The entity behind it, unless that is hidden.
     pub source: Option<EntityId>,
+    /// How strong it is.
     pub magnitude: Num,
+    /// Where it is, if it has a place.
     pub place: Option<Point>,
 }
 
 /// Something that an entity gained and lost again between two sends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Brief {
+    /// The entity that had it.
     pub entity: EntityId,
-    /// Its identity is not sent.
+    /// What it was. Its identity is not sent.
     pub what: Lasting,
+    /// The entity behind it, unless that is hidden.
     pub source: Option<EntityId>,
-    /// That of a cue.
+    /// How strong it was, if it was a cue.
     pub magnitude: Num,
 }
 
 /// A projectile or an area that ended before the viewer had it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct EndedSpawn {
+    /// The id that it had in the world.
     pub id: EntityId,
+    /// How it was launched.
     pub flight: Flight,
     /// Where it ended.
     pub place: Point,
@@ -49,7 +58,9 @@ fields! {
 /// Something on an entity whose beginning and end a game is told.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Lasting {
+    /// An active effect.
     Effect(EffectId, Identity),
+    /// A lasting cue.
     Cue(TagId, Identity),
     /// The entity has the tag or a descendant of it, in any number.
     Tag(TagId),
@@ -93,11 +104,11 @@ pub(super) enum Transient {
 }
 
 impl Transient {
-    pub fn entry(&self) -> Entry {
+    pub fn entry(&self) -> EntryKind {
         match self {
-            Self::Burst(_) => Entry::Burst,
-            Self::Brief(_) => Entry::Brief,
-            Self::Spawn { .. } => Entry::EndedSpawn,
+            Self::Burst(_) => EntryKind::Burst,
+            Self::Brief(_) => EntryKind::Brief,
+            Self::Spawn { .. } => EntryKind::EndedSpawn,
         }
     }
 
@@ -112,28 +123,32 @@ impl Transient {
 
     /// One that is `anonymous` is for a viewer from whom its source is hidden.
     pub fn write(&self, anonymous: bool, to: &mut Writer<'_>) {
-        let source = self.source().filter(|_| !anonymous);
+        let source = if anonymous { None } else { self.source() };
         match *self {
             Self::Burst(burst) => to.put(&Burst { source, ..burst }),
             Self::Brief(brief) => to.put(&Brief { source, ..brief }),
             Self::Spawn { ended, was_published: _ } => {
                 let flight = if anonymous { without_maker(ended.id, ended.flight) } else { ended.flight };
-                to.scope.identities = true;
+                to.context.identities = true;
                 to.put(&EndedSpawn { flight, ..ended });
             }
         }
     }
 }
 
-/// The identity goes too: it is a hash of the maker's id and a key, which are few enough to guess.
+/// A flight for a viewer from whom its maker is hidden. The identity is replaced too: it is a hash of the maker's id
+/// and a key, which are few enough to guess.
 pub(super) fn without_maker(id: EntityId, flight: Flight) -> Flight {
     Flight { maker: HIDDEN, identity: Identity::new(id.get()), ..flight }
 }
 
-impl Wire for Brief {
+impl WireFormat for Brief {
     fn write(&self, to: &mut Writer<'_>) {
         let Self { entity, what, source, magnitude } = *self;
-        to.put(&((entity, what), (source, magnitude)));
+        to.put(&entity);
+        to.put(&what);
+        to.put(&source);
+        to.put(&magnitude);
     }
 
     fn read(from: &mut Reader<'_>) -> Read<Self> {
@@ -141,7 +156,7 @@ impl Wire for Brief {
     }
 }
 
-impl Wire for Lasting {
+impl WireFormat for Lasting {
     fn write(&self, to: &mut Writer<'_>) {
         match *self {
             Self::Effect(effect, identity) => to.put(&(0u8, (effect, identity))),

@@ -14,49 +14,69 @@ const PATIENCE: Duration = Duration::from_millis(150);
 
 /// The server's side of one connection's replication.
 pub struct Viewer {
+    /// What the client is sent of its own entity.
     pub owner: OwnerFeed,
+    /// Counts since they were last taken.
     pub stats: ViewerStats,
+    /// The client's own entity.
     pub(super) entity: EntityId,
-    /// In order of id.
+    /// All that is in view or is leaving it, in order of id.
     pub(super) watches: Vec<Watch>,
     /// Some watch may be due although its entity did not change for this send.
     pub(super) backlog: bool,
+    /// The sequence number of the next datagram.
     pub(super) next_sequence: u64,
-    /// Packets that are neither acknowledged nor lost, oldest first, and all that they carried, in the same order.
+    /// Packets that are neither acknowledged nor lost, oldest first.
     pub(super) packets: VecDeque<SentPacket>,
+    /// All that `packets` carried, in the same order.
     pub(super) carried: VecDeque<Carried>,
-    /// Entities with an update on a stream, and the change that it reaches.
-    pub(super) streams: Vec<(EntityId, Option<Tick>)>,
-    /// The serial numbers of transients to send, and of the first that has not been considered.
+    /// The updates of other entities that are on streams.
+    pub(super) streams: Vec<StreamInFlight>,
+    /// The serial numbers of the transients to send.
     pub(super) transients: Vec<u64>,
+    /// The serial number of the first transient that has not been considered.
     pub(super) next_transient: u64,
     /// Spawns whose flight was in a packet that has been found lost since the last send.
     pub(super) lost_flights: Vec<EntityId>,
     /// The tick of the latest packet that was lost.
     pub(super) last_loss: Option<Tick>,
+    /// The client has acknowledged all that was in view when it connected.
     pub(super) complete: bool,
+    /// When checksums next fall due.
     pub(super) next_checksum: Tick,
     /// The owner's checksum has fallen due, and no update has carried it yet.
     pub(super) owner_checksum_due: bool,
+    /// The other entity whose checksum was sent last. They take turns in order of id.
     pub(super) last_checked: EntityId,
     /// It has acknowledged nothing yet, or for too long, and is sent only its own entity until it does. That leaves
     /// the link to the rules while it joins.
     pub(super) stalled: bool,
+    /// The tick of the last send.
     pub(super) last_sent: Option<Tick>,
+    /// The tick at which `newest_acked` last grew.
     last_progress: Tick,
+    /// The highest sequence number that the client has acknowledged.
     newest_acked: u64,
+    /// That of the newest acknowledged packet. None if that had already timed out.
     round_trip: Option<Ticks>,
 }
 
+/// What one viewer has been sent, and what became of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ViewerStats {
+    /// Datagrams sent.
     pub datagrams: u64,
+    /// Updates sent on streams.
     pub streams: u64,
+    /// Bytes of both.
     pub bytes: u64,
+    /// Datagrams that counted as lost.
     pub lost: u64,
     /// Times that it fell so far behind as to lose its baselines.
     pub stalls: u64,
+    /// Checksums sent.
     pub checksums: u64,
+    /// Times that the client found a state wrong, and asked for the whole of it.
     pub diverged: u64,
 }
 
@@ -64,27 +84,39 @@ pub struct ViewerStats {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Watch {
     pub id: EntityId,
+    /// Where [`Replicas`] keeps it.
     pub slot: u32,
     /// The last change sent, which is the next delta's baseline.
     pub sent: Option<Tick>,
+    /// The last change that the client is known to hold.
     pub acked: Option<Tick>,
+    /// The tick of the last motion sent. None if that must be sent again.
     pub motion_sent: Option<Tick>,
     /// Packets before this one are from before it last went back to a baseline, so their fate says nothing.
     pub since: u64,
     /// It grows by `weight` on each send that has no room for it.
     pub priority: u16,
     pub weight: u8,
+    /// It is out of view, and is kept until the client has acknowledged that.
     pub leaving: bool,
     /// The client may hold it, and so must be told when it leaves.
     pub told: bool,
     /// It was in view when the viewer connected.
     pub initial: bool,
+    /// An update of it is on a stream, so no other is sent.
     pub streaming: bool,
+}
+
+pub(super) struct StreamInFlight {
+    pub id: EntityId,
+    /// The change that it reaches. None if that can no longer serve as a baseline.
+    pub reaches: Option<Tick>,
 }
 
 pub(super) struct SentPacket {
     pub sequence: u64,
     pub tick: Tick,
+    /// How many of [`Viewer::carried`] are this packet's.
     pub carried: usize,
 }
 
@@ -133,6 +165,7 @@ impl Viewer {
         }
     }
 
+    /// Whether the entity or spawn is in view.
     pub fn sees(&self, id: EntityId) -> bool {
         self.find(id).is_some_and(|index| !self.watches[index].leaving)
     }
@@ -147,7 +180,10 @@ impl Viewer {
         let found = self.watches.binary_search_by_key(&id, |watch| watch.id);
         let weight = weight.max(1);
         match found {
-            Ok(index) if !self.watches[index].leaving => return self.watches[index].weight = weight,
+            Ok(index) if !self.watches[index].leaving => {
+                self.watches[index].weight = weight;
+                return;
+            }
             Err(_) if id == self.entity || self.watches.len() >= limits::VIEW => return,
             _ => {}
         }
@@ -169,9 +205,9 @@ impl Viewer {
         let mut rest = seen.iter().peekable();
         let mut kept = 0;
         for watch in self.watches.iter_mut().filter(|watch| !watch.leaving) {
-            while rest.next_if(|entry| entry.0 < watch.id).is_some() {}
-            if let Some(entry) = rest.next_if(|entry| entry.0 == watch.id) {
-                watch.weight = entry.1.max(1);
+            while rest.next_if(|&&(id, _)| id < watch.id).is_some() {}
+            if let Some(&(_, weight)) = rest.next_if(|&&(id, _)| id == watch.id) {
+                watch.weight = weight.max(1);
                 kept += 1;
             } else if replicas.get(watch.slot, watch.id).is_some() {
                 // One that is gone leaves in the send, which first gives its last bursts.
@@ -180,7 +216,9 @@ impl Viewer {
             }
         }
         if kept < seen.len() {
-            seen.iter().for_each(|&(id, weight)| self.watch(id, weight, replicas));
+            for &(id, weight) in seen {
+                self.watch(id, weight, replicas);
+            }
         }
     }
 
@@ -193,30 +231,36 @@ impl Viewer {
             self.owner.acknowledge(confirmed);
         }
         if ack.newest > self.newest_acked {
-            (self.newest_acked, self.last_progress, self.stalled) = (ack.newest, now, false);
+            self.newest_acked = ack.newest;
+            self.last_progress = now;
+            self.stalled = false;
             // A packet that has timed out shows that the estimate is too short.
             let sent = self.packets.iter().find(|packet| packet.sequence == ack.newest);
             self.round_trip = sent.map(|packet| now.saturating_since(packet.tick));
         }
         while let Some(&SentPacket { sequence, .. }) = self.packets.front() {
-            match ack.has(sequence) {
-                true => self.settle_oldest(Some(ack)),
-                false if sequence + REORDERING <= ack.newest => self.settle_oldest(None),
-                false => break,
+            if ack.has(sequence) {
+                self.settle_oldest(Some(ack));
+            } else if sequence + REORDERING <= ack.newest {
+                self.settle_oldest(None);
+            } else {
+                break;
             }
         }
         // A skip is named only until it is known to have arrived, which may be before its packet's turn to be settled.
         for &(sequence, id) in &ack.skipped {
             if let Some(index) = self.find(id).filter(|&index| sequence >= self.watches[index].since) {
-                self.go_back(index);
+                self.fall_back_to_acked(index);
             }
         }
-        self.stats.diverged += u64::from(self.owner.set_resync(ack.resync.contains(&self.entity)));
+        if self.owner.set_resync(ack.resync.contains(&self.entity)) {
+            self.stats.diverged += 1;
+        }
         for &id in &ack.resync {
             // Without an acknowledged baseline, the whole of it is already on its way.
             if let Some(index) = self.find(id).filter(|&index| self.watches[index].acked.is_some()) {
                 self.watches[index].acked = None;
-                self.go_back(index);
+                self.fall_back_to_acked(index);
                 self.void_stream(id);
                 self.stats.diverged += 1;
             }
@@ -234,13 +278,15 @@ impl Viewer {
             }
             return Ok(());
         }
-        let (_, reached) =
-            self.streams.swap_remove(self.streams.iter().position(|stream| stream.0 == id).ok_or(UNSENT)?);
+        let position = self.streams.iter().position(|stream| stream.id == id).ok_or(UNSENT)?;
+        let stream = self.streams.swap_remove(position);
         if let Some(index) = self.find(id) {
             let watch = &mut self.watches[index];
             watch.streaming = false;
-            watch.acked = watch.acked.max(reached.filter(|_| applied));
-            self.go_back(index);
+            if applied {
+                watch.acked = watch.acked.max(stream.reaches);
+            }
+            self.fall_back_to_acked(index);
         }
         Ok(())
     }
@@ -257,7 +303,8 @@ impl Viewer {
 
     /// Gives up on packets that are overdue, and on the baselines of a viewer that is far behind.
     pub(super) fn expire(&mut self, replicas: &Replicas) {
-        let (now, longest) = (replicas.tick, replicas.schema.ticks(limits::BASELINE));
+        let now = replicas.tick;
+        let longest = replicas.schema.ticks(limits::BASELINE);
         let timeout = self.round_trip.map_or(longest.get() / 2, |round_trip| {
             (2 * round_trip.get() + replicas.schema.ticks(PATIENCE).get()).min(longest.get())
         });
@@ -269,11 +316,12 @@ impl Viewer {
             self.stats.stalls += 1;
             for index in 0..self.watches.len() {
                 self.watches[index].acked = None;
-                self.go_back(index);
+                self.fall_back_to_acked(index);
             }
         }
     }
 
+    /// As [`Self::find`], but tries the index `guess` first.
     fn find_from(&self, guess: usize, id: EntityId) -> Option<usize> {
         if self.watches.get(guess).is_some_and(|watch| watch.id == id) { Some(guess) } else { self.find(id) }
     }
@@ -285,55 +333,74 @@ impl Viewer {
             self.stats.lost += 1;
             self.last_loss = Some(tick);
             for watch in self.watches.iter_mut().filter(|watch| watch.motion_sent == Some(tick)) {
-                (watch.motion_sent, self.backlog) = (None, true);
+                watch.motion_sent = None;
+                self.backlog = true;
             }
         }
         for _ in 0..carried {
             let Some(item) = self.carried.pop_front() else { break };
-            let found = match item {
-                Carried::Content { id, index, .. } => self.find_from(index as usize, id),
-                Carried::Leave(id) => self.find(id),
-                Carried::Flight(id) => {
-                    self.lost_flights.extend(ack.is_none().then_some(id));
-                    continue;
+            self.settle_item(item, sequence, ack);
+        }
+    }
+
+    /// Acts on the fate of one thing that the packet `sequence` carried. With no acknowledgement, it is lost.
+    #[inline]
+    fn settle_item(&mut self, item: Carried, sequence: u64, ack: Option<&Ack>) {
+        let was_applied = |id| ack.is_some_and(|ack| !ack.skipped.contains(&(sequence, id)));
+        match item {
+            Carried::Content { id, index, change } => {
+                let found = self.find_from(index as usize, id);
+                let Some(index) = found.filter(|&index| sequence >= self.watches[index].since) else { return };
+                if was_applied(id) {
+                    let watch = &mut self.watches[index];
+                    watch.acked = watch.acked.max(Some(change));
+                } else {
+                    self.fall_back_to_acked(index);
                 }
-                Carried::Transient(serial) => {
-                    self.transients.extend(ack.is_none().then_some(serial));
-                    continue;
-                }
-                Carried::Piece(piece) => {
-                    self.owner.pieces.settle(piece, ack.is_some());
-                    continue;
-                }
-            };
-            let Some(index) = found.filter(|&index| sequence >= self.watches[index].since) else { continue };
-            let watch = &mut self.watches[index];
-            let arrived = ack.is_some_and(|ack| !ack.skipped.contains(&(sequence, watch.id)));
-            match item {
-                Carried::Content { change, .. } if arrived => watch.acked = watch.acked.max(Some(change)),
-                Carried::Content { .. } => self.go_back(index),
-                _ if arrived => drop(self.watches.remove(index)),
-                _ => {}
             }
+            Carried::Leave(id) => {
+                if let Some(index) = self.find(id)
+                    && sequence >= self.watches[index].since
+                    && was_applied(id)
+                {
+                    self.watches.remove(index);
+                }
+            }
+            Carried::Flight(id) => {
+                if ack.is_none() {
+                    self.lost_flights.push(id);
+                }
+            }
+            Carried::Transient(serial) => {
+                if ack.is_none() {
+                    self.transients.push(serial);
+                }
+            }
+            Carried::Piece(piece) => self.owner.pieces.settle(piece, ack.is_some()),
         }
     }
 
     /// The next delta starts from what was acknowledged, and so covers all that is still in flight.
-    fn go_back(&mut self, index: usize) {
+    fn fall_back_to_acked(&mut self, index: usize) {
         let watch = &mut self.watches[index];
         // A client that lacked the entity had nowhere to keep its motion.
-        (watch.sent, watch.motion_sent, watch.since) = (watch.acked, None, self.next_sequence);
+        watch.motion_sent = None;
+        watch.sent = watch.acked;
+        watch.since = self.next_sequence;
         self.backlog = true;
     }
 
     /// What a stream in flight gives is no baseline any more.
     fn void_stream(&mut self, id: EntityId) {
-        self.streams.iter_mut().filter(|stream| stream.0 == id).for_each(|stream| stream.1 = None);
+        for stream in self.streams.iter_mut().filter(|stream| stream.id == id) {
+            stream.reaches = None;
+        }
     }
 }
 
 impl Watch {
     pub fn leave(&mut self, next_sequence: u64) {
-        (self.leaving, self.since) = (true, next_sequence);
+        self.leaving = true;
+        self.since = next_sequence;
     }
 }

@@ -16,12 +16,14 @@ pub(crate) struct Bits {
 
 /// A part of some [`Bits`] that starts on a word, so that it is copied a word at a time.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Run {
+pub(crate) struct Segment {
+    /// The index of its first word.
     word: u32,
+    /// In bits.
     len: u32,
 }
 
-impl Run {
+impl Segment {
     pub fn len(self) -> usize {
         self.len as usize
     }
@@ -43,19 +45,23 @@ impl Bits {
 
     pub fn clear(&mut self) {
         self.words.clear();
-        (self.tail, self.used) = (0, 0);
+        self.tail = 0;
+        self.used = 0;
     }
 
     /// `value` must fit in `count` bits.
     #[inline]
     pub fn push(&mut self, value: u64, count: u32) {
         debug_assert!(count == 64 || value >> count == 0, "{value} does not fit in {count} bits");
-        let (tail, used) = (self.tail | value << self.used, self.used + count);
+        let tail = self.tail | value << self.used;
+        let used = self.used + count;
         if used < 64 {
-            (self.tail, self.used) = (tail, used);
+            self.tail = tail;
+            self.used = used;
         } else {
             self.words.push(tail);
-            (self.tail, self.used) = (value.unbounded_shr(64 - self.used), used - 64);
+            self.tail = value.unbounded_shr(64 - self.used);
+            self.used = used - 64;
         }
     }
 
@@ -91,26 +97,29 @@ impl Bits {
         }
     }
 
+    /// As [`Self::number`], in the order 0, -1, 1, -2, so that small numbers of either sign are short.
     pub fn signed(&mut self, value: i64, order: u32) {
         self.number(((value << 1) ^ (value >> 63)) as u64, order);
     }
 
-    /// Gives what `write` appends as a run.
-    pub fn run(&mut self, write: impl FnOnce(&mut Self)) -> Run {
+    /// Gives what `write` appends as a segment.
+    pub fn segment(&mut self, write: impl FnOnce(&mut Self)) -> Segment {
         self.pad_word();
         let word = self.words.len();
         write(self);
-        let run = Run { word: word as u32, len: (self.len() - word * 64) as u32 };
+        let segment = Segment { word: word as u32, len: (self.len() - word * 64) as u32 };
         self.pad_word();
-        run
+        segment
     }
 
+    /// Appends a segment of `source`.
     #[inline(always)]
-    pub fn copy(&mut self, source: &Self, Run { mut word, mut len }: Run) {
+    pub fn copy(&mut self, source: &Self, Segment { mut word, mut len }: Segment) {
         while len > 0 {
             let count = len.min(64);
             self.push(source.words[word as usize], count);
-            (word, len) = (word + 1, len - count);
+            word += 1;
+            len -= count;
         }
     }
 
@@ -148,6 +157,7 @@ impl<'a> BitReader<'a> {
 
     #[inline]
     pub fn take(&mut self, count: u32) -> Read<u64> {
+        // `peek` is sure to give only 56 bits.
         if count > 56 {
             return Ok(self.take(32)? | self.take(count - 32)? << 32);
         }
@@ -168,6 +178,7 @@ impl<'a> BitReader<'a> {
     pub fn unary(&mut self, most: u32) -> Read<u32> {
         let mut zeros = 0;
         loop {
+            // Zeros are counted 48 at a time, which with the closing one is less than `peek` is sure to give.
             let more = self.peek().trailing_zeros().min(48);
             zeros += more;
             self.take(more + u32::from(more < 48))?;
@@ -188,6 +199,7 @@ impl<'a> BitReader<'a> {
         }
     }
 
+    /// A number that must fit `T`.
     pub fn narrow<T: TryFrom<u64>>(&mut self, order: u32) -> Read<T> {
         T::try_from(self.number(order)?).map_err(|_| WireError::Invalid("a number out of range"))
     }
@@ -237,14 +249,14 @@ mod tests {
                 numbers.iter().map(|&(bits, shift, order)| (bits >> (shift % 64), u32::from(order % 16))).collect();
             let (mut source, mut bits, mut bytes) = (Bits::default(), Bits::default(), Vec::new());
             source.push(5, 3);
-            let run = source.run(|source| {
+            let segment = source.segment(|source| {
                 for &(value, order) in &numbers {
                     source.number(value, order);
                     source.signed(value as i64, order);
                 }
             });
             bits.push(0, offset);
-            bits.copy(&source, run);
+            bits.copy(&source, segment);
             bits.to_bytes(&mut bytes);
 
             let mut reader = BitReader::new(&bytes);

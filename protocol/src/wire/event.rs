@@ -10,10 +10,10 @@ use portent_sim::{
 };
 use smallvec::SmallVec;
 
-use super::{Read, Reader, Wire, Writer};
+use super::{Read, Reader, WireFormat, Writer};
 use crate::WireError;
 
-/// Implements [`Wire`] for enums, as a code of `$width` bits and then the variant's fields.
+/// Implements [`WireFormat`] for enums, as a code of `$width` bits and then the variant's fields.
 ///
 /// Every variant needs a code, or a place under `unsent`. Sending one of those is a bug: it fails a debug build, and is
 /// otherwise written as the harmless code after `else`. `by` names the constructor of a `non_exhaustive` variant.
@@ -28,7 +28,7 @@ macro_rules! variants {
         };
 
         #[deny(unreachable_patterns, reason = "no variant and no code may be listed twice")]
-        impl Wire for $name {
+        impl WireFormat for $name {
             fn write(&self, to: &mut Writer<'_>) {
                 match self {
                     $(Self::$variant $(($($part),*))? $({$($field,)* ..})? => {
@@ -141,7 +141,7 @@ variants! {
 }
 
 /// What is not finite comes back as NaN.
-impl Wire for f32 {
+impl WireFormat for f32 {
     fn write(&self, to: &mut Writer<'_>) {
         to.put(&Num::new(*self));
     }
@@ -151,7 +151,7 @@ impl Wire for f32 {
     }
 }
 
-impl Wire for [f32; 3] {
+impl WireFormat for [f32; 3] {
     fn write(&self, to: &mut Writer<'_>) {
         to.put(&Point::new(*self));
     }
@@ -161,7 +161,7 @@ impl Wire for [f32; 3] {
     }
 }
 
-impl Wire for Spawn {
+impl WireFormat for Spawn {
     fn write(&self, to: &mut Writer<'_>) {
         to.put(&self.flight());
     }
@@ -171,7 +171,7 @@ impl Wire for Spawn {
     }
 }
 
-impl Wire for EffectHandle {
+impl WireFormat for EffectHandle {
     fn write(&self, to: &mut Writer<'_>) {
         to.put(&(self.holder(), self.identity()));
     }
@@ -181,7 +181,7 @@ impl Wire for EffectHandle {
     }
 }
 
-impl Wire for Totals {
+impl WireFormat for Totals {
     fn write(&self, to: &mut Writer<'_>) {
         to.bits.number(self.iter().len() as u64, 0);
         for total in self.iter() {
@@ -198,7 +198,7 @@ impl Wire for Totals {
 
 const _: () = assert!(Cause::COUNT == 5, "write and read the new field of Cause below");
 
-impl Wire for Cause {
+impl WireFormat for Cause {
     fn write(&self, to: &mut Writer<'_>) {
         to.put(&self.source);
         to.put(&self.ability);

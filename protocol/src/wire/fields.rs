@@ -2,7 +2,7 @@
 
 use portent_sim::Tick;
 
-use super::{Read, Reader, Wire, Writer};
+use super::{Read, Reader, WireFormat, Writer};
 
 /// A struct of which any set of fields can be sent. A mask has a bit for each: the common ones, then the rare.
 pub(crate) trait Fields: Clone + Default {
@@ -21,7 +21,8 @@ pub(crate) trait Fields: Clone + Default {
 
     /// The mask, in which all rare fields together cost one bit while none is sent, and then its fields.
     fn write_some(&self, mask: u32, to: &mut Writer<'_>) {
-        let (common, rare) = (mask & !(u32::MAX << Self::COMMON), mask >> Self::COMMON);
+        let common = mask & !(u32::MAX << Self::COMMON);
+        let rare = mask >> Self::COMMON;
         to.bits.push(common.into(), Self::COMMON);
         if Self::RARE > 0 && to.bits.flag(rare != 0) {
             to.bits.push(rare.into(), Self::RARE);
@@ -39,7 +40,7 @@ pub(crate) trait Fields: Clone + Default {
 }
 
 /// The whole of it is the fixed fields, and those that differ from the default.
-impl<T: Fields> Wire for T {
+impl<T: Fields> WireFormat for T {
     fn write(&self, to: &mut Writer<'_>) {
         self.write_fixed(to);
         self.write_some(self.differing(&Self::default()), to);

@@ -1,4 +1,7 @@
 //! Numbers, ids, times and small containers.
+//!
+//! The last argument of `number`, `signed` and their readers is the order of the code: values below 2 to that power are
+//! the shortest. Each is chosen for the values that are usual in its place.
 
 use portent_sim::{
     AbilityId, ArchetypeId, AttributeId, CallerId, EffectId, EntityId, Identity, InputId, Key, SpawnId, TagId, TeamId,
@@ -7,7 +10,7 @@ use portent_sim::{
 };
 use smallvec::{Array, SmallVec};
 
-use super::{Read, Reader, Schema, Wire, Writer};
+use super::{COUNTER_ORDER, Read, Reader, Schema, WireFormat, Writer};
 use crate::WireError;
 
 /// Whole numbers below this are shorter as integers than as their 32 bits.
@@ -15,13 +18,13 @@ const SMALL: f32 = 65_536.0;
 
 macro_rules! table_ids {
     ($($id:ident: $table:ident,)*) => {$(
-        impl Wire for $id {
+        impl WireFormat for $id {
             fn write(&self, to: &mut Writer<'_>) {
-                to.bits.push(self.index() as u64, Schema::width(to.scope.schema.rules().data().$table.len()));
+                to.bits.push(self.index() as u64, Schema::width(to.context.schema.rules().data().$table.len()));
             }
 
             fn read(from: &mut Reader<'_>) -> Read<Self> {
-                let len = from.scope.schema.rules().data().$table.len();
+                let len = from.context.schema.rules().data().$table.len();
                 let index = from.bits.take(Schema::width(len))? as usize;
                 if index < len { Ok(Self::from_index(index)) } else { Err(WireError::Invalid("an id of other rules")) }
             }
@@ -47,7 +50,7 @@ table_ids! {
 
 macro_rules! unsigned {
     ($($type:ty: $order:literal,)*) => {$(
-        impl Wire for $type {
+        impl WireFormat for $type {
             fn write(&self, to: &mut Writer<'_>) {
                 to.bits.number((*self).into(), $order);
             }
@@ -66,7 +69,7 @@ unsigned! {
     u64: 1,
 }
 
-impl Wire for bool {
+impl WireFormat for bool {
     fn write(&self, to: &mut Writer<'_>) {
         to.bits.flag(*self);
     }
@@ -76,7 +79,7 @@ impl Wire for bool {
     }
 }
 
-impl Wire for EntityId {
+impl WireFormat for EntityId {
     fn write(&self, to: &mut Writer<'_>) {
         to.bits.number(self.get().into(), 6);
     }
@@ -86,7 +89,7 @@ impl Wire for EntityId {
     }
 }
 
-impl Wire for Key {
+impl WireFormat for Key {
     fn write(&self, to: &mut Writer<'_>) {
         to.bits.number(self.get(), 6);
     }
@@ -96,33 +99,33 @@ impl Wire for Key {
     }
 }
 
-impl Wire for Tick {
+impl WireFormat for Tick {
     fn write(&self, to: &mut Writer<'_>) {
-        to.bits.number(self.get(), 10);
+        to.bits.number(self.get(), COUNTER_ORDER);
     }
 
     fn read(from: &mut Reader<'_>) -> Read<Self> {
-        from.bits.counter(10).map(Self::new)
+        from.bits.counter(COUNTER_ORDER).map(Self::new)
     }
 }
 
-impl Wire for Identity {
+impl WireFormat for Identity {
     fn write(&self, to: &mut Writer<'_>) {
-        if to.scope.identities {
+        if to.context.identities {
             to.bits.push(self.get().into(), 32);
         }
     }
 
     fn read(from: &mut Reader<'_>) -> Read<Self> {
-        Ok(Self::new(if from.scope.identities { from.bits.take(32)? as u32 } else { 0 }))
+        Ok(Self::new(if from.context.identities { from.bits.take(32)? as u32 } else { 0 }))
     }
 }
 
 /// Its 32 bits, a small whole number, or the number before it again: a current value often repeats its base.
-impl Wire for Num {
+impl WireFormat for Num {
     fn write(&self, to: &mut Writer<'_>) {
         let value = self.get();
-        if std::mem::replace(&mut to.scope.previous, *self) == *self {
+        if std::mem::replace(&mut to.context.previous, *self) == *self {
             to.bits.push(0b00, 2);
         } else if value.abs() < SMALL && value.fract() == 0.0 {
             to.bits.push(0b10, 2);
@@ -134,17 +137,19 @@ impl Wire for Num {
 
     fn read(from: &mut Reader<'_>) -> Read<Self> {
         if from.bits.flag()? {
-            from.scope.previous = Self::new(f32::from_bits(from.bits.take(32)? as u32));
+            from.context.previous = Self::new(f32::from_bits(from.bits.take(32)? as u32));
         } else if from.bits.flag()? {
-            from.scope.previous = Self::new(from.bits.signed(4)? as f32);
+            from.context.previous = Self::new(from.bits.signed(4)? as f32);
         }
-        Ok(from.scope.previous)
+        Ok(from.context.previous)
     }
 }
 
-impl Wire for Point {
+impl WireFormat for Point {
     fn write(&self, to: &mut Writer<'_>) {
-        self.0.iter().for_each(|part| to.put(part));
+        for part in &self.0 {
+            to.put(part);
+        }
     }
 
     fn read(from: &mut Reader<'_>) -> Read<Self> {
@@ -152,10 +157,11 @@ impl Wire for Point {
     }
 }
 
-/// Relative to the scope's tick, and in whole ticks where it can be. The arithmetic wraps, so any moment comes back.
-impl Wire for Moment {
+/// Relative to the context's tick, and in whole ticks where it can be. The arithmetic wraps, so any moment comes back.
+impl WireFormat for Moment {
     fn write(&self, to: &mut Writer<'_>) {
-        let (offset, tick) = (self.0.wrapping_sub(Self::of(to.scope.tick).0) as i64, Span::TICK.0 as i64);
+        let offset = self.0.wrapping_sub(Self::of(to.context.tick).0) as i64;
+        let tick = Span::TICK.0 as i64;
         if to.bits.flag(offset != 0) {
             let unit = if to.bits.flag(offset % tick == 0) { tick } else { 1 };
             to.bits.signed(offset / unit, 6);
@@ -163,7 +169,7 @@ impl Wire for Moment {
     }
 
     fn read(from: &mut Reader<'_>) -> Read<Self> {
-        let now = Self::of(from.scope.tick);
+        let now = Self::of(from.context.tick);
         if !from.bits.flag()? {
             return Ok(now);
         }
@@ -172,7 +178,7 @@ impl Wire for Moment {
     }
 }
 
-impl Wire for Span {
+impl WireFormat for Span {
     fn write(&self, to: &mut Writer<'_>) {
         let unit = if to.bits.flag(self.0.is_multiple_of(Self::TICK.0)) { Self::TICK.0 } else { 1 };
         to.bits.number(self.0 / unit, 7);
@@ -184,7 +190,7 @@ impl Wire for Span {
     }
 }
 
-impl<T: Default> Wire for Derived<T> {
+impl<T: Default> WireFormat for Derived<T> {
     fn write(&self, _: &mut Writer<'_>) {}
 
     fn read(_: &mut Reader<'_>) -> Read<Self> {
@@ -192,18 +198,20 @@ impl<T: Default> Wire for Derived<T> {
     }
 }
 
-impl<T: Wire> Wire for Option<T> {
+impl<T: WireFormat> WireFormat for Option<T> {
     fn write(&self, to: &mut Writer<'_>) {
         to.bits.flag(self.is_some());
-        self.iter().for_each(|value| to.put(value));
+        if let Some(value) = self {
+            to.put(value);
+        }
     }
 
     fn read(from: &mut Reader<'_>) -> Read<Self> {
-        from.bits.flag()?.then(|| from.get()).transpose()
+        if from.bits.flag()? { from.get().map(Some) } else { Ok(None) }
     }
 }
 
-impl<A: Wire, B: Wire> Wire for (A, B) {
+impl<A: WireFormat, B: WireFormat> WireFormat for (A, B) {
     fn write(&self, to: &mut Writer<'_>) {
         to.put(&self.0);
         to.put(&self.1);
@@ -215,7 +223,7 @@ impl<A: Wire, B: Wire> Wire for (A, B) {
 }
 
 /// No list inside an item is longer than an entity's list of tags.
-impl<A: Array<Item: Wire>> Wire for SmallVec<A> {
+impl<A: Array<Item: WireFormat>> WireFormat for SmallVec<A> {
     fn write(&self, to: &mut Writer<'_>) {
         to.list(self.iter());
     }
@@ -227,7 +235,7 @@ impl<A: Array<Item: Wire>> Wire for SmallVec<A> {
     }
 }
 
-impl<K: Wire> Wire for Values<K> {
+impl<K: WireFormat> WireFormat for Values<K> {
     fn write(&self, to: &mut Writer<'_>) {
         to.put(&self.0);
     }

@@ -8,24 +8,36 @@ use portent_sim::{Rules, Ticks, internal::RulesInternal};
 #[derive(Clone, Debug)]
 pub struct Schema {
     rules: Rules,
-    /// For X and Z: the floor's edge in centimetres, and the bits that span the floor.
-    pub(crate) floor: [(i32, u32); 2],
+    /// Along X, then Z.
+    pub(crate) floor: [FloorAxis; 2],
+}
+
+/// The floor along one axis.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct FloorAxis {
+    /// Its least coordinate, in centimetres.
+    pub edge: i32,
+    /// The bits of an offset from `edge` that reaches the far side.
+    pub width: u32,
 }
 
 impl Schema {
+    /// The schema of a game.
     pub fn new(rules: &Rules) -> Self {
         let [least, greatest] = rules.data().room.floor;
         let floor = [0, 1].map(|axis| {
             let [edge, far] = [least, greatest].map(|corner| (corner[axis] * 100.0) as i32);
-            (edge, u32::BITS - far.abs_diff(edge).leading_zeros())
+            FloorAxis { edge, width: u32::BITS - far.abs_diff(edge).leading_zeros() }
         });
         Self { rules: rules.clone(), floor }
     }
 
+    /// The game's rules.
     pub fn rules(&self) -> &Rules {
         &self.rules
     }
 
+    /// A duration at the game's tick rate.
     pub fn ticks(&self, duration: Duration) -> Ticks {
         self.rules.tick_rate().ticks(duration)
     }

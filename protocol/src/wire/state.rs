@@ -6,8 +6,9 @@ use portent_sim::internal::{
     Timer, WaitState,
 };
 
-use super::{Read, Reader, Wire, Writer, fields};
+use super::{Read, Reader, WireFormat, Writer, fields};
 
+// Each field is `fixed` if it says which item this is, `common` if it is often set or changed, and otherwise `rare`.
 fields! {
     AttributeState { fixed: id; common: base, current; rare: shield, debt; }
     TagCount { fixed: tag; common: count, loose; rare: ; }
@@ -35,21 +36,22 @@ fields! {
     Flight { fixed: identity, def, maker, origin, velocity, radius, started, ends, follows_maker; common: ; rare: ; }
 }
 
-/// One that has just begun, or begun again, needs no end.
-impl Wire for Timer {
+/// The end is left out if the timer has just started or been refreshed, since the duration then gives it.
+impl WireFormat for Timer {
     fn write(&self, to: &mut Writer<'_>) {
         let Self { duration, ends } = self;
         to.put(duration);
-        to.put(&Some(*ends).filter(|&ends| ends != Moment::of(to.scope.tick) + *duration));
+        let has_just_started = *ends == Moment::of(to.context.tick) + *duration;
+        to.put(&if has_just_started { None } else { Some(*ends) });
     }
 
     fn read(from: &mut Reader<'_>) -> Read<Self> {
         let duration = from.get()?;
-        Ok(Self { duration, ends: from.get::<Option<_>>()?.unwrap_or(Moment::of(from.scope.tick) + duration) })
+        Ok(Self { duration, ends: from.get::<Option<_>>()?.unwrap_or(Moment::of(from.context.tick) + duration) })
     }
 }
 
-impl Wire for Steering {
+impl WireFormat for Steering {
     fn write(&self, to: &mut Writer<'_>) {
         let Self { movement: [x, z], yaw, pitch } = *self;
         for part in [u16::from_le_bytes([x as u8, z as u8]), yaw, pitch as u16] {
@@ -65,7 +67,7 @@ impl Wire for Steering {
     }
 }
 
-impl Wire for Course {
+impl WireFormat for Course {
     fn write(&self, to: &mut Writer<'_>) {
         match *self {
             Self::Along(direction) => to.put(&(0u8, direction)),
