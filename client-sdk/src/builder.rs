@@ -11,6 +11,7 @@ use crate::{Client, RulesCache, transport::Transport};
 #[must_use]
 pub struct ClientBuilder(pub(crate) Settings);
 
+/// What the builder was given. Its methods say what each means.
 #[derive(Clone)]
 pub(crate) struct Settings {
     pub token: String,
@@ -20,6 +21,7 @@ pub(crate) struct Settings {
     pub extensions: Extensions,
     pub level: Option<Arc<dyn Level>>,
     pub cache: RulesCache,
+    /// For tests: every predicted tick is preceded by a replay.
     pub replay_always: bool,
 }
 
@@ -93,6 +95,7 @@ impl BuilderInternal for ClientBuilder {
 }
 
 impl Settings {
+    /// The world in which the player's entity is predicted.
     pub fn world(&self, rules: &Rules) -> Result<World, SetupError> {
         let builder = World::builder(rules).extensions(&self.extensions);
         World::predicting(match self.level.clone() {

@@ -17,8 +17,8 @@ use portent_sim::{
 use crate::{
     ClientBuilder, Event, Pose, Stats,
     builder::Settings,
-    connection::{Connection, Status},
-    event::Report,
+    connection::{ConnectionState, Status},
+    event::Output,
     session::Session,
     transport::Transport,
     update::ClientInternal,
@@ -33,12 +33,15 @@ const PENDING_MAX: usize = limits::PENDING_KEYS / 2;
 pub struct Client {
     pub(crate) settings: Settings,
     pub(crate) transport: Box<dyn Transport>,
-    pub(crate) connection: Connection,
+    pub(crate) connection: ConnectionState,
+    /// None until the first welcome.
     pub(crate) session: Option<Session>,
-    pub(crate) report: Report,
+    pub(crate) output: Output,
+    /// The movement and aim that each predicted tick samples.
     pub(crate) steering: Steering,
     /// The time of the last update.
     pub(crate) now: Duration,
+    /// The zero of the client's clock.
     started: Instant,
 }
 
@@ -73,12 +76,12 @@ impl Client {
 
     /// Takes the events since the last call, in order.
     pub fn events(&mut self) -> impl Iterator<Item = Event> {
-        self.report.events.drain(..)
+        self.output.events.drain(..)
     }
 
     /// Takes the next event, and leaves the client free to be used while it is handled.
     pub fn poll_event(&mut self) -> Option<Event> {
-        self.report.events.pop_front()
+        self.output.events.pop_front()
     }
 
     /// Sets movement and aim until they are set again. The length of `direction`, up to 1, is the share of full
@@ -89,8 +92,10 @@ impl Client {
 
     /// Queues a command for the next predicted tick, where it gives [`Event::Issued`] or [`Event::Refused`].
     pub fn command(&mut self, command: Command) -> Result<(), InputError> {
-        let playing = self.status() == Status::Playing;
-        let session = self.session.as_mut().filter(|_| playing).ok_or(InputError::NotPlaying)?;
+        if self.status() != Status::Playing {
+            return Err(InputError::NotPlaying);
+        }
+        let session = self.session.as_mut().ok_or(InputError::NotPlaying)?;
         if !is_valid(&session.rules, command) {
             return Err(InputError::Invalid);
         }
@@ -222,7 +227,7 @@ impl Client {
 
     /// The state of the link, and counts of what has happened.
     pub fn stats(&self) -> &Stats {
-        &self.report.stats
+        &self.output.stats
     }
 
     /// Shows the player's entity as predicted, or as confirmed. Without prediction the server judges every command.
@@ -248,7 +253,7 @@ impl Client {
     /// Drops the connection, if there is one, and makes a new one at once.
     pub fn reconnect(&mut self) {
         self.interrupt(Reason::Lost);
-        self.dial();
+        self.connect_again();
     }
 
     /// Leaves the room, and gives up the seat and the entity. What was last seen can still be read.
@@ -256,23 +261,31 @@ impl Client {
         if !matches!(self.status(), Status::Closed(_)) {
             self.send(ClientMessage::Goodbye);
             self.transport.flush(self.now);
-            self.shut(Reason::Left);
+            self.close_for(Reason::Left);
             self.transport.flush(self.now);
         }
     }
 
     pub(crate) fn new(settings: Settings, transport: Box<dyn Transport>) -> Self {
-        let (connection, report, steering, now) = Default::default();
-        let started = Instant::now();
-        let mut client = Self { settings, transport, connection, session: None, report, steering, now, started };
-        client.greet();
+        let mut client = Self {
+            settings,
+            transport,
+            connection: ConnectionState::default(),
+            session: None,
+            output: Output::default(),
+            steering: Steering::default(),
+            now: Duration::ZERO,
+            started: Instant::now(),
+        };
+        client.send_hello();
         client
     }
 
     /// Times left are counted from the tick that the player's own entity is shown at.
     fn view<'a>(&'a self, state: &'a EntityState) -> Option<Entity<'a>> {
         let session = self.session.as_ref()?;
-        Some(Entity::over(&session.rules, state, session.predictor.shown(self.settings.prediction).1))
+        let (_, tick) = session.predictor.shown(self.settings.prediction);
+        Some(Entity::over(&session.rules, state, tick))
     }
 }
 

@@ -8,20 +8,23 @@ use std::{collections::VecDeque, time::Duration};
 use portent_protocol::internal::SendRate;
 use portent_sim::{Tick, TickRate};
 
-/// Measurements that an estimate is taken from.
+/// Measurements that an estimate is taken from: about a second's at the default rate.
 const WINDOW: usize = 32;
 /// So many in a row that are far from the estimate show that the link has changed.
 const STREAK: usize = 4;
-/// How much faster or slower than real time a clock may run.
+/// How much faster or slower than real time a clock may run. A player does not notice this much.
 const STRETCH: f64 = 0.05;
-/// An error of more seconds than this is not stretched away: the clock jumps ahead, or waits.
+/// An error of more seconds than this would take over five seconds to stretch away, so the clock jumps ahead, or waits.
 const JUMP: f64 = 0.25;
 /// Ticks of margin beyond those for jitter and loss.
 const SPARE: f64 = 0.25;
 /// The most seconds of margin for a game whose frames come late.
 const FRAME_MAX: f64 = 0.15;
+/// What is left of that margin after each update that predicts, so that one slow frame is forgotten within seconds.
+const FRAME_DECAY: f64 = 0.98;
 
 pub(crate) struct Clock {
+    /// Ticks in a second.
     per_second: f64,
     /// The local time, in ticks.
     now: f64,
@@ -29,21 +32,26 @@ pub(crate) struct Clock {
     uplink: Estimate,
     /// The server's tick `now - downlink` is arriving now.
     downlink: Estimate,
-    /// A tick waits for its send, and then for the next one if that is lost.
+    /// Ticks of lead for a tick that waits for its send, and then for the next one if that is lost.
     send_margin: f64,
-    /// Interpolation needs the next update, or the one after it.
+    /// Ticks by which the view trails, since interpolation needs the next update, or the one after it.
     view_margin: f64,
-    /// How late after its time a tick has lately been predicted.
-    frame: f64,
+    /// Ticks of lead for slow frames: how long after its time a tick has lately been predicted.
+    frame_margin: f64,
+    /// The server's newest tick that has arrived.
     newest: Tick,
+    /// The tick, with its fraction, at which other entities are shown.
     view: f64,
 }
 
 /// Nearly the worst of the latest measurements, and an offset that follows it.
 #[derive(Default)]
 struct Estimate {
+    /// The latest measurements, newest first.
     samples: VecDeque<f64>,
+    /// The highest of them, but for outliers.
     worst: f64,
+    /// It moves towards `worst` plus a margin. None before the first measurement.
     offset: Option<f64>,
 }
 
@@ -57,7 +65,7 @@ impl Clock {
             downlink: Estimate::default(),
             send_margin: f64::from(2 * up.interval() - 1) + SPARE,
             view_margin: f64::from(2 * down.interval()),
-            frame: 0.0,
+            frame_margin: 0.0,
             newest: Tick::default(),
             view: 0.0,
         }
@@ -68,6 +76,7 @@ impl Clock {
         self.uplink.measure(arrived - self.ticks(sent), self.jump());
     }
 
+    /// The server's packet of `tick` arrived at `now`.
     pub fn measure_downlink(&mut self, tick: Tick, now: Duration) {
         if tick > self.newest {
             self.newest = tick;
@@ -75,10 +84,11 @@ impl Clock {
         }
     }
 
+    /// Moves the local time on, and each offset towards its estimate.
     pub fn advance(&mut self, now: Duration) {
         let elapsed = (self.ticks(now) - self.now).max(0.0);
         self.now += elapsed;
-        self.uplink.follow(self.send_margin + self.frame, elapsed * STRETCH, self.jump());
+        self.uplink.follow(self.send_margin + self.frame_margin, elapsed * STRETCH, self.jump());
         self.downlink.follow(self.view_margin, elapsed * STRETCH, self.jump());
     }
 
@@ -109,7 +119,7 @@ impl Clock {
     /// `tick` is being predicted only now.
     pub fn note_lateness(&mut self, tick: Tick) {
         let late = self.position().map_or(0.0, |position| position - tick.get() as f64);
-        self.frame = (self.frame * 0.98).max(late.min(FRAME_MAX * self.per_second));
+        self.frame_margin = (self.frame_margin * FRAME_DECAY).max(late.min(FRAME_MAX * self.per_second));
     }
 
     /// The tick, with its fraction, at which other entities are shown.
@@ -132,6 +142,7 @@ impl Clock {
 }
 
 impl Estimate {
+    /// A sample that is over `far` from the estimate may show that the link has changed.
     fn measure(&mut self, sample: f64, far: f64) {
         if self.samples.len() == WINDOW {
             self.samples.pop_back();
@@ -144,12 +155,15 @@ impl Estimate {
         let mut worst = [f64::MIN; 3];
         for mut sample in self.samples.iter().copied() {
             for kept in &mut worst {
-                (*kept, sample) = (kept.max(sample), kept.min(sample));
+                if sample > *kept {
+                    std::mem::swap(kept, &mut sample);
+                }
             }
         }
         self.worst = worst[(self.samples.len() / STREAK).min(2)];
     }
 
+    /// Moves the offset by at most `step` towards its target, or at once if that is over `far` away.
     fn follow(&mut self, margin: f64, step: f64, far: f64) {
         if !self.samples.is_empty() {
             let target = self.worst + margin;

@@ -6,24 +6,33 @@ use portent_protocol::{
     FrameReader, Reason, WireError,
     internal::{Bucket, ClientMessage, HelloData, ServerMessage, Welcome},
 };
-use portent_sim::Key;
+use portent_sim::{EntityId, Key};
 
-use crate::{Client, Event, cache::Cached, session::Session, transport::Incoming};
+use crate::{
+    Client, Event,
+    cache::Cached,
+    session::Session,
+    transport::{Failure, Incoming},
+};
 
-/// How long the server may be silent: while joining, during play, and before its first answer to an attempt to get
-/// back in.
+/// How long the server may be silent during a join. It allows for a handshake that loses several packets.
 const JOIN_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long the server may be silent during play. The same connection gets over any shorter outage.
 const PLAY_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long an attempt to get back in waits for its first answer. A new attempt is quicker than QUIC's own backoff.
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(3);
-/// The pause between attempts doubles from the first to the longest.
+/// The first pause between attempts, short enough that a player hardly notices a passing fault. It then doubles.
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
+/// The longest pause, which bounds how long play takes to resume once the link is back.
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+/// How long attempts go on, before the game is told and can ask the player.
 const GIVE_UP: Duration = Duration::from_secs(30);
 /// How often a download of the rules is reported. A server's idle timeout is at least four times as long.
 const PROGRESS_EVERY: Duration = Duration::from_millis(500);
-/// Seconds' worth of game messages that may be sent at once.
+/// Seconds' worth of game messages that may be sent at once. It is half of what a room takes, since messages may bunch
+/// up on the way.
 const MESSAGE_BURST: Duration = Duration::from_secs(2);
-/// Datagrams and pieces of streams that one update takes in.
+/// Datagrams and pieces of streams that one update takes in, so that a flood cannot keep a frame from ending.
 const ARRIVALS_MAX: usize = 4096;
 /// The most of the control stream that a frame reader is sure to take at once.
 const PIECE: usize = 64 * 1024;
@@ -42,31 +51,39 @@ pub enum Status {
     Closed(Reason),
 }
 
-pub(crate) struct Connection {
+/// How far the client is in making, keeping or remaking its connection.
+pub(crate) struct ConnectionState {
     pub status: Status,
+    /// What more is known of why the last connection ended.
     pub detail: String,
+    /// Keeps the game's messages within the rate that the room allows.
     pub messages: Bucket,
-    /// With this connection's welcome, whether it was back to the same entity.
+    /// None until this connection's welcome, and then whether that was back to the same entity.
     resumed: Option<bool>,
     /// The rules that the hello named, or that the server has sent since.
     rules: Option<Arc<Cached>>,
+    /// From the last welcome. The next hello gives it back, to resume the entity.
     secret: Option<[u8; 16]>,
+    /// Cuts the control stream into messages. None after a message that ended the connection.
     frames: Option<FrameReader>,
-    /// None until the first update of an attempt.
-    heard: Option<Duration>,
-    /// Whether the server has answered this attempt.
+    /// When the server's silence began. None until the first update of an attempt.
+    last_received: Option<Duration>,
+    /// The server has answered this attempt.
     answered: bool,
     download: Download,
     /// While a first join is tried again, how the last attempt ended that the server answered.
     setback: Option<Failure>,
-    /// When play or the first attempt broke off, the present pause between attempts, and its end while one lasts.
+    /// When play or the first attempt broke off.
     broken_at: Duration,
+    /// The present pause between attempts.
     pause: Duration,
+    /// When the next attempt begins. None unless the client is waiting for that.
     retry_at: Option<Duration>,
+    /// Holds each arrival in turn, and is kept for its memory.
     buffer: Vec<u8>,
 }
 
-impl Default for Connection {
+impl Default for ConnectionState {
     fn default() -> Self {
         Self {
             status: Status::Connecting,
@@ -76,7 +93,7 @@ impl Default for Connection {
             rules: None,
             secret: None,
             frames: None,
-            heard: None,
+            last_received: None,
             answered: false,
             download: Download::default(),
             setback: None,
@@ -88,7 +105,7 @@ impl Default for Connection {
     }
 }
 
-impl Connection {
+impl ConnectionState {
     /// Whether the session belongs to the present connection.
     pub fn is_welcomed(&self) -> bool {
         self.resumed.is_some()
@@ -103,7 +120,7 @@ impl Connection {
     /// It is worth one if the link broke it. A server's refusal, or an address at which nothing has ever answered, is
     /// told to the game at once.
     fn note_setback(&mut self, failure: Failure, now: Duration) -> Failure {
-        match (failure.0, &self.setback) {
+        match (failure.reason, &self.setback) {
             // The server has been reached, so the earlier reason is the true one.
             (Reason::Unreachable, Some(earlier)) => return earlier.clone(),
             (Reason::Timeout | Reason::Lost | Reason::TooSlow | Reason::Restarted, earlier) => {
@@ -122,7 +139,9 @@ impl Connection {
 /// How far the rules have come. The server waits for as long as it hears that more has arrived.
 #[derive(Default)]
 struct Download {
+    /// Bytes of the control stream so far.
     received: usize,
+    /// The bytes that the server was last told of.
     reported: usize,
     /// None until the first byte.
     next_report: Option<Duration>,
@@ -130,28 +149,18 @@ struct Download {
     finished: bool,
 }
 
-/// Why a connection ends, and any detail.
-#[derive(Clone)]
-struct Failure(Reason, String);
-
-impl From<WireError> for Failure {
-    fn from(error: WireError) -> Self {
-        Self(error.into(), error.to_string())
-    }
-}
-
 impl Client {
     /// Takes in all that has arrived, and acts on a connection that has ended.
     pub(crate) fn receive(&mut self) {
         if self.connection.retry_at.is_some_and(|at| at <= self.now) {
-            self.dial();
+            self.connect_again();
         }
         let mut bytes = std::mem::take(&mut self.connection.buffer);
         let mut result = Ok(());
         for _ in 0..ARRIVALS_MAX {
             let Some(incoming) = self.transport.poll(self.now, &mut bytes) else { break };
             if self.connection.is_open() && result.is_ok() {
-                result = self.take(incoming, &bytes);
+                result = self.take_arrival(incoming, &bytes);
             }
         }
         bytes.shrink_to(PIECE);
@@ -159,7 +168,7 @@ impl Client {
         // What came whole before a failure still counts: a key must not lose a verdict that has arrived.
         self.reconcile();
         if self.connection.is_open()
-            && let Err(failure) = result.and_then(|()| self.check_link())
+            && let Err(failure) = result.and_then(|()| self.check_alive())
         {
             self.fail(failure);
         }
@@ -169,10 +178,12 @@ impl Client {
     }
 
     /// Says hello on a connection that is just beginning.
-    pub(crate) fn greet(&mut self) {
+    pub(crate) fn send_hello(&mut self) {
         let connection = &mut self.connection;
         connection.rules = self.settings.cache.get();
-        (connection.frames, connection.heard, connection.retry_at) = (Some(FrameReader::for_client()), None, None);
+        connection.frames = Some(FrameReader::for_client());
+        connection.last_received = None;
+        connection.retry_at = None;
         connection.answered = false;
         connection.download = Download::default();
         let hello = HelloData {
@@ -183,16 +194,19 @@ impl Client {
             next_key: self.next_key(),
             ..HelloData::default()
         };
+        tracing::debug!(has_rules = hello.rules.is_some(), "connecting");
         if !self.transport.send_control(&hello.frame()) {
-            self.fail(Failure(Reason::TooLarge, "the hello is more than the transport takes".into()));
+            self.fail(Failure::new(Reason::TooLarge, "the hello is more than the transport takes"));
         }
     }
 
-    pub(crate) fn dial(&mut self) {
+    /// Has the transport begin a new connection, and says hello on it.
+    pub(crate) fn connect_again(&mut self) {
         self.transport.reconnect(self.now);
-        self.greet();
+        self.send_hello();
     }
 
+    /// Returns false if the control stream takes no more.
     pub(crate) fn send(&mut self, message: ClientMessage<'_>) -> bool {
         let mut frame = Vec::new();
         message.write(&mut frame);
@@ -201,64 +215,76 @@ impl Client {
 
     /// Gives up the present connection in order to make another.
     pub(crate) fn interrupt(&mut self, reason: Reason) {
-        self.hang_up();
+        self.leave_connection();
         let connection = &mut self.connection;
         if self.session.is_none() || connection.status == Status::Connecting {
             connection.status = Status::Connecting;
-        } else if std::mem::replace(&mut connection.status, Status::Reconnecting) != Status::Reconnecting {
-            (connection.broken_at, connection.pause) = (self.now, Duration::ZERO);
-            self.report.push(Event::Reconnecting { reason });
+        } else if connection.status != Status::Reconnecting {
+            connection.status = Status::Reconnecting;
+            connection.broken_at = self.now;
+            connection.pause = Duration::ZERO;
+            tracing::info!(entity = self.id().map(EntityId::get), reason = reason.code(), "reconnecting");
+            self.output.push(Event::Reconnecting { reason });
         }
     }
 
-    pub(crate) fn shut(&mut self, reason: Reason) {
-        self.hang_up();
+    /// Ends the connection, and makes no other.
+    pub(crate) fn close_for(&mut self, reason: Reason) {
+        self.leave_connection();
         if let Some(session) = &mut self.session {
-            session.fall_silent(&mut self.report);
+            session.stop_cues(&mut self.output);
         }
         self.transport.close(self.now, reason);
-        (self.connection.status, self.connection.retry_at) = (Status::Closed(reason), None);
+        tracing::info!(entity = self.id().map(EntityId::get), reason = reason.code(), "closed");
+        self.connection.status = Status::Closed(reason);
+        self.connection.retry_at = None;
         self.connection.setback = None;
-        self.report.push(Event::Closed { reason });
+        self.output.push(Event::Closed { reason });
     }
 
-    fn hang_up(&mut self) {
+    fn leave_connection(&mut self) {
         self.connection.resumed = None;
         if let Some(session) = &mut self.session {
-            session.hang_up(&mut self.report);
+            session.abandon_keys(&mut self.output);
         }
     }
 
+    /// Closes the client, or arranges another attempt.
     fn fail(&mut self, failure: Failure) {
         let connection = &mut self.connection;
         let is_first_join = connection.status == Status::Connecting;
-        let Failure(reason, detail) = if is_first_join { connection.note_setback(failure, self.now) } else { failure };
+        let Failure { reason, detail } =
+            if is_first_join { connection.note_setback(failure, self.now) } else { failure };
         connection.detail = detail;
         let has_time = self.now.saturating_sub(connection.broken_at) < GIVE_UP;
-        let hopeful = match connection.status {
+        let is_worth_retrying = match connection.status {
             Status::Playing => true,
             Status::Reconnecting => has_time,
             Status::Connecting => has_time && connection.setback.is_some(),
             Status::Closed(_) => false,
         };
-        if !(hopeful && self.settings.reconnect && reason.is_transient()) {
-            return self.shut(reason);
+        if !(is_worth_retrying && self.settings.reconnect && reason.is_transient()) {
+            return self.close_for(reason);
         }
         self.interrupt(reason);
         // The next rules may number their tags anew, so cues stop while the old ones can still name them.
-        if let Some(session) = self.session.as_mut().filter(|_| reason == Reason::Restarted) {
-            session.fall_silent(&mut self.report);
+        if reason == Reason::Restarted
+            && let Some(session) = &mut self.session
+        {
+            session.stop_cues(&mut self.output);
         }
         let connection = &mut self.connection;
         connection.pause = (connection.pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
         connection.retry_at = Some(self.now + connection.pause);
+        tracing::debug!(reason = reason.code(), pause = ?connection.pause, "waiting to connect again");
     }
 
-    fn check_link(&mut self) -> Result<(), Failure> {
+    /// Fails if the transport has closed, or the server has been silent for too long.
+    fn check_alive(&mut self) -> Result<(), Failure> {
         if let Some((reason, detail)) = self.transport.closed() {
-            return Err(Failure(reason, detail.to_owned()));
+            return Err(Failure::new(reason, detail));
         }
-        let silence = self.now.saturating_sub(*self.connection.heard.get_or_insert(self.now));
+        let silence = self.now.saturating_sub(*self.connection.last_received.get_or_insert(self.now));
         let answered = self.connection.answered || self.transport.is_answered();
         let (timeout, reason) = match self.connection.status {
             Status::Playing => (PLAY_TIMEOUT, Reason::Timeout),
@@ -266,7 +292,7 @@ impl Client {
             Status::Reconnecting => (ATTEMPT_TIMEOUT, Reason::Unreachable),
             Status::Connecting | Status::Closed(_) => (JOIN_TIMEOUT, Reason::Unreachable),
         };
-        if silence > timeout { Err(Failure(reason, format!("nothing came for {timeout:?}"))) } else { Ok(()) }
+        if silence > timeout { Err(Failure::new(reason, format!("nothing came for {timeout:?}"))) } else { Ok(()) }
     }
 
     /// Tells a server that has not welcomed this client yet how far the rules have come.
@@ -276,7 +302,7 @@ impl Client {
         let message = if download.finished {
             *download = Download::default();
             // Checking large rules makes this a long update, which is no silence of the server's.
-            self.connection.heard = None;
+            self.connection.last_received = None;
             ClientMessage::RulesReady
         } else if download.received > download.reported
             && *download.next_report.get_or_insert(self.now + PROGRESS_EVERY) <= self.now
@@ -293,23 +319,25 @@ impl Client {
         }
     }
 
-    fn take(&mut self, incoming: Incoming, bytes: &[u8]) -> Result<(), Failure> {
+    fn take_arrival(&mut self, incoming: Incoming, bytes: &[u8]) -> Result<(), Failure> {
         self.connection.answered = true;
-        self.connection.heard = Some(self.now);
-        self.report.stats.bytes_in += bytes.len() as u64;
-        self.report.stats.datagrams_in += u64::from(incoming == Incoming::Datagram);
-        let session = self.session.as_mut().filter(|_| self.connection.is_welcomed());
+        self.connection.last_received = Some(self.now);
+        self.output.stats.bytes_in += bytes.len() as u64;
+        if incoming == Incoming::Datagram {
+            self.output.stats.datagrams_in += 1;
+        }
+        let session = if self.connection.is_welcomed() { self.session.as_mut() } else { None };
         match (incoming, session) {
             (Incoming::Control, _) => self.take_control(bytes)?,
-            (Incoming::Datagram, Some(session)) => session.read_datagram(bytes, self.now, &mut self.report)?,
+            (Incoming::Datagram, Some(session)) => session.read_datagram(bytes, self.now, &mut self.output)?,
             (Incoming::Stream, Some(session)) => {
-                let (entity, applied) = session.read_stream(bytes, self.now, &mut self.report)?;
+                let (entity, applied) = session.read_stream(bytes, self.now, &mut self.output)?;
                 if !self.send(ClientMessage::StreamRead { entity, applied }) {
-                    return Err(Failure(Reason::Lost, "the control stream is blocked".into()));
+                    return Err(Failure::new(Reason::Lost, "the control stream is blocked"));
                 }
             }
             // A datagram overtook the welcome, and will be sent again. No stream is sent before an acknowledgement.
-            (_, None) => {}
+            (Incoming::Datagram | Incoming::Stream, None) => {}
         }
         Ok(())
     }
@@ -333,18 +361,23 @@ impl Client {
 
     fn take_message(&mut self, message: ServerMessage<'_>) -> Result<(), Failure> {
         match (message, self.connection.is_welcomed()) {
-            (ServerMessage::Goodbye(code), _) => return Err(Failure(Reason::from_close_code(code), String::new())),
+            (ServerMessage::Goodbye(code), _) => {
+                return Err(Failure::new(Reason::from_close_code(code), String::new()));
+            }
             (ServerMessage::Rules(bytes), false) => {
-                let cached = self.settings.cache.store(bytes).map_err(|detail| Failure(Reason::BadRules, detail))?;
+                let cached =
+                    self.settings.cache.store(bytes).map_err(|detail| Failure::new(Reason::BadRules, detail))?;
                 self.connection.rules = Some(cached);
                 self.connection.download.finished = true;
             }
             (ServerMessage::Welcome(welcome), false) => self.take_welcome(&welcome)?,
-            (ServerMessage::Game(bytes), true) => self.report.push(Event::Message(bytes.to_vec())),
+            (ServerMessage::Game(bytes), true) => self.output.push(Event::Message(bytes.to_vec())),
             (ServerMessage::Draining { millis }, _) => {
-                self.report.push(Event::Draining { within: Duration::from_millis(millis.into()) });
+                self.output.push(Event::Draining { within: Duration::from_millis(millis.into()) });
             }
-            _ => return Err(WireError::Invalid("a message out of turn").into()),
+            (ServerMessage::Rules(_) | ServerMessage::Welcome(_), true) | (ServerMessage::Game(_), false) => {
+                return Err(WireError::Invalid("a message out of turn").into());
+            }
         }
         Ok(())
     }
@@ -357,13 +390,16 @@ impl Client {
         }
         let goes_on = self.session.as_mut().is_some_and(|session| session.resume(welcome, &self.settings, self.now));
         if !goes_on {
-            let world =
-                self.settings.world(&cached.rules).map_err(|error| Failure(Reason::Extensions, error.to_string()))?;
+            let world = self
+                .settings
+                .world(&cached.rules)
+                .map_err(|error| Failure::new(Reason::Extensions, error.to_string()))?;
             if let Some(earlier) = self.session.replace(Session::new(world, welcome, &self.settings, self.now)) {
-                earlier.end(&mut self.report);
+                earlier.end(&mut self.output);
             }
         }
-        (self.connection.resumed, self.connection.secret) = (Some(welcome.resumed), welcome.resume);
+        self.connection.resumed = Some(welcome.resumed);
+        self.connection.secret = welcome.resume;
         Ok(())
     }
 
@@ -371,12 +407,15 @@ impl Client {
     fn reconcile(&mut self) {
         let (Some(session), Some(resumed)) = (&mut self.session, self.connection.resumed) else { return };
         if session.has_news() && self.connection.status != Status::Playing {
-            self.report.stats.reconnects += u64::from(self.connection.status == Status::Reconnecting);
+            if self.connection.status == Status::Reconnecting {
+                self.output.stats.reconnects += 1;
+            }
+            tracing::info!(entity = session.entity.get(), resumed, "joined");
             self.connection.status = Status::Playing;
             self.connection.setback = None;
-            self.report.push(Event::Joined { entity: session.entity, resumed });
+            self.output.push(Event::Joined { entity: session.entity, resumed });
         }
-        session.reconcile(&self.settings, &mut self.report);
+        session.reconcile(&self.settings, &mut self.output);
     }
 
     fn next_key(&self) -> Key {

@@ -10,67 +10,135 @@ use portent_sim::{
 
 use crate::{Stats, WorldEvent};
 
-/// Events that wait to be read.
+/// Events that may wait to be read. It bounds the memory of a game that never reads them.
 const EVENTS_MAX: usize = 1 << 16;
 
 /// Something that the game may want to show. A replay repeats none: the game hears only the net difference.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant's own line explains its fields")]
 pub enum Event {
-    /// The player is in the room, as `entity`. If `resumed`, it is the one that they had before.
+    /// The player is in the room.
     #[non_exhaustive]
-    Joined { entity: EntityId, resumed: bool },
+    Joined {
+        /// The player's entity.
+        entity: EntityId,
+        /// It is the entity that the player had before.
+        resumed: bool,
+    },
     /// The connection broke, and the client is making a new one.
     #[non_exhaustive]
-    Reconnecting { reason: Reason },
+    Reconnecting {
+        /// Why the connection broke.
+        reason: Reason,
+    },
     /// The connection is over.
     #[non_exhaustive]
-    Closed { reason: Reason },
+    Closed {
+        /// Why it ended.
+        reason: Reason,
+    },
     /// The server stops within this time.
     #[non_exhaustive]
-    Draining { within: Duration },
+    Draining {
+        /// The most time that is left.
+        within: Duration,
+    },
     /// Another entity came into view.
     #[non_exhaustive]
-    Entered { entity: EntityId },
+    Entered {
+        /// The entity, which can now be read.
+        entity: EntityId,
+    },
     /// Another entity went out of view, or out of the world.
     #[non_exhaustive]
-    Left { entity: EntityId },
+    Left {
+        /// The entity, which cannot be read any more.
+        entity: EntityId,
+    },
     /// An attribute, a tag, an effect, an ability or a spawn changed.
     World(WorldEvent),
     /// A cue begins, ends or is taken back.
     Cue(Cue),
     /// An entity began a timeline, or plays none any more.
     #[non_exhaustive]
-    Timeline { entity: EntityId, timeline: Option<TimelineId> },
+    Timeline {
+        /// The entity that plays it.
+        entity: EntityId,
+        /// The timeline that began, or none if one ended.
+        timeline: Option<TimelineId>,
+    },
     /// A projectile or an area that was predicted did not happen.
     #[non_exhaustive]
-    SpawnCancelled { spawn: Spawn },
-    /// A command got its key. If it is `predicted`, its outcome already shows. Exactly one of `Confirmed`,
-    /// `Rejected` and `Unanswered` follows.
+    SpawnCancelled {
+        /// The spawn, as it was predicted.
+        spawn: Spawn,
+    },
+    /// A command got its key. Exactly one of `Confirmed`, `Rejected` and `Unanswered` follows.
     #[non_exhaustive]
-    Issued { key: Key, command: Command, predicted: bool },
+    Issued {
+        /// The key, which its verdict names.
+        key: Key,
+        /// What the player asked for.
+        command: Command,
+        /// Its outcome already shows.
+        predicted: bool,
+    },
     /// The predicted state refused an activation. It got no key, and nothing was sent.
     #[non_exhaustive]
-    Refused { ability: AbilityId, reason: Refusal },
+    Refused {
+        /// The ability that did not start.
+        ability: AbilityId,
+        /// The check that failed.
+        reason: Refusal,
+    },
     /// The server ran the key.
     #[non_exhaustive]
-    Confirmed { key: Key, ability: Option<AbilityId> },
+    Confirmed {
+        /// The key, as `Issued` gave it.
+        key: Key,
+        /// The ability that it was about, if any.
+        ability: Option<AbilityId>,
+    },
     /// The server refused the key.
     #[non_exhaustive]
-    Rejected { key: Key, ability: Option<AbilityId>, reason: Refusal },
+    Rejected {
+        /// The key, as `Issued` gave it.
+        key: Key,
+        /// The ability that it was about, if any.
+        ability: Option<AbilityId>,
+        /// Why the server refused it.
+        reason: Refusal,
+    },
     /// The connection ended before the key's verdict came. It may or may not have run.
     #[non_exhaustive]
-    Unanswered { key: Key },
+    Unanswered {
+        /// The key, as `Issued` gave it.
+        key: Key,
+    },
     /// The prediction of `tick` was wrong, and has been corrected.
     #[non_exhaustive]
-    RolledBack { tick: Tick, difference: Difference, rejected: Option<Key> },
+    RolledBack {
+        /// The confirmed tick at which the mistake showed.
+        tick: Tick,
+        /// The first thing found to be wrong.
+        difference: Difference,
+        /// The first predicted key that the server rejected, if it rejected one.
+        rejected: Option<Key>,
+    },
     /// After a stall, the clock jumped this far ahead.
     #[non_exhaustive]
-    Jumped { ticks: Ticks },
+    Jumped {
+        /// The ticks from the last input to the next.
+        ticks: Ticks,
+    },
     /// A checksum showed that the confirmed state of `entity` was wrong. The whole of it has been asked for.
     #[non_exhaustive]
-    Diverged { entity: EntityId, tick: Tick },
+    Diverged {
+        /// The entity whose state was wrong.
+        entity: EntityId,
+        /// The tick of the check.
+        tick: Tick,
+    },
     /// A message from the room's logic.
     Message(Vec<u8>),
 }
@@ -100,11 +168,17 @@ pub struct Cue {
 /// The first thing found in which a prediction was wrong.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant's own line explains its fields")]
 pub enum Difference {
     /// An attribute's current value.
     #[non_exhaustive]
-    Attribute { attribute: AttributeId, predicted: f32, actual: f32 },
+    Attribute {
+        /// Which attribute.
+        attribute: AttributeId,
+        /// The client's value.
+        predicted: f32,
+        /// The server's value.
+        actual: f32,
+    },
     /// The count of a tag.
     Tag(TagId),
     /// An effect's presence, stacks, end or inhibition.
@@ -115,7 +189,10 @@ pub enum Difference {
     Timeline,
     /// The position, by this many metres.
     #[non_exhaustive]
-    Position { error: f32 },
+    Position {
+        /// The distance between the predicted position and the server's.
+        error: f32,
+    },
     /// Nothing but the verdict: the rejected key had left no trace yet, or none any more.
     Verdict,
 }
@@ -137,14 +214,14 @@ impl Difference {
     }
 }
 
-/// All that the client has to tell.
+/// All that the client has for the game to read.
 #[derive(Default)]
-pub(crate) struct Report {
+pub(crate) struct Output {
     pub events: VecDeque<Event>,
     pub stats: Stats,
 }
 
-impl Report {
+impl Output {
     pub fn push(&mut self, event: Event) {
         if self.events.len() < EVENTS_MAX {
             self.events.push_back(event);
@@ -153,8 +230,11 @@ impl Report {
         }
     }
 
+    /// Queues an event of the simulation, as [`Event::Cue`] or [`Event::World`].
     pub fn push_world(&mut self, entity: EntityId, tick: Tick, mut cause: Cause, kind: EventKind) {
-        cause.source.take_if(|source| *source == internal::HIDDEN);
+        if cause.source == Some(internal::HIDDEN) {
+            cause.source = None;
+        }
         self.push(match kind {
             EventKind::Cue { tag, phase, magnitude, place, .. } => Event::Cue(Cue {
                 tag,
@@ -174,6 +254,7 @@ impl Report {
 /// A cause of which little is known.
 pub(crate) fn cause(source: Option<EntityId>, identity: Identity) -> Cause {
     let mut cause = Cause::default();
-    (cause.source, cause.identity) = (source, identity);
+    cause.source = source;
+    cause.identity = identity;
     cause
 }

@@ -14,7 +14,7 @@ use portent_sim::{
 use crate::{
     Event,
     clock::Clock,
-    event::{Report, cause},
+    event::{Output, cause},
     uplink::Uplink,
     view::{Changes, Spawns, holds},
 };
@@ -23,19 +23,24 @@ use crate::{
 /// together cost one replay.
 #[derive(Default)]
 pub(crate) struct News {
+    /// An owner update has come.
     pub any: bool,
     /// The last key with a verdict.
     pub last_key: Key,
+    /// Those that the game has not been given, oldest first.
     pub verdicts: Vec<KeyVerdict>,
+    /// Those that the view has not been given, oldest first.
     pub records: Vec<Record>,
-    /// Some records were missed.
+    /// The server has dropped records that never arrived.
     pub missed_records: bool,
-    /// This connection's count, as last told.
+    /// The server's last count of this connection's missing movement samples.
     pub late_samples: u64,
     /// The newest command packet that the server has read.
     pub answered: u64,
 }
 
+/// Passes what the receiver reads to the parts of a session. Changes to other entities become events at once, while
+/// those of the player's own wait in [`News`].
 pub(crate) struct Intake<'a> {
     pub rules: &'a Rules,
     pub now: Duration,
@@ -45,37 +50,42 @@ pub(crate) struct Intake<'a> {
     pub clock: &'a mut Clock,
     pub uplink: &'a mut Uplink,
     pub spawns: &'a mut Spawns,
-    pub report: &'a mut Report,
+    pub output: &'a mut Output,
 }
 
 impl Sink for Intake<'_> {
     fn header(&mut self, header: &Header) {
         self.clock.measure_downlink(header.tick, self.now);
-        let Some((timing, sent)) = header.timing.and_then(|timing| Some((timing, self.uplink.acknowledge(timing)?)))
-        else {
-            return;
-        };
+        let Some(timing) = header.timing else { return };
+        let Some(sent) = self.uplink.acknowledge(timing) else { return };
         let held = f64::from(timing.held) / f64::from(limits::SUBTICKS);
         self.clock.measure_uplink(sent.at, header.tick.get() as f64 - held);
         let waited = Duration::from_secs_f64(held / f64::from(self.rules.tick_rate().get()));
-        self.report.stats.measure_round_trip(self.now.saturating_sub(sent.at + waited));
+        self.output.stats.measure_round_trip(self.now.saturating_sub(sent.at + waited));
         self.news.answered = sent.sequence;
     }
 
     fn owner(&mut self, update: &OwnerUpdate, state: &EntityState, previous: Option<Tick>) -> Result<(), WireError> {
         state.validate(self.rules).map_err(WireError::Invalid)?;
         let news = &mut *self.news;
-        let answered =
-            update.last_key.get().checked_sub(news.last_key.get()).filter(|_| update.last_key < self.next_key);
-        let known = answered.and_then(|answered| (update.verdicts.len() as u64).checked_sub(answered));
-        let known = known.ok_or(WireError::Invalid("verdicts that are not those of the keys sent"))?;
-        news.verdicts.extend(&update.verdicts[known as usize..]);
+        // The update must answer only keys that were issued, and must hold a verdict for each newly answered one.
+        let invalid = WireError::Invalid("verdicts that are not those of the keys sent");
+        if update.last_key >= self.next_key {
+            return Err(invalid);
+        }
+        let answered = update.last_key.get().checked_sub(news.last_key.get()).ok_or(invalid)?;
+        let repeated = (update.verdicts.len() as u64).checked_sub(answered).ok_or(invalid)?;
+        news.verdicts.extend(&update.verdicts[repeated as usize..]);
         news.records.extend(update.records.iter().filter(|record| Some(record.tick) > previous).cloned());
-        news.missed_records |= Some(update.recorded_since) > previous;
+        if Some(update.recorded_since) > previous {
+            news.missed_records = true;
+        }
         let late_samples = update.late_samples.unwrap_or(0).max(news.late_samples);
-        self.report.stats.late_samples =
-            self.report.stats.late_samples.saturating_add(late_samples - news.late_samples);
-        (news.any, news.last_key, news.late_samples) = (true, update.last_key, late_samples);
+        self.output.stats.late_samples =
+            self.output.stats.late_samples.saturating_add(late_samples - news.late_samples);
+        news.any = true;
+        news.last_key = update.last_key;
+        news.late_samples = late_samples;
         Ok(())
     }
 
@@ -84,7 +94,7 @@ impl Sink for Intake<'_> {
         match old {
             Some(old) => self.changes(tick).between(old, new, false),
             None => {
-                self.report.push(Event::Entered { entity: new.id });
+                self.output.push(Event::Entered { entity: new.id });
                 self.changes(tick).appear(new);
             }
         }
@@ -92,19 +102,19 @@ impl Sink for Intake<'_> {
     }
 
     fn launched(&mut self, tick: Tick, id: EntityId, flight: Flight) {
-        self.spawns.enter(id, Spawn::of(flight), tick, self.report);
+        self.spawns.enter(id, Spawn::of(flight), tick, self.output);
     }
 
     fn left(&mut self, tick: Tick, id: EntityId, last: Option<&EntityState>) {
-        let Some(last) = last else { return self.spawns.leave(id, tick, self.report) };
+        let Some(last) = last else { return self.spawns.leave(id, tick, self.output) };
         self.changes(tick).vanish(last);
-        self.report.push(Event::Left { entity: id });
+        self.output.push(Event::Left { entity: id });
     }
 
     fn burst(&mut self, tick: Tick, index: u32, Burst { entity, tag, source, magnitude, place }: Burst) {
         let identity = transient_identity(tick, index);
         let kind = EventKind::cue(tag, CuePhase::Burst, magnitude.get(), place.map(Point::get));
-        self.report.push_world(entity, tick, cause(source, identity), kind);
+        self.output.push_world(entity, tick, cause(source, identity), kind);
     }
 
     fn brief(&mut self, tick: Tick, index: u32, Brief { entity, what, source, magnitude }: Brief, state: &EntityState) {
@@ -128,21 +138,21 @@ impl Sink for Intake<'_> {
     }
 
     fn ended_spawn(&mut self, tick: Tick, EndedSpawn { id, flight, place }: EndedSpawn) {
-        self.spawns.enter_ended(id, Spawn::of(flight), tick, place.get(), self.report);
+        self.spawns.enter_ended(id, Spawn::of(flight), tick, place.get(), self.output);
     }
 
     fn checked(&mut self, tick: Tick, entity: EntityId, matches: bool) {
-        self.report.stats.checksums += 1;
+        self.output.stats.checksums += 1;
         if !matches {
-            self.report.stats.diverged += 1;
-            self.report.push(Event::Diverged { entity, tick });
+            self.output.stats.diverged += 1;
+            self.output.push(Event::Diverged { entity, tick });
         }
     }
 }
 
 impl Intake<'_> {
     fn changes(&mut self, tick: Tick) -> Changes<'_> {
-        Changes { rules: self.rules, tick, hints: &[], report: self.report }
+        Changes { rules: self.rules, tick, hints: &[], output: self.output }
     }
 }
 

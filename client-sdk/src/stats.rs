@@ -55,6 +55,7 @@ pub struct Stats {
 }
 
 impl Stats {
+    /// Each sample counts an eighth, as in TCP's smoothed round trip (RFC 6298).
     pub(crate) fn measure_round_trip(&mut self, sample: Duration) {
         if self.rtt.is_zero() {
             self.rtt = sample;

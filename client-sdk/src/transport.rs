@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use portent_protocol::Reason;
+use portent_protocol::{Reason, WireError};
 
 use crate::LinkConditions;
 
@@ -15,6 +15,26 @@ pub enum Incoming {
     Control,
     /// The whole of a one-off stream.
     Stream,
+}
+
+/// Why a connection ended.
+#[derive(Clone)]
+pub(crate) struct Failure {
+    pub reason: Reason,
+    /// What more is known, for a person. It may be empty.
+    pub detail: String,
+}
+
+impl Failure {
+    pub fn new(reason: Reason, detail: impl Into<String>) -> Self {
+        Self { reason, detail: detail.into() }
+    }
+}
+
+impl From<WireError> for Failure {
+    fn from(error: WireError) -> Self {
+        Self::new(error.into(), error.to_string())
+    }
 }
 
 /// A connection to a server, which starts connecting when it is made. No call blocks.

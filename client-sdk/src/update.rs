@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use portent_sim::{EntityId, Tick, internal::EntityState};
 
-use crate::{Client, Status, session::Session};
+use crate::{
+    Client, Status,
+    session::{Plan, Session},
+};
 
 /// How often a client that has nothing to predict or send should look for news.
 const IDLE: Duration = Duration::from_millis(10);
@@ -59,14 +62,16 @@ impl ClientInternal for Client {
             session.clock.advance(self.now);
         }
         self.predict(probe);
-        if let Some(session) = self.session.as_mut().filter(|_| self.connection.is_welcomed()) {
-            session.send(self.now, elapsed, &mut *self.transport, &mut self.report);
+        if self.connection.is_welcomed()
+            && let Some(session) = &mut self.session
+        {
+            session.send(self.now, elapsed, &mut *self.transport, &mut self.output);
         }
         self.transport.flush(self.now);
     }
 
     fn next_update(&self) -> Duration {
-        let session = self.session.as_ref().filter(|_| self.status() == Status::Playing);
+        let session = if self.status() == Status::Playing { self.session.as_ref() } else { None };
         session.map(Session::next_update).filter(|&next| next > self.now).unwrap_or(self.now + IDLE)
     }
 
@@ -98,16 +103,20 @@ impl ClientInternal for Client {
 
 impl Client {
     fn predict(&mut self, probe: &mut impl Probe) {
-        let playing = |client: &Self| client.status() == Status::Playing;
-        let session = self.session.as_mut().filter(|_| self.connection.status == Status::Playing);
-        let Some((target, jumped)) = session.and_then(|session| session.plan(&mut self.report)) else { return };
+        if self.status() != Status::Playing {
+            return;
+        }
+        let Some(session) = &mut self.session else { return };
+        let Some(Plan { target, jumped }) = session.plan(&mut self.output) else { return };
         for tick in (self.tick().get() + 1..=target.get()).map(Tick::new) {
             probe.before(self, tick);
-            if !playing(self) {
+            // The probe may have closed the client.
+            if self.status() != Status::Playing {
                 return;
             }
             if let Some(session) = &mut self.session {
-                session.predict((!jumped || tick == target).then_some(self.steering), &self.settings, &mut self.report);
+                let input = if jumped && tick != target { None } else { Some(self.steering) };
+                session.predict(input, &self.settings, &mut self.output);
             }
             probe.after(self, tick);
         }

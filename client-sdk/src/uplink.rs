@@ -11,21 +11,25 @@ pub(crate) struct Uplink {
     pub rate: SendRate,
     /// With no tick to send, acknowledgements still go this often.
     heartbeat: Duration,
-    /// Its samples are those that are not acknowledged.
+    /// The last packet, from which the next is made. Its samples are those that are not acknowledged.
     packet: CommandPacket,
-    /// Oldest first.
+    /// The packets that the server has not answered, oldest first.
     sent: VecDeque<Sent>,
     /// The first key that the server is not known to have.
     next_key: Key,
     last_send: Option<Duration>,
+    /// A tick that sends has been predicted since the last packet.
     due: bool,
+    /// The encoded packet, kept for its memory.
     bytes: Vec<u8>,
 }
 
+/// What is remembered of a command packet until it is answered.
 #[derive(Clone, Copy)]
 pub(crate) struct Sent {
     pub sequence: u64,
     pub at: Duration,
+    /// The tick of its newest sample.
     tick: Tick,
     /// The key after those that it carried.
     next_key: Key,
@@ -34,8 +38,16 @@ pub(crate) struct Sent {
 impl Uplink {
     pub fn new(rate: SendRate, ticks: TickRate, next_key: Key) -> Self {
         let heartbeat = ticks.duration(Ticks::new(2 * u64::from(rate.interval())));
-        let (packet, sent, bytes) = Default::default();
-        Self { rate, heartbeat, packet, sent, next_key, last_send: None, due: false, bytes }
+        Self {
+            rate,
+            heartbeat,
+            packet: CommandPacket::default(),
+            sent: VecDeque::new(),
+            next_key,
+            last_send: None,
+            due: false,
+            bytes: Vec::new(),
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -51,7 +63,9 @@ impl Uplink {
         self.packet.samples.truncate(if follows { limits::SAMPLES - 1 } else { 0 });
         self.packet.samples.insert(0, sample);
         self.packet.tick = tick;
-        self.due |= self.rate.includes(tick);
+        if self.rate.includes(tick) {
+            self.due = true;
+        }
     }
 
     /// The packet that `timing` answers has arrived, and so has all that it carried.
@@ -93,7 +107,8 @@ impl Uplink {
         }
         let next_key = Key::new(packet.first_key.get() + keys as u64);
         self.sent.push_back(Sent { sequence: packet.sequence, at: now, tick: packet.tick, next_key });
-        (self.last_send, self.due) = (Some(now), false);
+        self.last_send = Some(now);
+        self.due = false;
         stats.datagrams_out += 1;
         stats.bytes_out += self.bytes.len() as u64;
     }

@@ -12,7 +12,7 @@ use portent_sim::{
 };
 
 pub(crate) use self::ledger::Ledger;
-use crate::{Difference, Event, WorldEvent, event::Report};
+use crate::{Difference, Event, WorldEvent, event::Output};
 
 /// Commands issued in one tick: half of what the server runs, since late ones may share a tick there.
 const ISSUED_PER_TICK: usize = limits::KEYS_PER_TICK / 2;
@@ -21,16 +21,19 @@ const FIRST_LOCAL_KEY: Key = Key::new(1 << 62);
 
 pub(crate) struct Predictor {
     entity: EntityId,
+    /// Holds only the player's entity, as of the last tick predicted.
     world: World,
     /// The last confirmed state, with the `local_only` runs of that tick.
-    base: Frame,
+    base: PredictedTick,
     /// What was predicted for each tick after the base.
-    frames: VecDeque<Frame>,
-    /// Frames to use again, with the memory of their lists.
-    spare: Vec<Frame>,
+    ticks: VecDeque<PredictedTick>,
+    /// Old ones to use again, with the memory of their lists.
+    spare: Vec<PredictedTick>,
     /// The keys that have no verdict, in order.
     pub pending: VecDeque<PendingKey>,
+    /// The key that the next command gets.
     pub next_key: Key,
+    /// The same for a command to a `local_only` ability.
     next_local_key: Key,
     /// The last key that the world has run.
     last_run: Key,
@@ -38,8 +41,10 @@ pub(crate) struct Predictor {
     late_tick: Option<Tick>,
 }
 
+/// A command that has been issued, and has no verdict yet.
 pub(crate) struct PendingKey {
     pub key: Key,
+    /// The tick in which it was issued.
     pub tick: Tick,
     pub command: Command,
     /// The game was shown its outcome.
@@ -48,13 +53,16 @@ pub(crate) struct PendingKey {
     unknown: bool,
 }
 
+/// The input and the result of one tick. With the pending keys, it is enough to run that tick again.
 #[derive(Default)]
-struct Frame {
+struct PredictedTick {
     tick: Tick,
     steering: Steering,
+    /// The commands to `local_only` abilities that were issued in it.
     local: Vec<LocalCommand>,
-    /// At the end of the tick.
+    /// The state at the end of the tick.
     state: EntityState,
+    /// The last key that had run by then.
     last_key: Key,
 }
 
@@ -68,7 +76,7 @@ struct LocalCommand {
 
 /// How the server's state compares with what was predicted for its tick.
 #[derive(Clone, Copy)]
-pub(crate) enum Outcome {
+pub(crate) enum Comparison {
     Same,
     /// It needs a replay. With a difference, the prediction was wrong; with none, the server only had news.
     Differs(Option<Difference>),
@@ -76,17 +84,16 @@ pub(crate) enum Outcome {
 
 impl Predictor {
     pub fn new(world: World, entity: EntityId, next_key: Key) -> Self {
-        let (base, frames, spare, pending, last_run) = Default::default();
         Self {
             entity,
             world,
-            base,
-            frames,
-            spare,
-            pending,
+            base: PredictedTick::default(),
+            ticks: VecDeque::new(),
+            spare: Vec::new(),
+            pending: VecDeque::new(),
             next_key,
             next_local_key: FIRST_LOCAL_KEY,
-            last_run,
+            last_run: Key::default(),
             late_tick: None,
         }
     }
@@ -100,23 +107,28 @@ impl Predictor {
         self.base.tick
     }
 
+    pub fn confirmed_state(&self) -> &EntityState {
+        &self.base.state
+    }
+
+    /// The state of the last tick predicted.
     pub fn state(&self) -> &EntityState {
         &self.latest().state
     }
 
     /// The latest predicted state or else the confirmed one, with its tick.
     pub fn shown(&self, predicted: bool) -> (&EntityState, Tick) {
-        let frame = if predicted { self.latest() } else { &self.base };
-        (&frame.state, frame.tick)
+        let step = if predicted { self.latest() } else { &self.base };
+        (&step.state, step.tick)
     }
 
     /// The state one tick before [`Self::state`], if there is one.
     pub fn previous_state(&self) -> &EntityState {
-        &self.frames.iter().nth_back(1).unwrap_or(&self.base).state
+        &self.ticks.iter().nth_back(1).unwrap_or(&self.base).state
     }
 
     pub fn len(&self) -> usize {
-        self.frames.len() + self.spare.len() + self.pending.len()
+        self.ticks.len() + self.spare.len() + self.pending.len()
     }
 
     /// What the ticks predicted or replayed since the last call did to the entity.
@@ -132,36 +144,41 @@ impl Predictor {
 
     /// Predicts the next tick, and issues in it the first of `commands`. Unless it `judges`, each is sent whatever
     /// the predicted state says of it.
-    pub fn predict(&mut self, steering: Steering, commands: &mut VecDeque<Command>, judges: bool, report: &mut Report) {
-        let mut frame = self.spare.pop().unwrap_or_default();
-        (frame.tick, frame.steering) = (self.tick().next(), steering);
-        frame.local.clear();
-        self.begin(&frame);
+    pub fn predict(&mut self, steering: Steering, commands: &mut VecDeque<Command>, judges: bool, output: &mut Output) {
+        let mut step = self.spare.pop().unwrap_or_default();
+        step.tick = self.tick().next();
+        step.steering = steering;
+        step.local.clear();
+        self.begin_tick(&step);
         for _ in 0..ISSUED_PER_TICK.min(limits::PENDING_KEYS - self.pending.len()) {
             let Some(command) = commands.pop_front() else { break };
-            self.issue(command, &mut frame, judges, report);
+            self.issue(command, &mut step, judges, output);
         }
-        self.end(frame);
+        self.end_tick(step);
     }
 
     /// Takes `state` as the truth of `tick`, at which the server had run the keys up to `last_key`.
-    pub fn confirm(&mut self, state: &EntityState, tick: Tick, last_key: Key) -> Outcome {
-        let passed = self.frames.partition_point(|frame| frame.tick <= tick);
-        self.spare.extend(self.frames.drain(..passed));
+    pub fn confirm(&mut self, state: &EntityState, tick: Tick, last_key: Key) -> Comparison {
+        let passed = self.ticks.partition_point(|step| step.tick <= tick);
+        self.spare.extend(self.ticks.drain(..passed));
         let rules = self.world.rules();
-        let predicted = self.spare.last().filter(|_| passed > 0).unwrap_or(&self.base);
+        let predicted = match self.spare.last() {
+            Some(last_passed) if passed > 0 => last_passed,
+            _ => &self.base,
+        };
         let local: Vec<_> = predicted.state.runs.iter().filter(|run| is_local(rules, run.ability)).cloned().collect();
 
         let outcome = if passed == 0 || predicted.tick != tick {
-            Outcome::Differs(None)
+            Comparison::Differs(None)
         } else if predicted.last_key == last_key && compare::same(rules, &predicted.state, state) {
-            Outcome::Same
+            Comparison::Same
         } else {
-            Outcome::Differs(compare::misprediction(rules, &self.base.state, &predicted.state, state))
+            Comparison::Differs(compare::misprediction(rules, &self.base.state, &predicted.state, state))
         };
         self.base.state.clone_from(state);
         self.base.state.runs.extend(local);
-        (self.base.tick, self.base.last_key) = (tick, last_key);
+        self.base.tick = tick;
+        self.base.last_key = last_key;
         outcome
     }
 
@@ -170,63 +187,67 @@ impl Predictor {
         self.world.restore(&self.base.state, self.base.tick);
         self.last_run = self.base.last_key;
         let has_late_key = self.pending.iter().any(|it| it.key > self.base.last_key && it.tick <= self.base.tick);
-        for index in 0..self.frames.len() {
-            let Some(frame) = self.frames.pop_front() else { break };
+        for index in 0..self.ticks.len() {
+            let Some(step) = self.ticks.pop_front() else { break };
             if index == 0 && has_late_key {
-                self.replay_late_keys(frame);
+                self.replay_late_keys(step);
             } else {
-                self.begin(&frame);
-                self.end(frame);
+                self.begin_tick(&step);
+                self.end_tick(step);
             }
         }
     }
 
     /// Replays the tick in which late keys run. They are late only for the server: `local_only` abilities have heard
     /// them on time, and must not hear them again. So the local runs stay as they were predicted for this tick.
-    fn replay_late_keys(&mut self, frame: Frame) {
+    fn replay_late_keys(&mut self, step: PredictedTick) {
         let rules = self.world.rules().clone();
-        let local: Vec<_> = frame.state.runs.iter().filter(|run| is_local(&rules, run.ability)).cloned().collect();
-        self.begin(&frame);
-        self.end(frame);
-        let Some(frame) = self.frames.back_mut() else { return };
-        frame.state.runs.retain(|run| !is_local(&rules, run.ability));
-        frame.state.runs.extend(local);
-        self.world.restore(&frame.state, frame.tick);
-        self.late_tick = Some(frame.tick);
+        let local: Vec<_> = step.state.runs.iter().filter(|run| is_local(&rules, run.ability)).cloned().collect();
+        self.begin_tick(&step);
+        self.end_tick(step);
+        let Some(step) = self.ticks.back_mut() else { return };
+        step.state.runs.retain(|run| !is_local(&rules, run.ability));
+        step.state.runs.extend(local);
+        self.world.restore(&step.state, step.tick);
+        self.late_tick = Some(step.tick);
     }
 
-    fn latest(&self) -> &Frame {
-        self.frames.back().unwrap_or(&self.base)
+    fn latest(&self) -> &PredictedTick {
+        self.ticks.back().unwrap_or(&self.base)
     }
 
-    /// Steps 1 to 4. A key whose tick has passed runs now, as it will on the server.
-    fn begin(&mut self, frame: &Frame) {
+    /// Runs a tick's timers and waits, and then the commands that are already issued. A key whose tick has passed runs
+    /// now, as it will on the server.
+    fn begin_tick(&mut self, step: &PredictedTick) {
         self.world.begin_tick();
-        self.world.set_steering(self.entity, frame.steering);
+        self.world.set_steering(self.entity, step.steering);
         let unrun = self.pending.partition_point(|pending| pending.key <= self.last_run);
-        let mut local = frame.local.iter().peekable();
-        for pending in self.pending.range_mut(unrun..).take_while(|pending| pending.tick <= frame.tick) {
+        let mut local = step.local.iter().peekable();
+        for pending in self.pending.range_mut(unrun..).take_while(|pending| pending.tick <= step.tick) {
             while let Some(earlier) = local.next_if(|local| local.before <= pending.key) {
                 self.world.command(self.entity, earlier.key, earlier.command);
             }
             let verdict = self.world.command(self.entity, pending.key, pending.command);
-            (pending.unknown, self.last_run) = (verdict.result == Err(Refusal::Unknown), pending.key);
+            pending.unknown = verdict.result == Err(Refusal::Unknown);
+            self.last_run = pending.key;
         }
         for later in local {
             self.world.command(self.entity, later.key, later.command);
         }
     }
 
-    fn end(&mut self, mut frame: Frame) {
+    /// Runs the tick's movement, and keeps the resulting state.
+    fn end_tick(&mut self, mut step: PredictedTick) {
         self.world.end_tick();
         if let Some(state) = self.world.state(self.entity) {
-            frame.state.clone_from(state);
+            step.state.clone_from(state);
         }
-        frame.last_key = self.last_run;
-        self.frames.push_back(frame);
+        step.last_key = self.last_run;
+        self.ticks.push_back(step);
     }
 
-    fn issue(&mut self, command: Command, frame: &mut Frame, judges: bool, report: &mut Report) {
+    /// Runs a new command. It is then refused, kept as a local one, or given a key for the server.
+    fn issue(&mut self, command: Command, step: &mut PredictedTick, judges: bool, output: &mut Output) {
         let activated = match command {
             Command::Activate(ability) | Command::ActivateAt(ability, _) => Some(ability),
             _ => None,
@@ -240,17 +261,18 @@ impl Predictor {
         if let (Some(ability), Err(reason)) = (activated, result)
             && (local || (judges && !unknown && self.is_certain()))
         {
-            report.stats.refused += 1;
-            report.push(Event::Refused { ability, reason });
+            output.stats.refused += 1;
+            output.push(Event::Refused { ability, reason });
         } else if local {
             self.next_local_key = key.next();
-            frame.local.push(LocalCommand { key, command, before: self.next_key });
+            step.local.push(LocalCommand { key, command, before: self.next_key });
         } else {
             let predicted = judges && result.is_ok();
-            self.pending.push_back(PendingKey { key, tick: frame.tick, command, predicted, unknown });
-            (self.last_run, self.next_key) = (key, key.next());
-            report.stats.keys += 1;
-            report.push(Event::Issued { key, command, predicted });
+            self.pending.push_back(PendingKey { key, tick: step.tick, command, predicted, unknown });
+            self.last_run = key;
+            self.next_key = key.next();
+            output.stats.keys += 1;
+            output.push(Event::Issued { key, command, predicted });
         }
     }
 

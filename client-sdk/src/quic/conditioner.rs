@@ -81,12 +81,12 @@ impl<P> Conditioner<P> {
         }
         let due = now + rtt / 2 + Duration::from_nanos(self.random.u64(..=jitter.as_nanos() as u64));
         self.pushed += 1;
-        self.held.push(Held { order: (due, self.pushed), packet });
+        self.held.push(Held { due, number: self.pushed, packet });
     }
 
     /// The next packet that has arrived by `now`.
     pub fn pop(&mut self, now: Duration) -> Option<P> {
-        if self.held.peek()?.order.0 > now {
+        if self.held.peek()?.due > now {
             return None;
         }
         self.held.pop().map(|held| held.packet)
@@ -100,13 +100,15 @@ fn luck(seed: u64, lane: u64) -> fastrand::Rng {
 /// The greatest is the one due first, and of those the one sent first.
 #[derive(Debug)]
 struct Held<P> {
-    order: (Duration, u64),
+    due: Duration,
+    /// Counts the packets in the order in which they were pushed.
+    number: u64,
     packet: P,
 }
 
 impl<P> Ord for Held<P> {
     fn cmp(&self, other: &Self) -> Ordering {
-        other.order.cmp(&self.order)
+        other.due.cmp(&self.due).then(other.number.cmp(&self.number))
     }
 }
 
@@ -118,7 +120,7 @@ impl<P> PartialOrd for Held<P> {
 
 impl<P> PartialEq for Held<P> {
     fn eq(&self, other: &Self) -> bool {
-        self.order == other.order
+        self.cmp(other).is_eq()
     }
 }
 

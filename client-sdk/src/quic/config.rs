@@ -18,7 +18,7 @@ use rustls::{
     crypto::CryptoProvider,
 };
 
-/// The largest packet that a server may send.
+/// The largest packet that a server may send: Ethernet's 1,500 bytes, less the headers of IPv4 and UDP.
 pub(super) const PACKET_MAX: usize = 1472;
 /// How long a handshake or a connection may go without a packet from the server.
 const IDLE_MILLIS: u32 = 10_000;
@@ -26,6 +26,7 @@ const IDLE_MILLIS: u32 = 10_000;
 const RECEIVE_WINDOW: u32 = 1 << 20;
 /// Bytes of the control stream that may be on their way.
 const SEND_WINDOW: u64 = 32 * 1024;
+/// The bytes of a connection id: four of route, and four of chance.
 const ID_BYTES: usize = 8;
 
 /// The [route](super::Wire::route) that a server's packet is for, if it is long enough to have one.

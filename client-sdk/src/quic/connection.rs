@@ -12,7 +12,7 @@ use quinn_proto::{
 };
 
 use super::{Destination, config, streams::Streams};
-use crate::transport::Incoming;
+use crate::transport::{Failure, Incoming};
 
 /// QUIC's name for the other end. A client has only one, and where it really is, is the wire's business.
 const SERVER: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 443);
@@ -23,25 +23,26 @@ const JOINING_PING: Duration = Duration::from_millis(200);
 /// Characters kept of a server's own words.
 const DETAIL_MAX: usize = 256;
 
-/// Why a connection ended, with a detail for a person.
-pub(super) type Ending = (Reason, String);
-
-pub(super) struct Connection {
+pub(super) struct ClientConnection {
     endpoint: Endpoint,
     handle: ConnectionHandle,
     quic: quinn_proto::Connection,
     streams: Streams,
     /// 0 unless connected. With discovery off, packets stay at QUIC's least size, so it cannot shrink.
     datagram_size: usize,
+    /// A datagram waits for the next transmit.
     datagram_queued: bool,
+    /// When a datagram last went out. None while joining.
     last_datagram: Option<Instant>,
-    /// From the server's first packet on.
+    /// When to ask for an acknowledgement while joining. None until the server's first packet.
     next_ping: Option<Instant>,
-    ending: Option<Ending>,
+    /// Why the connection ended, if it has.
+    ending: Option<Failure>,
+    /// The packet being written, kept for its memory.
     scratch: Vec<u8>,
 }
 
-impl Connection {
+impl ClientConnection {
     /// Begins a handshake. `streams` may already hold a hello.
     pub fn new(
         now: Instant,
@@ -49,14 +50,14 @@ impl Connection {
         route: u32,
         seed: Option<u64>,
         streams: Streams,
-    ) -> Result<Self, Ending> {
+    ) -> Result<Self, Failure> {
         let mut endpoint = config::endpoint(route, seed);
         let mut client = destination.trust.config.clone();
         if let Some(seed) = seed {
             config::seed_first_id(&mut client, seed);
         }
         let (handle, quic) = (endpoint.connect(now, client, SERVER, &destination.server_name))
-            .map_err(|error| (Reason::Unreachable, error.to_string()))?;
+            .map_err(|error| Failure::new(Reason::Unreachable, error.to_string()))?;
         Ok(Self {
             endpoint,
             handle,
@@ -71,7 +72,7 @@ impl Connection {
         })
     }
 
-    pub fn ending(&self) -> Option<&Ending> {
+    pub fn ending(&self) -> Option<&Failure> {
         self.ending.as_ref()
     }
 
@@ -111,8 +112,8 @@ impl Connection {
     }
 
     pub fn send_datagram(&mut self, bytes: &[u8]) {
-        if self.datagram_size > 0 {
-            self.datagram_queued |= self.quic.datagrams().send(Bytes::copy_from_slice(bytes), true).is_ok();
+        if self.datagram_size > 0 && self.quic.datagrams().send(Bytes::copy_from_slice(bytes), true).is_ok() {
+            self.datagram_queued = true;
         }
     }
 
@@ -124,7 +125,7 @@ impl Connection {
         if self.ending.is_none() {
             let code = VarInt::from_u64(reason.close_code()).unwrap_or(VarInt::MAX);
             self.quic.close(now, code, Bytes::from_static(reason.code().as_bytes()));
-            self.end((reason, String::new()));
+            self.end(Failure::new(reason, String::new()));
         }
     }
 
@@ -134,7 +135,8 @@ impl Connection {
         let wrote = self.streams.write(&mut self.quic);
         let datagram_soon = self.last_datagram.is_some_and(|last| now < last + DATAGRAM_WAIT);
         if self.datagram_queued {
-            (self.datagram_queued, self.last_datagram) = (false, Some(now));
+            self.datagram_queued = false;
+            self.last_datagram = Some(now);
         } else if datagram_soon && !wrote && self.ending.is_none() {
             return;
         }
@@ -191,15 +193,16 @@ impl Connection {
         }
     }
 
-    fn end(&mut self, ending: Ending) {
+    fn end(&mut self, ending: Failure) {
         self.ending.get_or_insert(ending);
         self.datagram_size = 0;
     }
 }
 
-fn explain(error: ConnectionError, answered: bool, connected: bool) -> Ending {
+fn explain(error: ConnectionError, answered: bool, connected: bool) -> Failure {
+    // QUIC gives TLS's alerts these codes (RFC 9000, section 20.1).
     let by_tls = |code| (0x100..0x200).contains(&u64::from(code));
-    match error {
+    let (reason, detail) = match error {
         ConnectionError::ApplicationClosed(close) => {
             (Reason::from_close_code(close.error_code.into_inner()), printable(&String::from_utf8_lossy(&close.reason)))
         }
@@ -219,7 +222,8 @@ fn explain(error: ConnectionError, answered: bool, connected: bool) -> Ending {
         ConnectionError::TimedOut if answered => (Reason::Timeout, String::new()),
         ConnectionError::TimedOut => (Reason::Unreachable, "it did not answer".to_owned()),
         error => (if connected { Reason::Lost } else { Reason::Unreachable }, printable(&error.to_string())),
-    }
+    };
+    Failure { reason, detail }
 }
 
 /// A server's words end up in logs and on screens, so they are one short line.
@@ -240,7 +244,7 @@ mod tests {
             error_code: VarInt::from_u64(reason.close_code()).unwrap(),
             reason: "a\n\x1b".repeat(300).into(),
         };
-        let (given, detail) = explain(ConnectionError::ApplicationClosed(close), true, true);
+        let Failure { reason: given, detail } = explain(ConnectionError::ApplicationClosed(close), true, true);
         assert_eq!(given, reason);
         assert_eq!(detail, "a  ".repeat(300)[..DETAIL_MAX]);
     }

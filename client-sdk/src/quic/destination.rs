@@ -12,14 +12,14 @@ use super::{ConnectError, Trust};
 /// An address with a [`Trust`] that may be used for it. No connection is made without one.
 #[derive(Clone, Debug)]
 pub struct Destination {
-    host: Host,
+    host: ServerHost,
     port: u16,
     pub(super) trust: Trust,
     pub(super) server_name: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Host {
+enum ServerHost {
     Address(SocketAddr),
     Name(String),
 }
@@ -30,8 +30,8 @@ impl Destination {
         let (host, port) =
             parse(address.trim()).map_err(|problem| ConnectError::Address { address: address.to_owned(), problem })?;
         let host_name = match &host {
-            Host::Address(address) => address.ip().to_string(),
-            Host::Name(name) => name.clone(),
+            ServerHost::Address(address) => address.ip().to_string(),
+            ServerHost::Name(name) => name.clone(),
         };
         if !trust.verifies && !host.is_loopback() {
             return Err(ConnectError::NotLoopback(host_name));
@@ -51,8 +51,8 @@ impl Destination {
     /// The server's addresses. For a host name it blocks while the system looks it up.
     pub fn resolve(&self) -> io::Result<Vec<SocketAddr>> {
         match &self.host {
-            Host::Address(address) => Ok(vec![*address]),
-            Host::Name(name) => (name.as_str(), self.port)
+            ServerHost::Address(address) => Ok(vec![*address]),
+            ServerHost::Name(name) => (name.as_str(), self.port)
                 .to_socket_addrs()
                 .and_then(|found| self.usable(found))
                 .map_err(|error| io::Error::new(error.kind(), format!("{name} has no address: {error}"))),
@@ -60,7 +60,7 @@ impl Destination {
     }
 
     pub(super) fn needs_lookup(&self) -> bool {
-        matches!(self.host, Host::Name(_))
+        matches!(self.host, ServerHost::Name(_))
     }
 
     /// `localhost` is exempt from verification, so a resolver's word is not enough to lead it off this machine.
@@ -70,7 +70,7 @@ impl Destination {
     }
 }
 
-impl Host {
+impl ServerHost {
     fn is_loopback(&self) -> bool {
         match self {
             Self::Address(address) => is_loopback(address.ip()),
@@ -83,13 +83,13 @@ fn is_loopback(ip: IpAddr) -> bool {
     ip.to_canonical().is_loopback()
 }
 
-fn parse(text: &str) -> Result<(Host, u16), &'static str> {
+fn parse(text: &str) -> Result<(ServerHost, u16), &'static str> {
     let (name, port) = text.rsplit_once(':').ok_or("it lacks a port, as in 127.0.0.1:4433")?;
     let port = port.parse().ok().filter(|&port| port != 0).ok_or("it must end in a port from 1 to 65535")?;
     match text.parse::<SocketAddr>() {
         Ok(address) if address.ip().is_unspecified() => Err("that is for listening on; this machine is 127.0.0.1"),
-        Ok(address) => Ok((Host::Address(address), port)),
-        Err(_) if DnsName::try_from(name).is_ok() => Ok((Host::Name(name.to_owned()), port)),
+        Ok(address) => Ok((ServerHost::Address(address), port)),
+        Err(_) if DnsName::try_from(name).is_ok() => Ok((ServerHost::Name(name.to_owned()), port)),
         Err(_) => Err("the host must be a name, an IPv4 address, or an IPv6 address in brackets"),
     }
 }

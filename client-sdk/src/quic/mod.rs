@@ -1,7 +1,7 @@
 //! The client's end of QUIC, driven by the client's own updates.
 //!
 //! ```text
-//! Client ─ QuicTransport ─ Connection (quinn-proto, no I/O) ─ Conditioner ─ Wire (a UDP socket, or anything else)
+//! Client ─ QuicTransport ─ ClientConnection (quinn-proto, no I/O) ─ Conditioner ─ Wire (a UDP socket, or anything else)
 //! ```
 
 mod conditioner;

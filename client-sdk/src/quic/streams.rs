@@ -47,7 +47,10 @@ impl Streams {
 
     /// Gives QUIC as much of the backlog as it takes, and says whether that was anything.
     pub fn write(&mut self, quic: &mut Connection) -> bool {
-        let Some(control) = self.control.filter(|_| !self.backlog.is_empty()) else { return false };
+        let Some(control) = self.control else { return false };
+        if self.backlog.is_empty() {
+            return false;
+        }
         let written = quic.send_stream(control).write(self.backlog.make_contiguous()).unwrap_or(0);
         self.backlog.drain(..written);
         written > 0
@@ -55,7 +58,10 @@ impl Streams {
 
     /// Replaces `bytes` with the next piece of the control stream, or the next whole update.
     pub fn read(&mut self, quic: &mut Connection, bytes: &mut Vec<u8>) -> Result<Option<Incoming>, Reason> {
-        let Some(control) = self.control.filter(|_| self.readable) else { return Ok(None) };
+        let Some(control) = self.control else { return Ok(None) };
+        if !self.readable {
+            return Ok(None);
+        }
         bytes.clear();
         fill(quic, control, bytes, PIECE_MAX);
         if !bytes.is_empty() {

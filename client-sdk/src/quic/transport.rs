@@ -8,12 +8,8 @@ use std::{
 use bytes::BytesMut;
 use portent_protocol::Reason;
 
-use super::{
-    Conditioner, Destination, LinkConditions,
-    connection::{Connection, Ending},
-    streams::Streams,
-};
-use crate::transport::{Incoming, Transport};
+use super::{Conditioner, Destination, LinkConditions, connection::ClientConnection, streams::Streams};
+use crate::transport::{Failure, Incoming, Transport};
 
 /// Packets taken from the wire in one update, so that a flood cannot keep the game's frame from ending.
 const PACKETS_PER_UPDATE: usize = 2048;
@@ -44,8 +40,9 @@ pub trait Wire: Send + Sync {
 /// QUIC over any [`Wire`]. It keeps no time but what it is given, so it runs on a virtual clock too.
 pub struct QuicTransport {
     destination: Destination,
-    link: Link,
-    stage: Stage,
+    wire: ConditionedWire,
+    attempt: ConnectionAttempt,
+    /// From which the next connection's ids are drawn, if they are to be repeatable.
     seed: Option<u64>,
     /// QUIC counts in instants, but only ever subtracts them: any one will do for the client's zero.
     epoch: Instant,
@@ -53,11 +50,11 @@ pub struct QuicTransport {
 }
 
 #[expect(clippy::large_enum_variant, reason = "there is one for each client, and it is nearly always the large one")]
-enum Stage {
+enum ConnectionAttempt {
     /// The wire is not open yet.
     Waiting(Streams),
-    Started(Connection),
-    Failed(Ending),
+    Started(ClientConnection),
+    Failed(Failure),
 }
 
 impl QuicTransport {
@@ -65,8 +62,8 @@ impl QuicTransport {
     pub fn new(destination: Destination, wire: Box<dyn Wire>) -> Self {
         Self {
             destination,
-            link: Link { wire, conditioners: None, budget: PACKETS_PER_UPDATE },
-            stage: Stage::Waiting(Streams::default()),
+            wire: ConditionedWire { inner: wire, conditioners: None, budget: PACKETS_PER_UPDATE },
+            attempt: ConnectionAttempt::Waiting(Streams::default()),
             seed: None,
             epoch: Instant::now(),
             now: Duration::ZERO,
@@ -84,16 +81,22 @@ impl QuicTransport {
     fn advance(&mut self, now: Duration) -> Instant {
         self.now = self.now.max(now);
         let instant = self.epoch + self.now;
-        if let Stage::Waiting(streams) = &mut self.stage {
-            self.stage = match self.link.wire.poll_open() {
+        if let ConnectionAttempt::Waiting(streams) = &mut self.attempt {
+            self.attempt = match self.wire.inner.poll_open() {
                 Ok(false) => return instant,
                 Ok(true) => {
                     // Each connection needs ids of its own.
                     self.seed = self.seed.map(|seed| fastrand::Rng::with_seed(seed).u64(..));
-                    Connection::new(instant, &self.destination, self.link.wire.route(), self.seed, mem::take(streams))
-                        .map_or_else(Stage::Failed, Stage::Started)
+                    ClientConnection::new(
+                        instant,
+                        &self.destination,
+                        self.wire.inner.route(),
+                        self.seed,
+                        mem::take(streams),
+                    )
+                    .map_or_else(ConnectionAttempt::Failed, ConnectionAttempt::Started)
                 }
-                Err(error) => Stage::Failed((Reason::Unreachable, error.to_string())),
+                Err(error) => ConnectionAttempt::Failed(Failure::new(Reason::Unreachable, error.to_string())),
             };
         }
         instant
@@ -103,75 +106,80 @@ impl QuicTransport {
 impl Transport for QuicTransport {
     fn poll(&mut self, now: Duration, bytes: &mut Vec<u8>) -> Option<Incoming> {
         let instant = self.advance(now);
-        let Stage::Started(connection) = &mut self.stage else { return None };
+        let ConnectionAttempt::Started(connection) = &mut self.attempt else { return None };
         // Packets are opened one at a time, so QUIC's buffers hold little however long the game paused.
         loop {
             if let Some(incoming) = connection.read(instant, bytes) {
                 return Some(incoming);
             }
-            connection.handle_packet(instant, self.link.receive(self.now)?);
+            connection.handle_packet(instant, self.wire.receive(self.now)?);
         }
     }
 
     fn datagram_size(&self) -> usize {
-        if let Stage::Started(connection) = &self.stage { connection.datagram_size() } else { 0 }
+        if let ConnectionAttempt::Started(connection) = &self.attempt { connection.datagram_size() } else { 0 }
     }
 
     fn send_datagram(&mut self, bytes: &[u8]) {
-        if let Stage::Started(connection) = &mut self.stage {
+        if let ConnectionAttempt::Started(connection) = &mut self.attempt {
             connection.send_datagram(bytes);
         }
     }
 
     fn send_control(&mut self, bytes: &[u8]) -> bool {
-        match &mut self.stage {
-            Stage::Waiting(streams) => streams.queue(bytes),
-            Stage::Started(connection) => connection.send_control(bytes),
-            Stage::Failed(_) => false,
+        match &mut self.attempt {
+            ConnectionAttempt::Waiting(streams) => streams.queue(bytes),
+            ConnectionAttempt::Started(connection) => connection.send_control(bytes),
+            ConnectionAttempt::Failed(_) => false,
         }
     }
 
     fn flush(&mut self, now: Duration) {
         let instant = self.advance(now);
-        self.link.budget = PACKETS_PER_UPDATE;
-        if let Stage::Started(connection) = &mut self.stage {
-            connection.transmit(instant, |packet| self.link.send(self.now, packet));
+        self.wire.budget = PACKETS_PER_UPDATE;
+        if let ConnectionAttempt::Started(connection) = &mut self.attempt {
+            connection.transmit(instant, |packet| self.wire.send(self.now, packet));
             // No update may follow the last packet, so it does not wait out its delay.
-            self.link.release(if connection.ending().is_some() { Duration::MAX } else { self.now });
+            self.wire.release(if connection.ending().is_some() { Duration::MAX } else { self.now });
         }
     }
 
     fn reconnect(&mut self, now: Duration) {
         self.close(now, Reason::Lost);
-        self.link.wire.reset();
-        self.stage = Stage::Waiting(Streams::default());
+        self.wire.inner.reset();
+        self.attempt = ConnectionAttempt::Waiting(Streams::default());
     }
 
     fn close(&mut self, now: Duration, reason: Reason) {
-        match &mut self.stage {
-            Stage::Waiting(_) => self.stage = Stage::Failed((reason, String::new())),
-            Stage::Started(connection) => connection.close(self.epoch + self.now.max(now), reason),
-            Stage::Failed(_) => {}
+        match &mut self.attempt {
+            ConnectionAttempt::Waiting(_) => {
+                self.attempt = ConnectionAttempt::Failed(Failure::new(reason, String::new()))
+            }
+            ConnectionAttempt::Started(connection) => connection.close(self.epoch + self.now.max(now), reason),
+            ConnectionAttempt::Failed(_) => {}
         }
         self.flush(now);
     }
 
     fn set_conditions(&mut self, conditions: LinkConditions) {
-        match &mut self.link.conditioners {
-            Some(conditioners) => conditioners.iter_mut().for_each(|conditioner| conditioner.set(conditions)),
+        match &mut self.wire.conditioners {
+            Some([up, down]) => {
+                up.set(conditions);
+                down.set(conditions);
+            }
             none => *none = Some([0, 1].map(|lane| Conditioner::new(conditions, lane))),
         }
     }
 
     fn is_answered(&self) -> bool {
-        matches!(&self.stage, Stage::Started(connection) if connection.is_answered())
+        matches!(&self.attempt, ConnectionAttempt::Started(connection) if connection.is_answered())
     }
 
     fn closed(&self) -> Option<(Reason, &str)> {
-        let (reason, detail) = match &self.stage {
-            Stage::Waiting(_) => None,
-            Stage::Started(connection) => connection.ending(),
-            Stage::Failed(ending) => Some(ending),
+        let Failure { reason, detail } = match &self.attempt {
+            ConnectionAttempt::Waiting(_) => None,
+            ConnectionAttempt::Started(connection) => connection.ending(),
+            ConnectionAttempt::Failed(ending) => Some(ending),
         }?;
         Some((*reason, detail))
     }
@@ -185,32 +193,34 @@ impl Drop for QuicTransport {
 }
 
 /// A wire, with conditioners on it once the game has asked for any.
-struct Link {
-    wire: Box<dyn Wire>,
+struct ConditionedWire {
+    inner: Box<dyn Wire>,
     /// Up, then down.
     conditioners: Option<[Conditioner<BytesMut>; 2]>,
+    /// Packets that this update may still take from the wire.
     budget: usize,
 }
 
-impl Link {
+impl ConditionedWire {
     fn send(&mut self, now: Duration, packet: &[u8]) {
         match &mut self.conditioners {
             Some([up, _]) => up.push(now, packet.into()),
-            None => self.wire.send(packet),
+            None => self.inner.send(packet),
         }
     }
 
+    /// Sends the delayed packets that are due.
     fn release(&mut self, now: Duration) {
         while let Some([up, _]) = &mut self.conditioners
             && let Some(packet) = up.pop(now)
         {
-            self.wire.send(&packet);
+            self.inner.send(&packet);
         }
     }
 
     fn receive(&mut self, now: Duration) -> Option<BytesMut> {
         while self.budget > 0
-            && let Some(packet) = self.wire.receive()
+            && let Some(packet) = self.inner.receive()
         {
             self.budget -= 1;
             match &mut self.conditioners {

@@ -156,7 +156,7 @@ mod tests {
         socket
     }
 
-    fn heard(socket: &UdpSocket) -> (u8, SocketAddr) {
+    fn receive_byte(socket: &UdpSocket) -> (u8, SocketAddr) {
         let mut byte = [0];
         let (_, from) = socket.recv_from(&mut byte).unwrap();
         (byte[0], from)
@@ -171,8 +171,8 @@ mod tests {
 
         wire.send(&[1]);
         wire.send(&[2]);
-        let (byte, client) = heard(&server);
-        assert_eq!((heard(&silent).0, byte), (1, 2));
+        let (byte, client) = receive_byte(&server);
+        assert_eq!((receive_byte(&silent).0, byte), (1, 2));
 
         stranger.send_to(b"stray", client).unwrap();
         server.send_to(b"answer", client).unwrap();
@@ -183,6 +183,6 @@ mod tests {
 
         wire.send(&[3]);
         wire.send(&[4]);
-        assert_eq!([heard(&server).0, heard(&server).0], [3, 4]);
+        assert_eq!([receive_byte(&server).0, receive_byte(&server).0], [3, 4]);
     }
 }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use crate::{
     Event,
-    event::{Report, cause},
+    event::{Output, cause},
 };
 
 // An event reaches the game in one of two ways. One that leaves a trace in the state is derived here, by comparing
@@ -28,17 +28,22 @@ pub(crate) struct Changes<'a> {
     pub tick: Tick,
     /// Events that are known to lie between the two states, for their causes and reasons.
     pub hints: &'a [(Cause, EventKind)],
-    pub report: &'a mut Report,
+    pub output: &'a mut Output,
 }
 
 impl Changes<'_> {
     /// The entity comes into view. What it already has is no change.
     pub fn appear(&mut self, state: &EntityState) {
-        state.cues.iter().for_each(|cue| self.cue(state, cue, CuePhase::Present));
+        for cue in &state.cues {
+            self.cue(state, cue, CuePhase::Present);
+        }
     }
 
+    /// The entity goes out of view, so its cues stop.
     pub fn vanish(&mut self, state: &EntityState) {
-        state.cues.iter().for_each(|cue| self.cue(state, cue, CuePhase::Stop));
+        for cue in &state.cues {
+            self.cue(state, cue, CuePhase::Stop);
+        }
     }
 
     /// Reports how `new` differs from `old`. If `corrected`, a replay lies between them.
@@ -78,7 +83,7 @@ impl Changes<'_> {
             self.attributes(old, new);
         }
         if is_another_timeline(old.timeline, *timeline, corrected) {
-            self.report.push(Event::Timeline { entity: *id, timeline: timeline.map(|playing| playing.timeline) });
+            self.output.push(Event::Timeline { entity: *id, timeline: timeline.map(|playing| playing.timeline) });
         }
     }
 
@@ -86,7 +91,7 @@ impl Changes<'_> {
     /// An effect goes for this `removal`, unless a hint says why.
     pub fn came_and_went(&mut self, entity: EntityId, beginnings: &[(Cause, EventKind)], removal: Removal) {
         for (cause, kind) in beginnings {
-            self.report.push_world(entity, self.tick, *cause, kind.clone());
+            self.output.push_world(entity, self.tick, *cause, kind.clone());
         }
         for (cause, kind) in beginnings {
             let end = match *kind {
@@ -98,7 +103,7 @@ impl Changes<'_> {
                 EventKind::TagChanged { tag, old, new } => EventKind::TagChanged { tag, old: new, new: old },
                 _ => continue,
             };
-            self.report.push_world(entity, self.tick, *cause, end);
+            self.output.push_world(entity, self.tick, *cause, end);
         }
     }
 
@@ -127,8 +132,11 @@ impl Changes<'_> {
                 old.attributes.get(index).filter(|before| before.id == after.id).or_else(|| old.attribute(after.id));
             let Some(before) = before.filter(|&before| before != after) else { continue };
             let attribute = after.id;
-            let cause = self.cause_of(|kind| {
-                matches!(kind, EventKind::AttributeChanged { attribute: id, .. } | EventKind::BaseChanged { attribute: id, .. } if *id == attribute)
+            let cause = self.cause_of(|kind| match *kind {
+                EventKind::AttributeChanged { attribute: id, .. } | EventKind::BaseChanged { attribute: id, .. } => {
+                    id == attribute
+                }
+                _ => false,
             });
             let change = |before: Option<f32>, after: Option<f32>| before.zip(after).filter(|(old, new)| old != new);
             if let Some((old, now)) = change(before.base.known(), after.base.known()) {
@@ -234,12 +242,13 @@ impl Changes<'_> {
         self.push(holder, cause, kind);
     }
 
+    /// The cause of the last hint that `matches`.
     fn cause_of(&self, matches: impl Fn(&EventKind) -> bool) -> Cause {
-        self.hints.iter().rev().find(|hint| matches(&hint.1)).map(|hint| hint.0).unwrap_or_default()
+        self.hints.iter().rev().find(|(_, kind)| matches(kind)).map(|&(cause, _)| cause).unwrap_or_default()
     }
 
     fn push(&mut self, holder: &EntityState, cause: Cause, kind: EventKind) {
-        self.report.push_world(holder.id, self.tick, cause, kind);
+        self.output.push_world(holder.id, self.tick, cause, kind);
     }
 }
 
@@ -252,7 +261,9 @@ fn is_another_timeline(old: Option<Playing>, new: Option<Playing>, corrected: bo
 pub(super) fn effect_event(holder: &EntityState, effect: &ActiveEffect, change: EffectChange) -> (Cause, EventKind) {
     let context = &effect.spec.context;
     let mut cause = cause(context.source, effect.id);
-    (cause.ability, cause.effect, cause.key) = (context.ability, Some(effect.def), context.key);
+    cause.ability = context.ability;
+    cause.effect = Some(effect.def);
+    cause.key = context.key;
     let handle = Some(EffectHandle::new(holder.id, effect.id));
     (cause, EventKind::Effect { effect: effect.def, handle, change })
 }
@@ -262,7 +273,7 @@ pub(super) fn cue_event(holder: &EntityState, cue: &LastingCue, phase: CuePhase)
     (cause(cue.source, cue.id), EventKind::cue(cue.tag, phase, cue.magnitude.get(), place))
 }
 
-/// It includes the counts of the tag's descendants.
+/// The count of a tag, with those of its descendants.
 pub(super) fn tag_count(rules: &Rules, state: &EntityState, tag: TagId) -> u32 {
     let matching = state.tags.iter().filter(|held| rules.tag_matches(held.tag, tag));
     matching.fold(0, |sum, held| sum.saturating_add(held.count))

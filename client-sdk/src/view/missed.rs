@@ -45,10 +45,14 @@ impl Missed {
 
     /// The shown state goes from `old` to `new`, which is that of `tick`.
     pub fn show(&mut self, rules: &Rules, old: &EntityState, new: &EntityState, tick: Tick) {
-        for_each_gained(rules, new, old, |lost| self.ended.extend(subject(&lost).map(|what| (what, tick))));
+        for_each_gained(rules, new, old, |lost| {
+            if let Some(what) = subject(&lost) {
+                self.ended.insert(what, tick);
+            }
+        });
     }
 
-    /// Takes the news, but for what `shown` holds and so tells by itself.
+    /// Takes the news. What `shown` still holds is left out, since comparing states reports that.
     pub fn take(&mut self, rules: &Rules, shown: &EntityState) -> Vec<Beginning> {
         let is_over = |beginning: &Beginning| subject(beginning).is_some_and(|what| !holds(rules, shown, what));
         self.news.drain(..).filter(is_over).collect()
@@ -76,11 +80,15 @@ fn subject((cause, kind): &Beginning) -> Option<Lasting> {
 fn for_each_gained(rules: &Rules, old: &EntityState, new: &EntityState, mut visit: impl FnMut(Beginning)) {
     if old.effects != new.effects {
         let gained = new.effects.iter().filter(|effect| !holds(rules, old, Lasting::Effect(effect.def, effect.id)));
-        gained.for_each(|effect| visit(effect_event(new, effect, EffectChange::Applied)));
+        for effect in gained {
+            visit(effect_event(new, effect, EffectChange::Applied));
+        }
     }
     if old.cues != new.cues {
         let gained = new.cues.iter().filter(|cue| !holds(rules, old, Lasting::Cue(cue.tag, cue.id)));
-        gained.for_each(|cue| visit(cue_event(new, cue, CuePhase::Start)));
+        for cue in gained {
+            visit(cue_event(new, cue, CuePhase::Start));
+        }
     }
     if old.tags != new.tags {
         let tags = new.tags.iter().filter(|held| !old.tags.contains(held)).flat_map(|held| rules.tag_lineage(held.tag));

@@ -5,38 +5,48 @@ use std::time::Duration;
 use portent_protocol::internal::{Lasting, Record, limits};
 use portent_sim::{
     AbilityChange, AbilityId, Cause, CuePhase, EffectChange, EntityId, EventKind, Key, Removal, Rules, Tick, Ticks,
-    internal::{AbilityChangeInternal, AttributeState, EntityState, EventKindInternal},
+    internal::{AbilityChangeInternal, AttributeState, EntityState, EventKindInternal, Num},
 };
 use smallvec::SmallVec;
 
 use super::{Changes, Spawns, missed::Missed};
 use crate::{
     WorldEvent,
-    event::Report,
+    event::Output,
     prediction::{Ledger, is_local},
 };
 
-/// How long the past is remembered while keys stay late. By default, a room drops a client that it cannot hear for so long.
+/// How long the past is remembered while keys stay late. By default, a room drops a client that is silent for so long.
 const DELAY_MAX: Duration = Duration::from_secs(10);
 
-/// What leaves a trace in the state is told by comparing states; the rest passes through the ledger.
+/// Turns predictions, replays and the server's records into events, each once. What leaves a trace in the state is
+/// found by comparing states, and the rest passes through the ledger.
 pub(crate) struct OwnView {
     rules: Rules,
     entity: EntityId,
+    /// The state that the game can read, and that its events add up to. None before the first.
     shown: Option<EntityState>,
     ledger: Ledger,
     missed: Missed,
     /// A late key puts off all that follows from it. Until the server has reached this tick, what the game has been
     /// told may therefore come about once more, and nothing that would recognise it is forgotten.
     delayed_until: Tick,
+    /// Events since the last showing. They give the causes of the changes that comparing states finds.
     hints: Vec<(Cause, EventKind)>,
     /// The runs that the game has seen start and not end.
-    open_runs: Vec<(AbilityId, Cause)>,
+    open_runs: Vec<OpenRun>,
     pub spawns: Spawns,
 }
 
-/// How far the server has spoken.
+struct OpenRun {
+    ability: AbilityId,
+    /// Its identity is that of the run.
+    cause: Cause,
+}
+
+/// What the server's newest update has decided.
 pub(crate) struct Settled<'a> {
+    /// The confirmed tick.
     pub tick: Tick,
     /// The first key without a verdict.
     pub pending: Option<Key>,
@@ -69,9 +79,9 @@ impl OwnView {
         self.ledger.len() + self.missed.len() + self.open_runs.len() + self.spawns.len()
     }
 
-    /// Hears the events of a tick that is predicted for the first time. Unless prediction is `shown`, only
+    /// Takes in the events of a tick that is predicted for the first time. Unless prediction is `shown`, only
     /// `local_only` abilities get through.
-    pub fn predicted(&mut self, events: impl Iterator<Item = WorldEvent>, shown: bool, report: &mut Report) {
+    pub fn predicted(&mut self, events: impl Iterator<Item = WorldEvent>, shown: bool, output: &mut Output) {
         for WorldEvent { tick, cause, kind, .. } in events {
             if !shown && !self.is_local(cause) {
                 continue;
@@ -82,36 +92,37 @@ impl OwnView {
             {
                 // No record will ever settle a local event, so its first time stands.
             } else if self.ledger.predicted(tick, cause, &kind) {
-                self.tell(tick, cause, kind, report);
+                self.tell(tick, cause, kind, output);
             }
         }
     }
 
-    /// Hears the events of a replay, which explain no change: the server's news does.
-    pub fn replayed(&mut self, events: impl Iterator<Item = WorldEvent>, shown: bool, report: &mut Report) {
-        self.ledger.doubt_all();
-        self.predicted(events.filter(|event| Ledger::keeps(&event.kind) || is_removal(&event.kind)), shown, report);
+    /// Takes in the events of a replay, which mostly explain no change, since the server's news caused it.
+    pub fn replayed(&mut self, events: impl Iterator<Item = WorldEvent>, shown: bool, output: &mut Output) {
+        self.ledger.begin_replay();
+        self.predicted(events.filter(|event| Ledger::keeps(&event.kind) || is_removal(&event.kind)), shown, output);
     }
 
-    /// A key is this `late`, while the prediction has reached `tick`. What was shown by then comes about that much
-    /// later. A local run that it triggers again is no longer than that either, or the first would still be running.
+    /// Notes that a key is this `late`, while the prediction has reached `tick`. What was shown by then will happen
+    /// that much later. A local run that the key triggers again can last as long once more, but no longer, or the first
+    /// run would still be going.
     pub fn delay(&mut self, tick: Tick, late: Ticks) {
         self.delayed_until = self.delayed_until.max(tick + late + late);
     }
 
-    /// Hears that the server's state has gone from `old` to `new`.
+    /// Notes that the server's state has gone from `old` to `new`.
     pub fn confirmed(&mut self, old: &EntityState, new: &EntityState) {
         if let Some(shown) = &self.shown {
             self.missed.confirm(&self.rules, old, new, shown);
         }
     }
 
-    /// Hears a record of the update of the tick `confirmed`. The server's state before that update was `old`.
-    pub fn recorded(&mut self, record: Record, confirmed: Tick, old: &EntityState, report: &mut Report) {
+    /// Takes in a record of the update of the tick `confirmed`. The server's state before that update was `old`.
+    pub fn recorded(&mut self, record: Record, confirmed: Tick, old: &EntityState, output: &mut Output) {
         let Record { tick, cause, kind } = record;
         let stale = confirmed.saturating_since(tick) > self.rules.tick_rate().ticks(limits::BURST_LIFE);
         if Lasting::begun_by(cause, &kind).is_some() {
-            if let Some(shown) = self.shown.as_ref().filter(|_| !stale) {
+            if !stale && let Some(shown) = &self.shown {
                 self.missed.begun(&self.rules, (cause, kind), old, shown);
             }
             return;
@@ -120,17 +131,18 @@ impl OwnView {
         match kind {
             EventKind::Cue { .. } if stale => {}
             // Even one that was predicted brings its id.
-            EventKind::Launched { .. } => self.tell(tick, cause, kind, report),
+            EventKind::Launched { .. } => self.tell(tick, cause, kind, output),
             _ if is_removal(&kind) => self.hints.push((cause, kind)),
-            _ if news => self.tell(tick, cause, kind, report),
+            _ if news => self.tell(tick, cause, kind, output),
             _ => {}
         }
     }
 
-    /// Takes back what the server's state shows not to have happened.
-    pub fn settle(&mut self, settled: &Settled<'_>, predicted: &EntityState, report: &mut Report) {
-        let (entity, rules) = (self.entity, &self.rules);
-        let own_key = |cause: Cause| cause.key.filter(|_| cause.source == Some(entity));
+    /// Takes back the predicted events that the server's state shows not to have happened.
+    pub fn settle(&mut self, settled: &Settled<'_>, predicted: &EntityState, output: &mut Output) {
+        let entity = self.entity;
+        let rules = &self.rules;
+        let own_key = |cause: Cause| if cause.source == Some(entity) { cause.key } else { None };
         let local = |cause: Cause| cause.ability.is_some_and(|ability| is_local(rules, ability));
         let patience = settled.tick - rules.tick_rate().ticks(limits::PREDICTION);
         let remembered = settled.tick - rules.tick_rate().ticks(DELAY_MAX);
@@ -157,18 +169,18 @@ impl OwnView {
             match entry.kind {
                 EventKind::Cue { tag, magnitude, place, .. } => {
                     let cancel = EventKind::cue(tag, CuePhase::Cancel, magnitude, place);
-                    report.push_world(entity, entry.tick, entry.cause, cancel);
+                    output.push_world(entity, entry.tick, entry.cause, cancel);
                 }
-                EventKind::Launched { spawn, .. } => self.spawns.cancel(spawn, report),
+                EventKind::Launched { spawn, .. } => self.spawns.cancel(spawn, output),
                 _ => {}
             }
         }
-        self.spawns.settle(settled.tick, report);
+        self.spawns.settle(settled.tick, output);
     }
 
     /// Shows `state`, and tells the game how it differs from what was shown.
-    pub fn show(&mut self, state: &EntityState, tick: Tick, corrected: bool, report: &mut Report) {
-        let mut changes = Changes { rules: &self.rules, tick, hints: &self.hints, report };
+    pub fn show(&mut self, state: &EntityState, tick: Tick, corrected: bool, output: &mut Output) {
+        let mut changes = Changes { rules: &self.rules, tick, hints: &self.hints, output };
         match &mut self.shown {
             Some(shown) => {
                 // The server keeps no record of an expiry.
@@ -182,71 +194,86 @@ impl OwnView {
                 self.shown = Some(state.clone());
             }
         }
-        self.keep(tick, report);
+        self.keep(tick, output);
     }
 
-    /// What is shown stands. A run that the game has seen start, and that is not in it, is over.
-    pub fn keep(&mut self, tick: Tick, report: &mut Report) {
+    /// Keeps the shown state. A run that the game has seen start, and that is not in it, is reported as cancelled.
+    pub fn keep(&mut self, tick: Tick, output: &mut Output) {
         if let Some(shown) = &self.shown {
-            let mut changes = Changes { rules: &self.rules, tick, hints: &self.hints, report };
+            let mut changes = Changes { rules: &self.rules, tick, hints: &self.hints, output };
             changes.came_and_went(self.entity, &self.missed.take(&self.rules, shown), Removal::Expired);
+            // No correction takes a local run away, and the confirmed state may not have it yet.
+            let is_gone =
+                |run: &mut OpenRun| shown.run(run.cause.identity).is_none() && !is_local(&self.rules, run.ability);
+            for run in self.open_runs.extract_if(.., is_gone) {
+                cancel(self.entity, run, tick, output);
+            }
         }
         self.hints.clear();
-        let (rules, Some(shown)) = (&self.rules, &self.shown) else { return };
-        // No correction takes a local run away, and the confirmed state may not have it yet.
-        let gone = |run: &mut (AbilityId, Cause)| shown.run(run.1.identity).is_none() && !is_local(rules, run.0);
-        self.open_runs.extract_if(.., gone).for_each(|run| cancel(self.entity, run, tick, report));
     }
 
     /// Ends all that the game has seen begin.
-    pub fn end(&mut self, tick: Tick, report: &mut Report) {
+    pub fn end(&mut self, tick: Tick, output: &mut Output) {
         if let Some(shown) = &mut self.shown {
-            Changes { rules: &self.rules, tick, hints: &[], report }.vanish(shown);
+            Changes { rules: &self.rules, tick, hints: &[], output }.vanish(shown);
             shown.cues.clear();
         }
-        self.open_runs.drain(..).for_each(|run| cancel(self.entity, run, tick, report));
-        self.spawns.end(tick, report);
+        for run in self.open_runs.drain(..) {
+            cancel(self.entity, run, tick, output);
+        }
+        self.spawns.end(tick, output);
     }
 
     fn is_local(&self, cause: Cause) -> bool {
         cause.ability.is_some_and(|ability| is_local(&self.rules, ability))
     }
 
-    fn tell(&mut self, tick: Tick, cause: Cause, kind: EventKind, report: &mut Report) {
-        let open = self.open_runs.iter().position(|run| run.1.identity == cause.identity);
+    /// Gives the game an event, unless it starts a run or a spawn twice, or ends one that the game never saw.
+    fn tell(&mut self, tick: Tick, cause: Cause, kind: EventKind, output: &mut Output) {
+        let open = self.open_runs.iter().position(|run| run.cause.identity == cause.identity);
         let news = match kind {
             EventKind::Ability { ability, change: AbilityChange::Activated } => {
-                self.open_runs.extend(open.is_none().then_some((ability, cause)));
+                if open.is_none() {
+                    self.open_runs.push(OpenRun { ability, cause });
+                }
                 open.is_none()
             }
             EventKind::Ability { change: AbilityChange::Ended { .. }, .. } => {
-                open.map(|index| self.open_runs.remove(index)).is_some()
+                if let Some(index) = open {
+                    self.open_runs.remove(index);
+                }
+                open.is_some()
             }
             EventKind::Launched { id, spawn, .. } => self.spawns.launch_own(id, spawn, tick),
             EventKind::Landed { spawn, .. } => self.spawns.land_own(spawn, tick),
             _ => true,
         };
         if news {
-            report.push_world(self.entity, tick, cause, kind);
+            output.push_world(self.entity, tick, cause, kind);
         }
     }
 }
 
-/// A number that cannot be predicted stays as it was until the server tells.
+/// Copies `state` to `shown`. An attribute that cannot be predicted stays as it was shown, until the server tells.
 fn replace(shown: &mut EntityState, state: &EntityState) {
-    let kept = shown.attributes.iter().zip(&state.attributes).enumerate().filter_map(|(index, (old, new))| {
-        let [base, current] =
-            [(old.base, new.base), (old.current, new.current)].map(|(old, new)| new.known().map_or(old, |_| new));
-        Some((index, AttributeState { base, current, ..*new })).filter(|kept| old.id == new.id && kept.1 != *new)
-    });
-    let kept: SmallVec<[_; 8]> = kept.collect();
+    let known_or = |new: Num, old: Num| if new.known().is_some() { new } else { old };
+    let mut kept = SmallVec::<[_; 8]>::new();
+    for (index, (old, new)) in shown.attributes.iter().zip(&state.attributes).enumerate() {
+        let merged =
+            AttributeState { base: known_or(new.base, old.base), current: known_or(new.current, old.current), ..*new };
+        if old.id == new.id && merged != *new {
+            kept.push((index, merged));
+        }
+    }
     shown.clone_from(state);
-    kept.into_iter().for_each(|(index, attribute)| shown.attributes[index] = attribute);
+    for (index, attribute) in kept {
+        shown.attributes[index] = attribute;
+    }
 }
 
-fn cancel(entity: EntityId, (ability, cause): (AbilityId, Cause), tick: Tick, report: &mut Report) {
+fn cancel(entity: EntityId, OpenRun { ability, cause }: OpenRun, tick: Tick, output: &mut Output) {
     let ended = EventKind::Ability { ability, change: AbilityChange::ended(true) };
-    report.push_world(entity, tick, cause, ended);
+    output.push_world(entity, tick, cause, ended);
 }
 
 fn is_removal(kind: &EventKind) -> bool {

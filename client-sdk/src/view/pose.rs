@@ -49,15 +49,18 @@ impl Smoothing {
 /// The pose at the tick `view`. Outside the trail it is that of the nearer end: nothing is guessed.
 pub(crate) fn interpolate(trail: &VecDeque<(Tick, Motion)>, view: f64, interval: u32, rate: TickRate) -> Option<Pose> {
     // The view is only a few samples behind the newest.
-    let next = trail.iter().rposition(|sample| sample.0.get() as f64 <= view).map_or(0, |index| index + 1);
+    let next = trail.iter().rposition(|(tick, _)| tick.get() as f64 <= view).map_or(0, |index| index + 1);
     let &(start, from) = trail.get(next.saturating_sub(1))?;
     let &(end, to) = trail.get(next).unwrap_or(&(start, from));
     let span = end.saturating_since(start).get() as f64;
+    // What was resting began to move only one send before its next sample.
     let span = if from.resting { span.min(interval.into()) } else { span };
     let teleported = distance(from.position(), to.position()) * rate.get() as f32 > TELEPORT_SPEED * span as f32;
     let share = if span == 0.0 || teleported { 0.0 } else { (1.0 - (end.get() as f64 - view) / span).max(0.0) as f32 };
 
-    let (before, after) = (from.steering(), to.steering());
+    let before = from.steering();
+    let after = to.steering();
+    // The yaw wraps, and turns the shorter way round.
     let yaw = before.yaw.wrapping_add_signed((f32::from(after.yaw.wrapping_sub(before.yaw) as i16) * share) as i16);
     let pitch = (f32::from(before.pitch) * (1.0 - share) + f32::from(after.pitch) * share) as i16;
     Some(Pose { position: mix(from.position(), to.position(), share), aim: Steering { yaw, pitch, ..before }.aim() })
