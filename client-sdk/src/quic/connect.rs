@@ -24,8 +24,8 @@ impl ClientBuilder {
 }
 
 impl Client {
-    /// Makes the link worse from now on, to feel how the game plays on it. It lasts across reconnections, and covers the
-    /// handshake if it is set before the first update. A delay rounds up to the next update.
+    /// Makes the link worse from now on, to feel how the game plays on it. It lasts across reconnections, and covers
+    /// the handshake if it is set before the first update. A delay rounds up to the next update.
     pub fn set_link_conditions(&mut self, conditions: LinkConditions) {
         self.transport.set_conditions(conditions);
     }

@@ -108,7 +108,8 @@ impl Spawns {
         }
     }
 
-    /// Another's ended at `tick` and `place`, before it could come into view. The view is behind, so it may yet be drawn.
+    /// Another's ended at `tick` and `place`, before it could come into view. The view is behind, so it may yet be
+    /// drawn.
     pub fn enter_ended(&mut self, id: EntityId, spawn: Spawn, tick: Tick, place: [f32; 3], output: &mut Output) {
         // The player's own are told by records.
         if spawn.maker() != self.entity {

@@ -63,7 +63,8 @@ impl Shadow {
         let cutoff = now - schema.ticks(limits::BASELINE);
         macro_rules! update {
             ($($section:ident),*) => {$(
-                // Only on a change: which baselines are usable must not tell of an update that this audience cannot see.
+                // Only on a change: which baselines are usable must not tell of an update that this audience cannot
+                // see.
                 if self.$section.update($section, now) == now {
                     self.latest = now;
                     self.horizon = self.horizon.max(self.$section.forget(cutoff));
