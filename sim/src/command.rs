@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{AbilityChange, Cause, CuePhase, EffectChange, EventKind, Removal, Rules, id::*};
+use crate::{Rules, id::*};
 
 /// One discrete action of a player. Each gets a prediction key.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -147,48 +147,3 @@ impl fmt::Display for Refusal {
         f.write_str(self.words().1)
     }
 }
-
-/// Lets sibling crates notice that a `non_exhaustive` type has grown, which their matches cannot.
-///
-/// Code that must handle the whole of such a type asserts its count at compile time.
-pub trait Exhaustive {
-    /// How many variants the enum has, or how many public fields the struct has.
-    const COUNT: usize;
-}
-
-/// Implements [`Exhaustive`]. A variant or a field that is not listed is a compile error.
-macro_rules! exhaustive {
-    (enum $name:ident: $($variant:ident),*) => {
-        impl Exhaustive for $name {
-            const COUNT: usize = [$(stringify!($variant)),*].len();
-        }
-
-        const _: fn(&$name) = |value| match value {
-            $($name::$variant { .. } => {})*
-        };
-    };
-    (struct $name:ident: $($field:ident),*; private: $($private:ident),*) => {
-        impl Exhaustive for $name {
-            const COUNT: usize = [$(stringify!($field)),*].len();
-        }
-
-        const _: fn(&$name) = |$name { $($field: _,)* $($private: _),* }| {};
-    };
-}
-
-exhaustive! { enum Command: Activate, ActivateAt, Press, Release, Cancel, ChooseTarget, CancelTarget }
-exhaustive! { enum Target: Entity, Point }
-exhaustive! {
-    enum Refusal: NoSuchEntity, Invalid, NotGranted, NotAllowed, AlreadyRunning, OnCooldown, CannotAfford, Blocked,
-        InputBlocked, MissingTag, ForbiddenTag, Requires, BadTarget, OutOfRange, NoLineOfSight, MissingCaller, Immune,
-        WouldBeRemoved, Chance, Overflow, Custom, Limit, TooLate, TooMany, Unknown
-}
-exhaustive! {
-    enum EventKind: Spawned, Despawned, AttributeChanged, BaseChanged, TagChanged, Effect, Ability, Signal, Cue,
-        Launched, Landed, Fault
-}
-exhaustive! { enum EffectChange: Applied, Refused, Inhibited, Resumed, Executed, StacksChanged, TimeChanged, Removed }
-exhaustive! { enum Removal: Expired, Removed, Condition, Overflow, Released, SourceGone, Despawned, Unknown }
-exhaustive! { enum AbilityChange: Granted, Revoked, Activated, Refused, Committed, Ended }
-exhaustive! { enum CuePhase: Burst, Start, Present, Stop, Cancel }
-exhaustive! { struct Cause: source, ability, effect, key, identity; private: spawn }

@@ -11,6 +11,7 @@ mod command;
 mod cue;
 mod effect;
 mod event;
+mod exhaustive;
 mod expr;
 mod extension;
 mod id;
@@ -52,8 +53,8 @@ pub use crate::{
 #[doc(hidden)]
 pub mod internal {
     pub use crate::{
-        command::Exhaustive,
         event::{AbilityChangeInternal, EventKindInternal, SpawnInternal, event},
+        exhaustive::Exhaustive,
         id::{AnyId, BlockId, ExprId, ExtensionId, LocalId, QueryId, SetId, SnapshotId},
         id_map::{IdMap, find_by_id},
         rules::{RulesInternal, defs::*},

@@ -18,16 +18,18 @@ impl EntityState {
         self.tags[first..].iter().take_while(move |held| rules.tag_matches(held.tag, tag))
     }
 
-    pub(crate) fn has_tag(&self, rules: &Rules, tag: TagId) -> bool {
+    /// Whether it holds the tag or a descendant.
+    pub fn has_tag(&self, rules: &Rules, tag: TagId) -> bool {
         self.tags_matching(rules, tag).next().is_some()
     }
 
     /// How often it holds the tag itself, without its descendants.
-    pub(crate) fn exact_tag_count(&self, tag: TagId) -> u32 {
+    pub fn exact_tag_count(&self, tag: TagId) -> u32 {
         self.tags.binary_search_by_key(&tag, |held| held.tag).map_or(0, |index| self.tags[index].count)
     }
 
-    pub(crate) fn tag_count(&self, rules: &Rules, tag: TagId) -> u32 {
+    /// How often it holds the tag and its descendants.
+    pub fn tag_count(&self, rules: &Rules, tag: TagId) -> u32 {
         self.tags_matching(rules, tag).fold(0, |sum, held| sum.saturating_add(held.count))
     }
 }

@@ -151,13 +151,13 @@ impl Changes<'_> {
     /// A tag's count includes its descendants'.
     fn tags(&mut self, old: &EntityState, new: &EntityState) {
         let rules = self.rules;
-        let differing = old.tags.iter().filter(|held| !new.tags.contains(held));
-        let differing = differing.chain(new.tags.iter().filter(|held| !old.tags.contains(held)));
+        let differing = old.tags.iter().filter(|held| new.exact_tag_count(held.tag) != held.count);
+        let differing = differing.chain(new.tags.iter().filter(|held| old.exact_tag_count(held.tag) != held.count));
         let mut tags: SmallVec<[TagId; 16]> = differing.flat_map(|held| rules.tag_lineage(held.tag)).collect();
         tags.sort_unstable_by(|a, b| b.cmp(a));
         tags.dedup();
         for tag in tags {
-            let [before, after] = [old, new].map(|state| tag_count(rules, state, tag));
+            let [before, after] = [old, new].map(|state| state.tag_count(rules, tag));
             if before != after {
                 let cause = self.cause_of(|kind| matches!(kind, EventKind::TagChanged { tag: id, .. } if *id == tag));
                 self.push(new, cause, EventKind::TagChanged { tag, old: before, new: after });
@@ -271,10 +271,4 @@ pub(super) fn effect_event(holder: &EntityState, effect: &ActiveEffect, change: 
 pub(super) fn cue_event(holder: &EntityState, cue: &LastingCue, phase: CuePhase) -> (Cause, EventKind) {
     let place = holder.avatar.map(|avatar| avatar.position.get());
     (cause(cue.source, cue.id), EventKind::cue(cue.tag, phase, cue.magnitude.get(), place))
-}
-
-/// The count of a tag, with those of its descendants.
-pub(super) fn tag_count(rules: &Rules, state: &EntityState, tag: TagId) -> u32 {
-    let matching = state.tags.iter().filter(|held| rules.tag_matches(held.tag, tag));
-    matching.fold(0, |sum, held| sum.saturating_add(held.count))
 }

@@ -3,12 +3,12 @@
 //! The shown state is a round trip ahead of the server's news. A stun that is shorter has already run out in the replay
 //! that brings it, so comparing shown states never finds it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use portent_protocol::internal::Lasting;
 use portent_sim::{Cause, CuePhase, EffectChange, EventKind, Rules, Tick, internal::EntityState};
 
-use super::changes::{cue_event, effect_event, tag_count};
+use super::changes::{cue_event, effect_event};
 
 /// The event with which something begins.
 type Beginning = (Cause, EventKind);
@@ -17,6 +17,8 @@ type Beginning = (Cause, EventKind);
 pub(super) struct Missed {
     /// What has begun on the server since the last showing, and is news to the game.
     news: Vec<Beginning>,
+    /// What each of those is about, so that nothing is news twice.
+    news_subjects: BTreeSet<Lasting>,
     /// What the game has seen end, each with the tick of that. The server's word of it may still be on its way.
     ended: BTreeMap<Lasting, Tick>,
 }
@@ -37,7 +39,7 @@ impl Missed {
         let is_known = self.ended.contains_key(&what)
             || holds(rules, shown, what)
             || holds(rules, confirmed, what)
-            || self.news.iter().any(|news| subject(news) == Some(what));
+            || !self.news_subjects.insert(what);
         if !is_known {
             self.news.push(beginning);
         }
@@ -55,6 +57,7 @@ impl Missed {
     /// Takes the news. What `shown` still holds is left out, since comparing states reports that.
     pub fn take(&mut self, rules: &Rules, shown: &EntityState) -> Vec<Beginning> {
         let is_over = |beginning: &Beginning| subject(beginning).is_some_and(|what| !holds(rules, shown, what));
+        self.news_subjects.clear();
         self.news.drain(..).filter(is_over).collect()
     }
 
@@ -68,7 +71,7 @@ pub(crate) fn holds(rules: &Rules, state: &EntityState, what: Lasting) -> bool {
     match what {
         Lasting::Effect(def, id) => state.effect(id).is_some_and(|effect| effect.def == def),
         Lasting::Cue(tag, id) => state.cues.iter().any(|cue| (cue.tag, cue.id) == (tag, id)),
-        Lasting::Tag(tag) => tag_count(rules, state, tag) > 0,
+        Lasting::Tag(tag) => state.has_tag(rules, tag),
     }
 }
 
@@ -76,7 +79,7 @@ fn subject((cause, kind): &Beginning) -> Option<Lasting> {
     Lasting::begun_by(*cause, kind)
 }
 
-/// Visits the beginning of each thing that `new` holds and `old` does not. It may visit a tag more than once.
+/// Visits the beginning of each thing that `new` holds and `old` does not.
 fn for_each_gained(rules: &Rules, old: &EntityState, new: &EntityState, mut visit: impl FnMut(Beginning)) {
     if old.effects != new.effects {
         let gained = new.effects.iter().filter(|effect| !holds(rules, old, Lasting::Effect(effect.def, effect.id)));
@@ -91,9 +94,15 @@ fn for_each_gained(rules: &Rules, old: &EntityState, new: &EntityState, mut visi
         }
     }
     if old.tags != new.tags {
-        let tags = new.tags.iter().filter(|held| !old.tags.contains(held)).flat_map(|held| rules.tag_lineage(held.tag));
-        for tag in tags.filter(|&tag| !holds(rules, old, Lasting::Tag(tag))) {
-            visit((Cause::default(), EventKind::TagChanged { tag, old: 0, new: tag_count(rules, new, tag) }));
+        let changed = new.tags.iter().filter(|held| old.exact_tag_count(held.tag) != held.count);
+        // Tags of one parent follow each other, so this visits a parent of many only once.
+        let mut previous = None;
+        for held in changed {
+            let is_visited = |tag| previous.is_some_and(|previous| rules.tag_matches(previous, tag));
+            for tag in rules.tag_lineage(held.tag).filter(|&tag| !is_visited(tag) && !old.has_tag(rules, tag)) {
+                visit((Cause::default(), EventKind::TagChanged { tag, old: 0, new: new.tag_count(rules, tag) }));
+            }
+            previous = Some(held.tag);
         }
     }
 }

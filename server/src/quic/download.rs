@@ -9,6 +9,9 @@ use portent_protocol::{
 
 use super::{connection::QuicConnection, shared::Applicant};
 
+/// Bytes of messages and fields from a later release that one download passes over. It lasts seconds, and needs few.
+const IGNORED_MAX: usize = 64 * 1024;
+
 pub(super) struct Download {
     pub applicant: Applicant,
     /// When it is given up, unless more arrives.
@@ -18,6 +21,8 @@ pub(super) struct Download {
     size: usize,
     /// The bytes that the client says it has. QUIC's acknowledgements would not show that it reads them.
     received: usize,
+    /// The bytes that have been passed over.
+    ignored: usize,
     idle_timeout: Duration,
 }
 
@@ -36,6 +41,7 @@ impl Download {
             hash: rules.hash(),
             size: rules.frame().len(),
             received: 0,
+            ignored: 0,
             idle_timeout,
         }
     }
@@ -43,7 +49,13 @@ impl Download {
     /// Reads the client's messages, and says whether it can play. An error ends the connection.
     pub fn read_messages(&mut self, connection: &mut QuicConnection, now: Instant) -> Result<bool, Reason> {
         while let Some(frame) = connection.next_frame() {
-            match ClientMessage::decode(frame)? {
+            let read = ClientMessage::read(frame)?;
+            self.ignored += read.ignored;
+            if self.ignored > IGNORED_MAX {
+                return Err(Reason::RateLimit);
+            }
+            let Some(message) = read.message else { continue };
+            match message {
                 ClientMessage::RulesProgress { received } => self.note_progress(received.min(self.size), now),
                 ClientMessage::RulesReady => return Ok(true),
                 ClientMessage::Goodbye => return Err(Reason::Left),
