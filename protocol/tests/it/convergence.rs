@@ -52,7 +52,7 @@ fn every_view_is_one_that_the_server_had_and_the_last_is_its_present_one() {
     let rules = rules();
     let schema = Schema::new(&rules);
     let (mut compared, mut checks, mut streams) = (0, 0, 0);
-    for seed in 0..24 {
+    for seed in 0..40 {
         let (mut pair, mut dice, mut next_id) = (Pair::new(&rules, seed), Dice::new(seed, &rules), 1);
         pair.network.copies = 0.1;
         let (mut history, mut seen_before) = (BTreeMap::new(), BTreeSet::new());

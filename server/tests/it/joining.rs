@@ -85,6 +85,24 @@ async fn a_download_that_reports_no_real_progress_ends_and_frees_its_seat() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_download_passes_over_messages_of_a_later_release_but_not_a_flood_of_them() {
+    let network = Network::start(server());
+    for (messages, refusal) in [(1, None), (10, Some(Reason::RateLimit))] {
+        let mut newcomer = network.dialer().greet(anonymous()).await;
+        newcomer.download().await;
+        for _ in 0..messages {
+            newcomer.send_later_kind(10_000).await;
+        }
+        if let Some(reason) = refusal {
+            assert_eq!(closed(&newcomer.connection).await, reason);
+        } else {
+            newcomer.send(ClientMessage::RulesReady).await;
+            newcomer.enter().await.unwrap().assert_plays().await;
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_download_ends_for_a_message_out_of_turn_a_second_connection_or_a_drain() {
     let signer = TokenSigner::generate().unwrap();
     let network = Network::start(server().token_key(signer.verifier()).drain_timeout(ms(1_000)));

@@ -10,7 +10,7 @@ use std::{
     path::Path,
 };
 
-use syn::{Attribute, Fields, Item, Member, Pat, visit::Visit};
+use syn::{Attribute, Fields, Item, Member, Pat, Visibility, visit::Visit};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// No pattern need name the variants of these. C has a fault only as text. A macro defines `Reason`, so `src/reason.rs`
@@ -50,7 +50,9 @@ fn assert_all_named(root: &str, file: &str) {
     while let Some(name) = pending.pop() {
         for (path, fields) in types.remove(&name).filter(|_| !EXEMPT.contains(&name.as_str())).unwrap_or_default() {
             let path = format!("{name}{path}");
-            let field_names = fields.iter().filter_map(|field| Some(format!("{path}.{}", field.ident.as_ref()?)));
+            // The fields of a variant have no visibility of their own.
+            let public = fields.iter().filter(|field| !matches!(field.vis, Visibility::Restricted(_)));
+            let field_names = public.filter_map(|field| Some(format!("{path}.{}", field.ident.as_ref()?)));
             missing.extend(field_names.chain([path.clone()]).filter(|wanted| !patterns.0.contains(wanted)));
             TypeNames(&mut pending).visit_fields(&fields);
         }

@@ -122,6 +122,13 @@ impl Newcomer {
         self.send.write_all(&frame_of(message)).await.unwrap();
     }
 
+    /// Sends a frame of a kind that no version has yet. The server may have closed by then.
+    pub async fn send_later_kind(&mut self, len: usize) {
+        let mut frame = Vec::new();
+        portent_protocol::internal::write_frame(&mut frame, |out| out.extend(vec![200; len]));
+        _ = self.send.write_all(&frame).await;
+    }
+
     /// Reads the rules, and does not answer.
     pub async fn download(&mut self) {
         let frame = read_frame(&mut self.receive).await.unwrap();
