@@ -6,12 +6,12 @@ use smallvec::SmallVec;
 
 use super::explain::{Contribution, ModifierStanding};
 use crate::{
-    Operation, Rules, SpecRef, World,
+    EffectHandle, Operation, Rules, SpecRef, World,
     effect::held_magnitude,
     expr::{Frame, Lineage, NoValue, Scope},
     id::AttributeId,
     operation::divisor,
-    rules::{Bound, Reads},
+    rules::{Bound, Modifier, Node, Reads},
     state::{AttributeState, EntityState},
     world::work,
 };
@@ -111,29 +111,45 @@ fn gather(
 ) -> Result<Contributions, NoValue> {
     let rules = world.rules();
     let mut all = Contributions::new();
-    let Some(slot) = world.store.slot(state.id) else { return Ok(all) };
-    if reader.is_none()
-        && let Some(ready) = slot.held_modifiers.on(attribute)
-    {
-        world.count(ready.len(), work::LOOK);
-        return Ok(ready);
-    }
-    for effect in slot.modifying(attribute) {
+    for effect in world.store.slot(state.id).into_iter().flat_map(|slot| slot.modifying(attribute)) {
         let def = rules.def(effect.def);
         for (index, modifier) in def.modifiers.iter().enumerate().filter(|(_, it)| it.attribute == attribute) {
             let for_reader = reader.is_some() && rules.linked(effect.def).modifier_reads[index].any_of(Reads::READER);
             let magnitude = match effect.magnitudes.get(index) {
                 Some(stored) if !for_reader => stored.and_then(|stored| stored.known()),
+                _ if let Some(constant) = constant_magnitude(rules, modifier) => Some(constant),
                 _ => match held_magnitude(world, &Frame { reader, ..Frame::steady(state.id, effect) }, modifier) {
                     Err(NoValue::NotFinite) => None,
                     evaluated => evaluated?,
                 },
             };
-            all.push(Contribution::new(rules, state.id, effect, modifier, magnitude));
+            let stacks = if def.scale_with_stacks { effect.stacks } else { 1 };
+            all.push(Contribution {
+                effect: effect.def,
+                handle: EffectHandle::new(state.id, effect.id),
+                source: effect.spec.context.source,
+                operation: modifier.operation,
+                magnitude: magnitude.map_or(0.0, |magnitude| modifier.operation.stacked(magnitude, stacks)),
+                channel: modifier.channel,
+                priority: modifier.priority,
+                standing: match magnitude {
+                    _ if effect.inhibited => ModifierStanding::Inhibited,
+                    None => ModifierStanding::ConditionFails,
+                    Some(_) => ModifierStanding::Counts,
+                },
+            });
         }
     }
-    world.count(all.len(), work::TEST);
+    world.count(all.len(), work::LOOK);
     Ok(all)
+}
+
+/// Most modifiers are a plain number with no `if`, and need no frame to evaluate.
+fn constant_magnitude(rules: &Rules, modifier: &Modifier) -> Option<f32> {
+    match rules.def(modifier.magnitude) {
+        Node::Number(number) if modifier.condition.is_empty() => Some(*number),
+        _ => None,
+    }
 }
 
 /// The channels in order, each feeding the next.

@@ -3,13 +3,11 @@
 mod aggregate;
 mod execute;
 mod explain;
-mod held;
 mod hooks;
 mod update;
 
 pub(crate) use self::{
     aggregate::{Limits, value_for},
-    held::HeldModifiers,
     update::PendingChange,
 };
 pub use self::{

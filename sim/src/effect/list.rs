@@ -102,7 +102,6 @@ impl Sim<'_> {
         let Some(slot) = self.world.store.touch_state(holder) else { return };
         let placed = Placed::new(holder, slot.effects.push(self.rules, &effect), &effect);
         slot.effects.mark_dirty(placed.serial);
-        slot.held_modifiers.add(self.rules, holder, placed.serial, &effect);
         slot.state.effects.push(effect);
         self.attach(placed);
         self.report_change(placed);
@@ -121,7 +120,6 @@ impl Sim<'_> {
         let slot = self.world.store.touch_state(holder)?;
         let effect = slot.state.effects.remove(position);
         slot.effects.remove(self.rules, &effect, position);
-        slot.held_modifiers.remove(self.rules, serial, effect.def);
         let next_oldest = slot.effects.by_def.get(placed.def).next();
         let next_oldest = next_oldest.and_then(|serial| Some(Placed::new(holder, serial, slot.effect_at(serial)?)));
         if watched_for_all && let Some(successor) = next_oldest {
@@ -153,8 +151,6 @@ impl Sim<'_> {
         let after = Placed::new(holder, serial, effect);
         let inhibited = effect.inhibited;
         slot.effects.move_timer(serial, old_timer, EffectTimer::next_of(effect));
-        slot.held_modifiers.remove(self.rules, serial, after.def);
-        slot.held_modifiers.add(self.rules, holder, serial, effect);
         if inhibited != was_inhibited {
             slot.effects.set_inhibited(self.rules, after.def, serial, inhibited);
             self.review_suppressed(after, !inhibited);
@@ -181,13 +177,11 @@ impl Sim<'_> {
     pub fn index_effects(&mut self, holder: EntityId) {
         let Some(slot) = self.world.store.slot_mut(holder) else { return };
         slot.effects.clear();
-        slot.held_modifiers.clear();
         // Unlike `clear`, this keeps the memory of a small tree.
         while slot.watchers.pop_first().is_some() {}
         for effect in &slot.state.effects {
             let serial = slot.effects.push(self.rules, effect);
             slot.effects.mark_dirty(serial);
-            slot.held_modifiers.add(self.rules, holder, serial, effect);
         }
         self.for_each_placed(holder, Self::attach);
     }

@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 
 use super::{lease::Leases, schedule::Due};
 use crate::{
-    attribute::HeldModifiers,
     effect::{EffectIndex, Watcher},
     id::*,
     id_map::IdMap,
@@ -64,9 +63,7 @@ pub(crate) struct Slot {
     pub leases: Leases,
     /// For each of its effects, the areas that hold it.
     pub area_holds: Multimap<Identity, AreaEntry>,
-    /// These three follow from the state, and are there to spare a search of it.
     pub effects: EffectIndex,
-    pub held_modifiers: HeldModifiers,
     pub tag_totals: TagTotals,
     /// The effects, of this entity or of others, that read each part of it. Any number may, so it is a tree.
     pub watchers: BTreeSet<(Topic, Watcher)>,
