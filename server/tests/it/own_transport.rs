@@ -107,8 +107,8 @@ impl Outlet for Pipe {
 
 impl Transport for Pipe {
     fn poll(&mut self, _: Duration, bytes: &mut Vec<u8>) -> Option<Incoming> {
-        let incoming;
-        (incoming, *bytes) = self.queues().arrived.pop_front()?;
+        let (incoming, arrived) = self.queues().arrived.pop_front()?;
+        *bytes = arrived;
         Some(incoming)
     }
 

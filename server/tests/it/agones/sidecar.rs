@@ -97,7 +97,8 @@ impl Sidecar {
         if !["Ready", "Allocated"].contains(&cluster.state) || Some(cluster.count) >= cluster.capacity {
             return json!({ "status": { "state": "UnAllocated", "gameServerName": "", "source": "" } });
         }
-        (cluster.state, cluster.count) = ("Allocated", cluster.count + 1);
+        cluster.state = "Allocated";
+        cluster.count = cluster.count + 1;
         json!({ "status": {
             "state": "Allocated",
             "gameServerName": NAME,
@@ -168,7 +169,8 @@ impl Cluster {
         if field("count").or(field("countDiff")).is_some() && !(0..=capacity).contains(&count) {
             return error(StatusCode::INTERNAL_SERVER_ERROR, 2, "out of range");
         }
-        (self.count, self.capacity) = (count.min(capacity), Some(capacity));
+        self.count = count.min(capacity);
+        self.capacity = Some(capacity);
         self.counter()
     }
 }

@@ -216,7 +216,8 @@ impl Client {
 
 async fn play(connection: Connection, welcome: Welcome, shared: Arc<Mutex<Play>>) {
     let rules = super::rules();
-    let (schema, start) = (Schema::new(&rules), Instant::now());
+    let schema = Schema::new(&rules);
+    let start = Instant::now();
     let mut ticks = time::interval(rules.tick_rate().duration(Ticks::new(1)));
     ticks.set_missed_tick_behavior(time::MissedTickBehavior::Skip);
     let mut packet = CommandPacket { first_key: welcome.next_key, ..CommandPacket::default() };
@@ -224,9 +225,12 @@ async fn play(connection: Connection, welcome: Welcome, shared: Arc<Mutex<Play>>
         tokio::select! {
             biased;
             _ = ticks.tick() => {
-                let (mut play, mut bytes) = (shared.lock().unwrap(), Vec::new());
+                let mut play = shared.lock().unwrap();
+                let mut bytes = Vec::new();
                 play.tick = welcome.tick + rules.tick_rate().ticks(start.elapsed()) + Ticks::new(8);
-                (packet.sequence, packet.tick, packet.keys) = (packet.sequence + 1, play.tick, play.keys.clone());
+                packet.sequence = packet.sequence + 1;
+                packet.tick = play.tick;
+                packet.keys = play.keys.clone();
                 // A room streams nothing before a first acknowledgement. It has sent at least this many.
                 packet.ack.newest = play.arrivals.len() as u64;
                 packet.write(&schema, 1_000, &mut bytes);
