@@ -149,7 +149,8 @@ impl Sim<'_> {
             if action.to == Role::Target || matches!(action.kind, ActionKind::Extension(_)) {
                 frame.focus = Some(entity);
             }
-            // Another player's entity is not predicted, but what a departed maker's spawn shows or launches goes on.
+            // A client has no slot for other entities, and leaves them to the server. An entity that has despawned
+            // keeps its slot, so that its projectiles can still show cues and launch others.
             if self.world.store.slot(entity).is_some() {
                 let _ = self.act(&frame, &action.kind, entity, source, totals);
             }

@@ -97,15 +97,16 @@ impl OwnView {
         }
     }
 
-    /// Takes in the events of a replay, which mostly explain no change, since the server's news caused it.
+    /// Takes in the events of a replay. Only those that the ledger tracks, and removals, are kept. The others would be
+    /// given as the cause of changes that the server's news made.
     pub fn replayed(&mut self, events: impl Iterator<Item = WorldEvent>, shown: bool, output: &mut Output) {
         self.ledger.begin_replay();
         self.predicted(events.filter(|event| Ledger::keeps(&event.kind) || is_removal(&event.kind)), shown, output);
     }
 
-    /// Notes that a key is this `late`, while the prediction has reached `tick`. What was shown by then will happen
-    /// that much later. A local run that the key triggers again can last as long once more, but no longer, or the first
-    /// run would still be going.
+    /// Notes that a key is this `late`, while the prediction has reached `tick`. What has been shown will happen that
+    /// much later on the server, so it must not be shown again until then. The wait is doubled for `local_only` runs:
+    /// the late key may trigger one again, and that one ends within the same lateness once more.
     pub fn delay(&mut self, tick: Tick, late: Ticks) {
         self.delayed_until = self.delayed_until.max(tick + late + late);
     }

@@ -70,5 +70,5 @@ fn the_reference_names_every_key_and_every_choice() {
     let keys = objects.iter().filter_map(|object| object["properties"].as_object()).flat_map(|keys| keys.keys());
     let choices = objects.iter().filter_map(|object| object["enum"].as_array()).flatten().filter_map(Value::as_str);
     let missing: BTreeSet<_> = keys.map(String::as_str).chain(choices).filter(|word| !words.contains(word)).collect();
-    assert!(missing.is_empty(), "{missing:?}");
+    assert!(missing.is_empty(), "docs/format.md does not describe {missing:?}");
 }

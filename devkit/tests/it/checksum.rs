@@ -12,7 +12,8 @@ fn plant_in(victim: usize) {
     let network = Network::default().rtt(100 * MS).loss(0.05);
     let mut rig = Rig::builder(&rules).network(network).logic(NoMinions).build().unwrap();
     let seats = ["ana", "bo", "cy"].map(|player| rig.join(player).unwrap());
-    let (ana, victim) = (seats[0], rig.entity(seats[victim]).unwrap());
+    let ana = seats[0];
+    let victim = rig.entity(seats[victim]).unwrap();
     let max_health = rules.attribute("max_health").unwrap();
     let confirmed = |rig: &Rig| {
         let (_, state) = rig.client(ana).confirmed_states().find(|(_, state)| state.id == victim).unwrap();
@@ -25,7 +26,8 @@ fn plant_in(victim: usize) {
 
     rig.client_mut(ana).tamper(victim, |state| {
         let attribute = state.attributes.iter_mut().find(|attribute| attribute.id == max_health).unwrap();
-        (attribute.base, attribute.current) = (Num::new(101.0), Num::new(101.0));
+        attribute.base = Num::new(101.0);
+        attribute.current = Num::new(101.0);
     });
     assert_eq!(confirmed(&rig), 101.0);
 

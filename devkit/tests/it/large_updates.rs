@@ -28,13 +28,17 @@ player = "hero"
 /// Gives a player this many effects at once, 40 times, at 200 ms. Returns the longest time for which the confirmed
 /// state stood still, and the bytes that the client got in a second.
 fn longest_stall(effects: u16, loss: f32) -> (Duration, u64) {
-    let (rules, link) = (portent_content::load_str(GAME).unwrap(), Network::default().rtt(200 * MS));
+    let rules = portent_content::load_str(GAME).unwrap();
+    let link = Network::default().rtt(200 * MS);
     let mut rig = Rig::builder(&rules).network(link).seed(1).build().unwrap();
     let ana = rig.join("ana").unwrap();
-    let (entity, worth) = (rig.entity(ana).unwrap(), rules.caller("worth").unwrap());
+    let entity = rig.entity(ana).unwrap();
+    let worth = rules.caller("worth").unwrap();
     rig.set_network(link.loss(loss));
 
-    let (mut longest, mut confirmed, mut since) = (Duration::ZERO, rig.client(ana).confirmed_tick(), rig.now());
+    let mut longest = Duration::ZERO;
+    let mut confirmed = rig.client(ana).confirmed_tick();
+    let mut since = rig.now();
     for _ in 0..40 {
         for number in 0..effects {
             let spec = Spec::new(rules.effect("trinket").unwrap()).caller(worth, f32::from(number) + 0.37);
@@ -43,7 +47,8 @@ fn longest_stall(effects: u16, loss: f32) -> (Duration, u64) {
         rig.run_until(3 * SECOND, |rig| {
             longest = longest.max(rig.now() - since);
             if rig.client(ana).confirmed_tick() != confirmed {
-                (confirmed, since) = (rig.client(ana).confirmed_tick(), rig.now());
+                confirmed = rig.client(ana).confirmed_tick();
+                since = rig.now();
             }
             false
         });

@@ -2,6 +2,7 @@
 
 mod checksum;
 mod command_line;
+mod events;
 mod faults;
 mod fight;
 mod games;

@@ -23,10 +23,12 @@ fn a_lone_player_at_200_ms_is_never_corrected_in_a_minute() {
     let mut bot = Bot::join(&mut rig, 1, &["jump", "sprint", "aim", "dash", "fire"]);
     let entity = rig.entity(bot.seat).unwrap();
 
-    let (mut predicted, mut true_values) = (BTreeMap::new(), BTreeMap::new());
+    let mut predicted = BTreeMap::new();
+    let mut true_values = BTreeMap::new();
     rig.run_until(60 * SECOND, |rig| {
         bot.play(rig);
-        let (client, world) = (rig.client(bot.seat), rig.world());
+        let client = rig.client(bot.seat);
+        let world = rig.world();
         predicted.entry(client.tick()).or_insert_with(|| felt(&rules, client.me().unwrap()));
         true_values.entry(world.tick()).or_insert_with(|| felt(&rules, world.entity(entity).unwrap()));
         false
@@ -67,7 +69,8 @@ fn replaying_on_every_tick_changes_no_event_and_no_state() {
         }
         assert_eq!(one.events.len(), other.events.len());
 
-        let (one, other) = (plain.rig.client(one.seat), replaying.rig.client(other.seat));
+        let one = plain.rig.client(one.seat);
+        let other = replaying.rig.client(other.seat);
         assert!(one.shown_states().eq(other.shown_states()));
     }
     let rollbacks = plain.bots.iter().map(|bot| plain.rig.client(bot.seat).stats().rollbacks);

@@ -7,7 +7,8 @@ use portent_sim::{Level, Slide};
 
 #[test]
 fn every_guarantee_holds_under_random_faults() {
-    let (simulator, mut coverage) = (Simulator::default(), Coverage::default());
+    let simulator = Simulator::default();
+    let mut coverage = Coverage::default();
     for seed in 0..24 {
         coverage += simulator.run(seed).unwrap_or_else(|violation| panic!("{violation}"));
     }

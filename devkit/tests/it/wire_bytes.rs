@@ -68,7 +68,7 @@ macro_rules! variants {
     }};
 }
 
-fn variant_name(value: impl Debug) -> String {
+pub fn variant_name(value: impl Debug) -> String {
     format!("{value:?}").chars().take_while(char::is_ascii_alphanumeric).collect()
 }
 
@@ -244,6 +244,10 @@ fn every_record(rules: &Rules) -> Vec<EventKind> {
     for change in [AbilityChange::Activated, AbilityChange::Committed, AbilityChange::ended(true)] {
         kinds.push(EventKind::Ability { ability, change });
     }
+    // A kind that has a code on the wire belongs above, where its bytes are pinned.
+    let unsent = ["Despawned", "AttributeChanged", "BaseChanged", "Signal", "Fault"];
+    let sent: BTreeSet<_> = kinds.iter().map(variant_name).collect();
+    assert_eq!(sent.len() + unsent.len(), EventKind::COUNT, "add the new kind of event to `every_record`");
     kinds
 }
 

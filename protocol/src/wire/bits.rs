@@ -247,7 +247,9 @@ mod tests {
         fn numbers_of_every_width_and_order_come_back(numbers: Vec<(u64, u8, u8)>, offset in 0..64u32) {
             let numbers: Vec<_> =
                 numbers.iter().map(|&(bits, shift, order)| (bits >> (shift % 64), u32::from(order % 16))).collect();
-            let (mut source, mut bits, mut bytes) = (Bits::default(), Bits::default(), Vec::new());
+            let mut source = Bits::default();
+            let mut bits = Bits::default();
+            let mut bytes = Vec::new();
             source.push(5, 3);
             let segment = source.segment(|source| {
                 for &(value, order) in &numbers {

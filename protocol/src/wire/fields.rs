@@ -57,6 +57,10 @@ impl<T: Fields> WireFormat for T {
 /// Implements [`Fields`]. A field that is not listed is a compile error.
 macro_rules! fields {
     ($($name:ident { fixed: $($fixed:ident),*; common: $($common:ident),*; rare: $($rare:ident),*; })*) => {$(
+        // A field that is in none of the three groups is missing here, and so does not compile.
+        const _: fn($name) -> $name =
+            |all| $name { $($fixed: all.$fixed,)* $($common: all.$common,)* $($rare: all.$rare,)* };
+
         #[allow(unused_variables, unused_mut, unused_assignments, reason = "a group may be empty")]
         impl $crate::wire::Fields for $name {
             const COMMON: u32 = <[&str]>::len(&[$(stringify!($common)),*]) as u32;
@@ -68,8 +72,7 @@ macro_rules! fields {
             }
 
             fn differing(&self, other: &Self) -> u32 {
-                let Self { $($fixed: _,)* $($common,)* $($rare,)* } = self;
-                let differs = [$(*$common != other.$common,)* $(*$rare != other.$rare,)*];
+                let differs = [$(self.$common != other.$common,)* $(self.$rare != other.$rare,)*];
                 differs.into_iter().rev().fold(0, |mask, differs: bool| mask << 1 | u32::from(differs))
             }
 

@@ -42,7 +42,9 @@ fn an_oversized_update_goes_whole_on_one_stream_at_a_time() {
 fn an_oversized_owner_update_goes_in_pieces_unless_they_would_be_too_many() {
     for (effects, streams) in [(40, 0), (1000, 1)] {
         let (mut pair, mut dice) = settled(&rules(), 0);
-        (pair.network.delay, pair.network.loss, pair.network.copies) = (1..=5, 0.3, 0.2);
+        pair.network.delay = 1..=5;
+        pair.network.loss = 0.3;
+        pair.network.copies = 0.2;
         pair.states.get_mut(&OWN).unwrap().effects.extend((0..effects).map(|_| dice.effect()));
         pair.run(40);
         assert!(pair.has_converged());
@@ -57,7 +59,8 @@ fn pieces_are_cut_again_when_datagrams_shrink() {
     pair.network.loss = 1.0;
     pair.states.get_mut(&OWN).unwrap().effects.extend((0..40).map(|_| dice.effect()));
     pair.step();
-    (pair.network.loss, pair.budget.datagram) = (0.0, 600);
+    pair.network.loss = 0.0;
+    pair.budget.datagram = 600;
     for _ in 0..10 {
         pair.step();
         assert!(pair.sent.iter().all(|(stream, bytes)| !stream && bytes.len() <= 600));

@@ -17,7 +17,8 @@ const OTHER: EntityId = EntityId::new(2);
 
 /// A pair that has settled, with `count` other entities.
 pub fn settled(rules: &Rules, count: u32) -> (Pair, Dice) {
-    let (mut pair, mut dice) = (Pair::new(rules, 1), Dice::new(1, rules));
+    let mut pair = Pair::new(rules, 1);
+    let mut dice = Dice::new(1, rules);
     pair.states.extend((2..2 + count).map(EntityId::new).map(|id| (id, dice.state(id))));
     pair.run(10);
     assert!(pair.has_converged());
@@ -51,11 +52,16 @@ fn stir(pair: &mut Pair, dice: &mut Dice, next_id: &mut u32) {
 fn every_view_is_one_that_the_server_had_and_the_last_is_its_present_one() {
     let rules = rules();
     let schema = Schema::new(&rules);
-    let (mut compared, mut checks, mut streams) = (0, 0, 0);
+    let mut compared = 0;
+    let mut checks = 0;
+    let mut streams = 0;
     for seed in 0..40 {
-        let (mut pair, mut dice, mut next_id) = (Pair::new(&rules, seed), Dice::new(seed, &rules), 1);
+        let mut pair = Pair::new(&rules, seed);
+        let mut dice = Dice::new(seed, &rules);
+        let mut next_id = 1;
         pair.network.copies = 0.1;
-        let (mut history, mut seen_before) = (BTreeMap::new(), BTreeSet::new());
+        let mut history = BTreeMap::new();
+        let mut seen_before = BTreeSet::new();
         for _ in 0..400 {
             stir(&mut pair, &mut dice, &mut next_id);
             pair.step();
@@ -70,12 +76,15 @@ fn every_view_is_one_that_the_server_had_and_the_last_is_its_present_one() {
                 compared += 1;
             }
         }
-        (pair.network.loss, pair.network.delay, pair.budget.bytes) = (0.0, 1..=2, usize::MAX);
+        pair.network.loss = 0.0;
+        pair.network.delay = 1..=2;
+        pair.budget.bytes = usize::MAX;
         pair.run(200);
         assert!(pair.has_converged(), "seed {seed}");
-        assert!(pair.heard.checks.iter().all(|check| check.1), "seed {seed}");
+        assert!(pair.delivered.checks.iter().all(|check| check.1), "seed {seed}");
         assert!(pair.viewer.footprint() < 20 && pair.receiver.footprint() < 10, "seed {seed}");
-        (checks, streams) = (checks + pair.heard.checks.len(), streams + pair.viewer.stats.streams);
+        checks = checks + pair.delivered.checks.len();
+        streams = streams + pair.viewer.stats.streams;
     }
     assert!(compared > 2000 && checks > 200 && streams > 200, "{compared} {checks} {streams}");
 }
@@ -132,7 +141,7 @@ fn a_wrong_value_is_reported_once_and_mended() {
         assert!(!pair.has_converged());
         pair.run(150);
         assert!(pair.has_converged());
-        assert_eq!(pair.heard.checks.iter().filter(|check| !check.1).collect::<Vec<_>>(), [&(id, false)]);
+        assert_eq!(pair.delivered.checks.iter().filter(|check| !check.1).collect::<Vec<_>>(), [&(id, false)]);
         assert_eq!(pair.viewer.stats.diverged, 1);
     }
 }
@@ -140,15 +149,16 @@ fn a_wrong_value_is_reported_once_and_mended() {
 #[test]
 fn a_burst_survives_loss_and_never_repeats() {
     let (mut pair, _) = settled(&rules(), 1);
-    (pair.network.loss, pair.network.copies) = (0.2, 0.5);
+    pair.network.loss = 0.2;
+    pair.network.copies = 0.5;
     for number in 0..200 {
         let burst = Burst { entity: OTHER, magnitude: Num::new(number as f32), ..Burst::default() };
         pair.replicas.push_burst(pair.tick.next(), burst);
         pair.step();
     }
     pair.run(120);
-    let distinct: BTreeSet<_> = pair.heard.bursts.iter().map(|burst| burst.magnitude.get() as u32).collect();
-    assert_eq!(distinct.len(), pair.heard.bursts.len());
+    let distinct: BTreeSet<_> = pair.delivered.bursts.iter().map(|burst| burst.magnitude.get() as u32).collect();
+    assert_eq!(distinct.len(), pair.delivered.bursts.len());
     assert!(distinct.len() >= 195, "{}", distinct.len());
 }
 
@@ -160,7 +170,7 @@ fn a_burst_is_given_up_after_half_a_second() {
     pair.run(17);
     pair.network.loss = 0.0;
     pair.run(60);
-    assert_eq!(pair.heard.bursts, []);
+    assert_eq!(pair.delivered.bursts, []);
 }
 
 #[test]
@@ -170,11 +180,11 @@ fn a_new_connection_gives_only_the_net_difference() {
     pair.run(5);
     pair.states.remove(&OTHER);
     pair.states.insert(EntityId::new(9), dice.state(EntityId::new(9)));
-    pair.heard.entered.clear();
+    pair.delivered.entered.clear();
     pair.viewer = Viewer::new(OWN, Key::new(0), pair.tick, &pair.replicas);
     pair.receiver.restart();
     pair.network.loss = 0.0;
     pair.run(15);
     assert!(pair.has_converged());
-    assert_eq!((pair.heard.entered, pair.heard.left), (vec![EntityId::new(9)], vec![OTHER]));
+    assert_eq!((pair.delivered.entered, pair.delivered.left), (vec![EntityId::new(9)], vec![OTHER]));
 }

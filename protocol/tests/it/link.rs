@@ -18,7 +18,7 @@ pub struct Pair {
     pub replicas: Replicas,
     pub viewer: Viewer,
     pub receiver: Receiver,
-    pub heard: Heard,
+    pub delivered: Delivered,
     pub network: Network,
     pub budget: Budget,
     /// All that the last step sent, and whether on a stream.
@@ -47,7 +47,7 @@ enum Packet {
 
 /// What the receiver told its sink.
 #[derive(Default)]
-pub struct Heard {
+pub struct Delivered {
     pub updates: Vec<OwnerUpdate>,
     pub bursts: Vec<Burst>,
     pub entered: Vec<EntityId>,
@@ -64,7 +64,7 @@ impl Pair {
             viewer: Viewer::new(OWN, Key::new(0), Tick::default(), &replicas),
             replicas,
             receiver: Receiver::new(rules, OWN),
-            heard: Heard::default(),
+            delivered: Delivered::default(),
             network: Network { loss: 0.0, copies: 0.0, delay: 1..=1, rng: Rng::with_seed(seed), flying: Vec::new() },
             budget: Budget { datagram: 1162, bytes: usize::MAX },
             sent: Vec::new(),
@@ -122,9 +122,9 @@ impl Pair {
         let due: Vec<_> = self.network.flying.extract_if(.., |packet| packet.0 <= self.tick.get()).collect();
         for (_, packet) in due {
             match packet {
-                Packet::Datagram(bytes) => self.receiver.read_datagram(&bytes, &mut self.heard).unwrap(),
+                Packet::Datagram(bytes) => self.receiver.read_datagram(&bytes, &mut self.delivered).unwrap(),
                 Packet::Stream(bytes) => {
-                    let (id, applied) = self.receiver.read_stream(&bytes, &mut self.heard).unwrap();
+                    let (id, applied) = self.receiver.read_stream(&bytes, &mut self.delivered).unwrap();
                     self.network.send(self.tick, Packet::Receipt(id, applied));
                 }
                 Packet::Ack(sequence, ack) if sequence > self.newest_ack => {
@@ -175,14 +175,16 @@ impl ViewerOutlet for Sent<'_> {
     }
 }
 
-impl Sink for Heard {
+impl Sink for Delivered {
     fn owner(&mut self, update: &OwnerUpdate, _: &EntityState, _: Option<Tick>) -> Result<(), WireError> {
         self.updates.push(update.clone());
         Ok(())
     }
 
     fn entity(&mut self, _: Tick, old: Option<&EntityState>, new: &EntityState) -> Result<(), WireError> {
-        self.entered.extend(old.is_none().then_some(new.id));
+        if old.is_none() {
+            self.entered.push(new.id);
+        }
         Ok(())
     }
 

@@ -11,8 +11,10 @@ use crate::{convergence::settled, link::OWN, states::rules};
 #[test]
 fn a_verdict_comes_with_its_state_and_none_is_missed() {
     let (mut pair, mut dice) = settled(&rules(), 0);
-    (pair.network.loss, pair.network.delay) = (0.5, 1..=8);
-    let (mut answered, mut read) = (0, pair.heard.updates.len());
+    pair.network.loss = 0.5;
+    pair.network.delay = 1..=8;
+    let mut answered = 0;
+    let mut read = pair.delivered.updates.len();
     for key in 1..=400 {
         if key <= 200 {
             let verdict = KeyVerdict { refusal: Some(Refusal::Custom(key)), ..KeyVerdict::default() };
@@ -22,7 +24,7 @@ fn a_verdict_comes_with_its_state_and_none_is_missed() {
             own.effects.resize_with(if key % 50 == 0 { 40 } else { 0 }, || dice.effect());
         }
         pair.step();
-        for update in &pair.heard.updates[std::mem::replace(&mut read, pair.heard.updates.len())..] {
+        for update in &pair.delivered.updates[std::mem::replace(&mut read, pair.delivered.updates.len())..] {
             let last = update.last_key.get() as u32;
             let first = last + 1 - update.verdicts.len() as u32;
             assert!(first <= answered + 1);
@@ -38,8 +40,11 @@ fn a_verdict_comes_with_its_state_and_none_is_missed() {
 #[test]
 fn every_kind_of_record_and_refusal_comes_back() {
     use Refusal::*;
-    let (tag, effect, ability) = (TagId::from_index(2), EffectId::from_index(3), AbilityId::from_index(1));
-    let (attribute, handle) = (AttributeId::from_index(4), Some(EffectHandle::new(OWN, Identity::new(77))));
+    let tag = TagId::from_index(2);
+    let effect = EffectId::from_index(3);
+    let ability = AbilityId::from_index(1);
+    let attribute = AttributeId::from_index(4);
+    let handle = Some(EffectHandle::new(OWN, Identity::new(77)));
     #[rustfmt::skip]
     let refusals = [
         NoSuchEntity, Invalid, NotGranted, NotAllowed, AlreadyRunning, OnCooldown(Some(tag)), CannotAfford(attribute),
@@ -69,12 +74,17 @@ fn every_kind_of_record_and_refusal_comes_back() {
 
     let (mut pair, _) = settled(&rules(), 0);
     let mut cause = Cause::default();
-    (cause.source, cause.ability, cause.effect) = (Some(OWN), Some(ability), Some(effect));
-    (cause.key, cause.identity) = (Some(Key::new(3)), Identity::new(u32::MAX));
+    cause.source = Some(OWN);
+    cause.ability = Some(ability);
+    cause.effect = Some(effect);
+    cause.key = Some(Key::new(3));
+    cause.identity = Identity::new(u32::MAX);
     let records: Vec<_> = kinds.map(|kind| Record { tick: pair.tick.next(), cause, kind }).collect();
-    records.iter().for_each(|record| pair.viewer.owner.push_record(record.clone()));
+    for record in records.iter() {
+        pair.viewer.owner.push_record(record.clone());
+    }
     pair.run(2);
-    assert_eq!(pair.heard.updates.last().unwrap().records, records);
+    assert_eq!(pair.delivered.updates.last().unwrap().records, records);
 }
 
 #[test]
@@ -84,7 +94,7 @@ fn an_update_says_when_it_has_left_records_out() {
     pair.run(100);
     pair.network.loss = 0.0;
     pair.run(2);
-    let [before, after] = pair.heard.updates.last_chunk().unwrap();
+    let [before, after] = pair.delivered.updates.last_chunk().unwrap();
     assert!(after.recorded_since > before.tick);
-    assert!(pair.heard.updates.windows(2).rev().skip(1).all(|pair| pair[1].recorded_since <= pair[0].tick));
+    assert!(pair.delivered.updates.windows(2).rev().skip(1).all(|pair| pair[1].recorded_since <= pair[0].tick));
 }

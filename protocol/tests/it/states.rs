@@ -48,7 +48,10 @@ impl Dice {
         match self.rng.u8(..11) {
             0 => {
                 let id = AttributeId::from_index(self.index());
-                let (base, current, shield, debt) = (self.num(), self.num(), self.num(), self.num());
+                let base = self.num();
+                let current = self.num();
+                let shield = self.num();
+                let debt = self.num();
                 self.put(&mut state.attributes, AttributeState { id, base, current, shield, debt }, |it| it.id);
             }
             1 => {
@@ -71,8 +74,10 @@ impl Dice {
             8 => self.age(&mut state.runs, Self::run, |old, new| (old.state, old.waits) = (new.state, new.waits)),
             9 => state.avatar = state.avatar.map(|_| self.avatar()),
             _ => {
-                (state.team, state.owned) = (self.maybe(|dice| TeamId::from_index(dice.index())), self.rng.bool());
-                (state.salt, state.inputs) = (self.count(), self.wide());
+                state.team = self.maybe(|dice| TeamId::from_index(dice.index()));
+                state.owned = self.rng.bool();
+                state.salt = self.count();
+                state.inputs = self.wide();
                 state.timeline = self.maybe(|dice| Playing {
                     timeline: TimelineId::from_index(dice.index()),
                     started: dice.moment(),
@@ -96,7 +101,9 @@ impl Dice {
         };
         let snapshots =
             Values((0..self.snapshots.min(2)).map(|index| (SnapshotId::from_index(index), self.num())).collect());
-        let (heritage, source_tags, luck) = (self.heritage(), self.list(Self::tag), self.count());
+        let heritage = self.heritage();
+        let source_tags = self.list(Self::tag);
+        let luck = self.count();
         ActiveEffect {
             id: self.identity(),
             def: EffectId::from_index(self.index()),
@@ -183,7 +190,9 @@ impl Dice {
         let reach = [1.0, 20.0, 90_000.0][self.rng.usize(..3)];
         let position =
             Point::new([1.0, self.rng.u8(..2).into(), 1.0].map(|scale| (self.rng.f32() - 0.5) * reach * scale));
-        let (velocity, home, grounded) = (self.point(), self.point(), self.rng.bool());
+        let velocity = self.point();
+        let home = self.point();
+        let grounded = self.rng.bool();
         Avatar { position, velocity, grounded, steering: self.steering(), forced, home }
     }
 
@@ -206,7 +215,8 @@ impl Dice {
     }
 
     fn age<T>(&mut self, items: &mut Vec<T>, make: fn(&mut Self) -> T, change: fn(&mut T, T)) {
-        let (index, item) = (self.rng.usize(..4), make(self));
+        let index = self.rng.usize(..4);
+        let item = make(self);
         match self.rng.u8(..5) {
             _ if index >= items.len() => items.push(item),
             0 | 1 => change(&mut items[index], item),

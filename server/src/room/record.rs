@@ -5,10 +5,16 @@ mod brief;
 use portent_protocol::internal::{Burst, EndedSpawn, Record, limits};
 use portent_sim::{
     AbilityChange, CuePhase, EffectChange, EffectHandle, Event, EventKind, Removal, World,
-    internal::{NetPolicy, Num, Point, RulesInternal, SpawnInternal, Visibility, WorldInternal},
+    internal::{Exhaustive, NetPolicy, Num, Point, RulesInternal, SpawnInternal, Visibility, WorldInternal},
 };
 
 pub(super) use self::brief::Beginnings;
+
+const _: () = assert!(
+    EventKind::COUNT == 12 && EffectChange::COUNT == 8 && AbilityChange::COUNT == 6,
+    "say in `for_owner` and `for_observers` who is sent the new kind of event, and mask any entity that it names in \
+     `screen_record`; then raise the count here"
+);
 
 pub(super) fn for_observers(event: &Event) -> Option<Burst> {
     let EventKind::Cue { tag, phase: CuePhase::Burst, magnitude, place, .. } = event.kind else { return None };

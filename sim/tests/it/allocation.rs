@@ -16,7 +16,8 @@ struct Match {
 impl Match {
     fn new() -> Self {
         let rules = portent_content::arena();
-        let (mut world, room) = (World::new(&rules).unwrap(), &rules.data().room);
+        let mut world = World::new(&rules).unwrap();
+        let room = &rules.data().room;
         for minion in &room.entities {
             world.spawn(NewEntity::new(minion.archetype).team(minion.team).at(minion.place)).unwrap();
         }
@@ -44,7 +45,8 @@ impl Match {
     }
 
     fn play(&mut self, index: usize) {
-        let (hero, foe) = (self.heroes[index], self.heroes[self.heroes.len() - 1 - index]);
+        let hero = self.heroes[index];
+        let foe = self.heroes[self.heroes.len() - 1 - index];
         let [here, there] = [hero, foe].map(|id| self.world.entity(id).unwrap().position().unwrap());
         let [x, y, z] = [0, 1, 2].map(|axis| there[axis] - here[axis]);
         self.world.steer(hero, [x - 4.0 * z, 0.0, z + 4.0 * x], [x, y, z]).unwrap();
@@ -68,7 +70,8 @@ impl Match {
 fn five_minutes_of_steady_ticks_allocate_nothing() {
     let mut game = Match::new();
     let mut minute = || {
-        (game.hits, game.deaths) = (0, 0);
+        game.hits = 0;
+        game.deaths = 0;
         let allocations = allocation_counter::measure(|| (0..30 * 60).for_each(|_| game.tick())).count_total;
         assert!(game.deaths > 5 && game.hits > 50, "it was hardly a fight: {} deaths, {} hits", game.deaths, game.hits);
         allocations
