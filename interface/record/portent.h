@@ -134,6 +134,8 @@ enum PortentReason
     PORTENT_REASON_LOST,
     // The room started again, on new rules.
     PORTENT_REASON_RESTARTED,
+    // The room's rules kept doing more work than its budget allows.
+    PORTENT_REASON_OVER_BUDGET,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

@@ -83,8 +83,8 @@ fn every_view_is_one_that_the_server_had_and_the_last_is_its_present_one() {
         assert!(pair.has_converged(), "seed {seed}");
         assert!(pair.delivered.checks.iter().all(|check| check.1), "seed {seed}");
         assert!(pair.viewer.footprint() < 20 && pair.receiver.footprint() < 10, "seed {seed}");
-        checks = checks + pair.delivered.checks.len();
-        streams = streams + pair.viewer.stats.streams;
+        checks += pair.delivered.checks.len();
+        streams += pair.viewer.stats.streams;
     }
     assert!(compared > 2000 && checks > 200 && streams > 200, "{compared} {checks} {streams}");
 }

@@ -98,7 +98,7 @@ impl Sidecar {
             return json!({ "status": { "state": "UnAllocated", "gameServerName": "", "source": "" } });
         }
         cluster.state = "Allocated";
-        cluster.count = cluster.count + 1;
+        cluster.count += 1;
         json!({ "status": {
             "state": "Allocated",
             "gameServerName": NAME,

@@ -228,7 +228,7 @@ async fn play(connection: Connection, welcome: Welcome, shared: Arc<Mutex<Play>>
                 let mut play = shared.lock().unwrap();
                 let mut bytes = Vec::new();
                 play.tick = welcome.tick + rules.tick_rate().ticks(start.elapsed()) + Ticks::new(8);
-                packet.sequence = packet.sequence + 1;
+                packet.sequence += 1;
                 packet.tick = play.tick;
                 packet.keys = play.keys.clone();
                 // A room streams nothing before a first acknowledgement. It has sent at least this many.
