@@ -46,6 +46,8 @@ pub(crate) struct Intake<'a> {
     pub now: Duration,
     /// No key from this one on has been issued.
     pub next_key: Key,
+    /// The state that was last reconciled.
+    pub confirmed: &'a EntityState,
     pub news: &'a mut News,
     pub clock: &'a mut Clock,
     pub uplink: &'a mut Uplink,
@@ -66,7 +68,7 @@ impl Sink for Intake<'_> {
     }
 
     fn owner(&mut self, update: &OwnerUpdate, state: &EntityState, previous: Option<Tick>) -> Result<(), WireError> {
-        state.validate(self.rules).map_err(WireError::Invalid)?;
+        state.validate_after(self.confirmed, self.rules).map_err(WireError::Invalid)?;
         let news = &mut *self.news;
         // The update must answer only keys that were issued, and must hold a verdict for each newly answered one.
         let invalid = WireError::Invalid("verdicts that are not those of the keys sent");
@@ -90,7 +92,8 @@ impl Sink for Intake<'_> {
     }
 
     fn entity(&mut self, tick: Tick, old: Option<&EntityState>, new: &EntityState) -> Result<(), WireError> {
-        new.validate(self.rules).map_err(WireError::Invalid)?;
+        old.map_or_else(|| new.validate(self.rules), |old| new.validate_after(old, self.rules))
+            .map_err(WireError::Invalid)?;
         match old {
             Some(old) => self.changes(tick).between(old, new, false),
             None => {

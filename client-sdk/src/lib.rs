@@ -64,7 +64,7 @@ pub use crate::{
 pub mod internal {
     pub use crate::{
         builder::BuilderInternal,
-        quic::{Conditioner, Destination, QuicTransport, Wire, route_of},
+        quic::{Conditioner, Destination, QuicTransport, ROUTES, Wire, route_of},
         transport::{Incoming, Transport},
         update::{ClientInternal, Probe},
     };

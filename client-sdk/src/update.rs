@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use portent_protocol::internal::Motion;
 use portent_sim::{EntityId, Tick, internal::EntityState};
 
 use crate::{
@@ -42,6 +43,12 @@ pub trait ClientInternal {
 
     /// The player's entity and then the others, each as the server had it at the end of that tick.
     fn confirmed_states(&self) -> impl Iterator<Item = (Tick, &EntityState)>;
+
+    /// The newest sample of each other entity's motion, with its tick.
+    fn newest_motions(&self) -> impl Iterator<Item = (EntityId, Tick, Motion)>;
+
+    /// Plants a fault in the samples that are held of the motion of `entity`.
+    fn tamper_with_motion(&mut self, entity: EntityId, motion: Motion);
 
     /// Plants a fault in the confirmed state of `entity`.
     fn tamper(&mut self, entity: EntityId, change: impl FnOnce(&mut EntityState));
@@ -84,6 +91,17 @@ impl ClientInternal for Client {
         let seen =
             self.session.iter().flat_map(|session| session.receiver.own().into_iter().chain(session.receiver.others()));
         seen.map(|seen| (seen.tick(), seen.state()))
+    }
+
+    fn newest_motions(&self) -> impl Iterator<Item = (EntityId, Tick, Motion)> {
+        let others = self.session.iter().flat_map(|session| session.receiver.others());
+        others.filter_map(|seen| seen.trail().back().map(|&(tick, motion)| (seen.state().id, tick, motion)))
+    }
+
+    fn tamper_with_motion(&mut self, entity: EntityId, motion: Motion) {
+        if let Some(session) = &mut self.session {
+            session.receiver.tamper_with_motion(entity, motion);
+        }
     }
 
     fn tamper(&mut self, entity: EntityId, change: impl FnOnce(&mut EntityState)) {

@@ -3,7 +3,7 @@
 use portent_protocol::{SharedRules, internal::*};
 use portent_sim::{
     Command, EntityId, Key, NewEntity, Target, Tick, World,
-    internal::{Audience, EntityState, WorldInternal},
+    internal::{Audience, EntityState, Sections, WorldInternal},
 };
 
 pub const OWN: EntityId = EntityId::new(1);
@@ -37,11 +37,11 @@ impl Samples {
             let [own, other] = heroes.map(|hero| world.state(hero).expect("it lives"));
             replicas.begin(world.tick());
             other.project(&rules, Audience::Observer, &mut seen);
-            replicas.update(&seen);
+            replicas.update(&seen, Sections::all());
             replicas.push_burst(world.tick(), Burst { entity: other.id, ..Burst::default() });
             replicas.seal();
             own.project(&rules, Audience::Owner, &mut seen);
-            viewer.owner.update(&seen, world.tick(), replicas.schema());
+            viewer.owner.update(&seen, Sections::all(), world.tick(), replicas.schema());
             viewer.watch(other.id, 1, &replicas);
             viewer.send(&mut replicas, Budget { datagram: 1162, bytes: usize::MAX }, None, &mut sent);
             receiver.read_datagram(sent.0.last().expect("each send has a datagram"), &mut ()).expect("it is real");

@@ -26,7 +26,7 @@ pub mod internal {
             ClientMessage, HelloData, Received, RulesHash, ServerMessage, Welcome, decode_rules, encode_rules,
             hash_rules, write_frame,
         },
-        delta::checksum,
+        delta::{StateUsage, checksum},
         pace::{Bucket, SendRate},
         replication::*,
         wire::Schema,

@@ -27,7 +27,7 @@ pub(crate) struct Predictor {
     base: PredictedTick,
     /// What was predicted for each tick after the base.
     ticks: VecDeque<PredictedTick>,
-    /// Old ones to use again, with the memory of their lists.
+    /// Old ones to use again. They mostly share their lists with the newest state already.
     spare: Vec<PredictedTick>,
     /// The keys that have no verdict, in order.
     pub pending: VecDeque<PendingKey>,
@@ -114,6 +114,11 @@ impl Predictor {
     /// The state of the last tick predicted.
     pub fn state(&self) -> &EntityState {
         &self.latest().state
+    }
+
+    /// What was predicted for a tick after the confirmed one.
+    pub fn state_at(&self, tick: Tick) -> Option<&EntityState> {
+        self.ticks.iter().find(|step| step.tick == tick).map(|step| &step.state)
     }
 
     /// The latest predicted state or else the confirmed one, with its tick.

@@ -26,14 +26,18 @@ const IDLE_MILLIS: u32 = 10_000;
 const RECEIVE_WINDOW: u32 = 1 << 20;
 /// Bytes of the control stream that may be on their way.
 const SEND_WINDOW: u64 = 32 * 1024;
-/// The bytes of a connection id: four of route, and four of chance.
-const ID_BYTES: usize = 8;
+/// The bytes of the id by which a server calls its client, in every packet: one of chance, and then three of route.
+const ID_BYTES: usize = 4;
+/// How many routes there are.
+pub const ROUTES: u32 = 1 << 24;
+/// The bytes of the id that a client first calls the server by. RFC 9000, section 7.2, allows no fewer.
+const FIRST_ID_BYTES: usize = 8;
 
 /// The [route](super::Wire::route) that a server's packet is for, if it is long enough to have one.
 pub fn route_of(packet: &[u8]) -> Option<u32> {
     // A long header has a version and a length before the connection id.
     let id = if has_long_header(packet) { 6 } else { 1 };
-    Some(u32::from_be_bytes(*packet.get(id..)?.first_chunk()?))
+    Some(u32::from_be_bytes(*packet.get(id..)?.first_chunk()?) % ROUTES)
 }
 
 /// Only the handshake's packets have one.
@@ -63,7 +67,7 @@ pub(super) fn client(verifier: Arc<dyn ServerCertVerifier>) -> ClientConfig {
     config
 }
 
-/// An endpoint for one connection, all of whose ids begin with `route`.
+/// An endpoint for one connection, all of whose ids end in `route`.
 pub(super) fn endpoint(route: u32, seed: Option<u64>) -> Endpoint {
     let mut config = EndpointConfig::default();
     config.cid_generator(move || Box::new(RoutedIds { route, random: generator(seed) }));
@@ -73,7 +77,7 @@ pub(super) fn endpoint(route: u32, seed: Option<u64>) -> Endpoint {
 
 /// Makes the id that a client first calls the server by repeatable, since a server may choose a worker by it.
 pub(super) fn seed_first_id(config: &mut ClientConfig, seed: u64) {
-    config.initial_dst_cid_provider(Arc::new(move || ConnectionId::new(&seeded_bytes::<ID_BYTES>(!seed))));
+    config.initial_dst_cid_provider(Arc::new(move || ConnectionId::new(&seeded_bytes::<FIRST_ID_BYTES>(!seed))));
 }
 
 fn transport() -> TransportConfig {
@@ -113,7 +117,7 @@ struct RoutedIds {
 
 impl ConnectionIdGenerator for RoutedIds {
     fn generate_cid(&mut self) -> ConnectionId {
-        ConnectionId::new(&(u64::from(self.route) << 32 | u64::from(self.random.u32(..))).to_be_bytes())
+        ConnectionId::new(&(u32::from(self.random.u8(..)) * ROUTES + self.route % ROUTES).to_be_bytes())
     }
 
     fn cid_len(&self) -> usize {

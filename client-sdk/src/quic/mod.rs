@@ -17,7 +17,7 @@ mod udp;
 
 pub use self::{
     conditioner::{Conditioner, LinkConditions},
-    config::route_of,
+    config::{ROUTES, route_of},
     destination::Destination,
     error::ConnectError,
     transport::{QuicTransport, Wire},

@@ -25,7 +25,7 @@ pub trait Wire: Send + Sync {
     fn reset(&mut self) {}
 
     /// A number that [`route_of`](super::route_of) finds in each packet for this client, so that many clients can share
-    /// a socket.
+    /// a socket. It is below [`ROUTES`](super::ROUTES).
     fn route(&self) -> u32 {
         0
     }

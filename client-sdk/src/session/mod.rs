@@ -269,7 +269,17 @@ impl Session {
         let Self { rules, receiver, predictor, own, clock, uplink, news, .. } = self;
         (
             receiver,
-            Intake { rules, now, next_key: predictor.next_key, news, clock, uplink, spawns: &mut own.spawns, output },
+            Intake {
+                rules,
+                now,
+                next_key: predictor.next_key,
+                confirmed: predictor.confirmed_state(),
+                news,
+                clock,
+                uplink,
+                spawns: &mut own.spawns,
+                output,
+            },
         )
     }
 }

@@ -104,6 +104,9 @@ impl Session {
 
     /// Compares the server's state with the prediction for its tick, and replays from it if they differ.
     fn compare_and_replay(&mut self, settings: &Settings, output: &mut Output) -> Comparison {
+        if let Some(predicted) = self.receiver.own().and_then(|own| self.predictor.state_at(own.tick())) {
+            self.receiver.share_own_lists(predicted);
+        }
         let Some(confirmed) = self.receiver.own() else { return Comparison::Same };
         // If the server is ahead of the prediction, as it is after a join, there is nothing to correct.
         let was_predicted = self.predictor.tick() >= confirmed.tick();

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use portent_protocol::internal::Motion;
 use portent_sim::{
     AbilityId, CuePhase, EntityId, Event, EventKind, Identity, Key, Refusal, TagId, Tick, World,
     internal::{Audience, EntityState, WorldInternal},
@@ -13,6 +14,7 @@ use super::{Broken, Guarantee};
 pub(super) struct History {
     states: BTreeMap<(EntityId, Audience), Changes<EntityState>>,
     places: BTreeMap<EntityId, Changes<[f32; 3]>>,
+    motions: BTreeMap<EntityId, Changes<Motion>>,
     pub keys: BTreeMap<(EntityId, Key), Ran>,
     /// The tick of each burst, and how many of each tag an entity had in a tick.
     bursts: BTreeMap<(EntityId, Identity), Tick>,
@@ -59,6 +61,12 @@ impl History {
         self.places.get(&entity).is_some_and(|places| places.since(tick).rev().any(near))
     }
 
+    /// Whether this is the entity's place and aim at `tick`, exactly as they are rounded.
+    pub fn had_motion(&self, entity: EntityId, tick: Tick, motion: Motion) -> bool {
+        let had = self.motions.get(&entity).and_then(|motions| motions.since(tick).next());
+        had.is_some_and(|had| had.is_at(motion))
+    }
+
     pub fn had_burst(&self, entity: EntityId, identity: Identity, by: Tick) -> bool {
         self.bursts.get(&(entity, identity)).is_some_and(|&tick| tick <= by)
     }
@@ -75,6 +83,7 @@ impl History {
         for state in world.entities().filter_map(|entity| world.state(entity.id())) {
             if let Some(avatar) = state.avatar {
                 self.places.entry(state.id).or_default().note(self.tick, &avatar.position.get());
+                self.motions.entry(state.id).or_default().note(self.tick, &Motion::of(&avatar));
             }
             for audience in [Audience::Observer, Audience::Owner].into_iter().take(1 + usize::from(state.owned)) {
                 state.project(world.rules(), audience, &mut self.scratch);

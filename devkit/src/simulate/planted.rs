@@ -58,6 +58,18 @@ fn a_view_that_the_server_never_had_is_caught() {
 }
 
 #[test]
+fn a_place_that_the_server_never_had_is_caught() {
+    let misplace = |evidence: Evidence<'_>| {
+        let client = evidence.rig.client_mut(evidence.seat);
+        let first = client.newest_motions().next();
+        if let Some((other, _, _)) = first {
+            client.tamper_with_motion(other, Default::default());
+        }
+    };
+    assert!(violation(misplace).detail.contains("was not at"));
+}
+
+#[test]
 fn a_cue_that_repeats_or_is_left_running_is_caught() {
     assert_eq!(caught(|it| repeat(it.events, is_cue(CuePhase::Burst))), Guarantee::Cues);
     assert_eq!(caught(|it| repeat(it.events, is_cue(CuePhase::Start))), Guarantee::Cues);

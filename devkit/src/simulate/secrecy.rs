@@ -49,7 +49,7 @@ pub(super) fn check_verdict(me: EntityId, command: Command, ran: &Ran, history: 
 pub(super) fn unmask(seen: &mut EntityState, had: &EntityState, may_be_hidden: impl Fn(EntityId) -> bool) {
     if references(seen).contains(&HIDDEN) {
         let mut real = references(&mut had.clone()).into_iter();
-        seen.for_each_reference(|id| {
+        seen.for_each_reference(|_, id| {
             *id = real.next().filter(|&real| *id == HIDDEN && may_be_hidden(real)).unwrap_or(*id)
         });
     }
@@ -57,6 +57,6 @@ pub(super) fn unmask(seen: &mut EntityState, had: &EntityState, may_be_hidden: i
 
 fn references(state: &mut EntityState) -> Vec<EntityId> {
     let mut ids = Vec::new();
-    state.for_each_reference(|id| ids.push(*id));
+    state.for_each_reference(|_, id| ids.push(*id));
     ids
 }

@@ -56,6 +56,9 @@ impl Witness {
                 format!("the state of key {key} came without its verdict")
             })?;
         }
+        for (id, tick, motion) in client.newest_motions() {
+            Views.requires(history.had_motion(id, tick, motion), || format!("{id} was not at {motion:?} at {tick}"))?;
+        }
         client.confirmed_states().try_for_each(|(tick, state)| self.check_view(rules, me, tick, state, history))
     }
 

@@ -96,7 +96,7 @@ fn verdict(rig: &mut Rig, seat: Seat, command: Command) -> Result<(), Refusal> {
 fn named(rig: &mut Rig, seat: Seat) -> BTreeSet<EntityId> {
     let (client, mut ids) = (rig.client_mut(seat), BTreeSet::new());
     for (_, state) in client.confirmed_states() {
-        state.clone().for_each_reference(|id| _ = ids.insert(*id));
+        state.clone().for_each_reference(|_, id| _ = ids.insert(*id));
     }
     ids.extend(client.spawns().map(|(spawn, _)| spawn.maker()));
     for event in client.events() {

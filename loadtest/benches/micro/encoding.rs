@@ -6,7 +6,7 @@ use divan::Bencher;
 use portent_protocol::internal::{Ack, Budget, Replicas, Viewer, ViewerOutlet};
 use portent_sim::{
     EntityId, Key, Ticks, World,
-    internal::{Audience, EntityState, WorldInternal},
+    internal::{Audience, EntityState, Sections, WorldInternal},
 };
 
 use crate::simulation::Fight;
@@ -41,12 +41,12 @@ impl Sender {
         replicas.begin(now);
         for &(id, _) in &*everything {
             world.state(id).unwrap().project(world.rules(), Audience::Observer, projection);
-            replicas.update(projection);
+            replicas.update(projection, Sections::all());
         }
         replicas.seal();
         for (id, viewer) in viewers {
             world.state(*id).unwrap().project(world.rules(), Audience::Owner, projection);
-            viewer.owner.update(projection, now, replicas.schema());
+            viewer.owner.update(projection, Sections::all(), now, replicas.schema());
             viewer.set_view(everything, replicas);
             viewer.send(replicas, Budget { datagram: 1162, bytes: usize::MAX }, None, &mut Nowhere);
             // As over a round trip of 100 ms.

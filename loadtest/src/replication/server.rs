@@ -8,7 +8,7 @@ use portent_protocol::{
 };
 use portent_sim::{
     EntityId, Key, Tick,
-    internal::{Audience, EntityState},
+    internal::{Audience, EntityState, Sections},
 };
 use portent_workload::{Actor, Step};
 
@@ -123,16 +123,18 @@ impl Server {
     }
 
     fn take_state(&mut self, index: usize, now: Tick) {
-        self.replicas.update(self.outbox.project(index, Audience::Observer));
+        let sections = self.outbox.states[index].take_touched();
+        self.replicas.update(self.outbox.project(index, Audience::Observer, sections), sections);
         if let Some((viewer, _)) = self.viewers.get_mut(index) {
-            viewer.owner.update(self.outbox.project(index, Audience::Owner), now, self.replicas.schema());
+            let projection = self.outbox.project(index, Audience::Owner, sections);
+            viewer.owner.update(projection, sections, now, self.replicas.schema());
         }
     }
 }
 
 impl Outbox {
-    fn project(&mut self, index: usize, audience: Audience) -> &EntityState {
-        self.states[index].project(self.schema.rules(), audience, &mut self.projection);
+    fn project(&mut self, index: usize, audience: Audience, sections: Sections) -> &EntityState {
+        self.states[index].project_sections(self.schema.rules(), audience, sections, &mut self.projection);
         &self.projection
     }
 }
@@ -149,7 +151,7 @@ impl ViewerOutlet for Outbox {
     }
 
     fn checksum(&mut self, id: EntityId, audience: Audience) -> Option<u32> {
-        self.project(self.states.binary_search_by_key(&id, |state| state.id).ok()?, audience);
+        self.project(self.states.binary_search_by_key(&id, |state| state.id).ok()?, audience, Sections::all());
         Some(checksum(&self.schema, &self.projection, audience))
     }
 }

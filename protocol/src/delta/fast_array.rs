@@ -2,7 +2,10 @@
 
 use portent_sim::Tick;
 
-use super::{CHANGE, PUT, REMOVE, item::Item};
+use super::{
+    item::Item,
+    operation::{Names, Operation},
+};
 use crate::wire::Writer;
 
 #[derive(Default)]
@@ -70,29 +73,27 @@ impl<T: Item> FastArray<T> {
         if !is_news(self.latest) {
             return;
         }
-        let begin = |to: &mut Writer<'_>, operation| {
-            to.bits.unary(T::SECTION);
-            to.bits.unary(operation);
-        };
         // A whole state starts from nothing, so it has nothing to remove.
-        if baseline.is_some() {
-            for tombstone in self.tombstones.iter().filter(|tombstone| is_news(tombstone.removed)) {
-                begin(to, REMOVE);
-                T::write_id(tombstone.id, to);
-            }
+        let known = self.tombstones.partition_point(|tombstone| baseline.is_none() || !is_news(tombstone.removed));
+        let removed = self.tombstones[known..].iter().map(|tombstone| tombstone.id);
+        let ids = self.slots.iter().map(|slot| slot.id).chain(removed.clone());
+        let names = if T::AGED { Names::new(ids) } else { Names::default() };
+        for id in removed {
+            Operation::Remove.write::<T>(to);
+            names.write::<T>(id, to);
         }
         for slot in self.slots.iter().filter(|slot| is_news(slot.changed)) {
             if is_news(slot.added) {
-                begin(to, PUT);
+                Operation::Put.write::<T>(to);
                 if T::AGED {
                     T::write_id(slot.id, to);
                 }
                 to.put(&slot.value);
             } else {
-                begin(to, CHANGE);
-                T::write_id(slot.id, to);
+                Operation::Change.write::<T>(to);
+                names.write::<T>(slot.id, to);
                 let stamps = slot.stamps.as_ref().iter().rev();
-                slot.value.write_some(stamps.fold(0, |mask, &stamp| mask << 1 | u32::from(is_news(stamp))), to);
+                slot.value.write_change(stamps.fold(0, |mask, &stamp| mask << 1 | u32::from(is_news(stamp))), to);
             }
         }
     }

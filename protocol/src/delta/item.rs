@@ -32,6 +32,15 @@ pub(super) trait Item: Fields {
     /// Gives it an identity, where none was sent.
     fn name(&mut self, _: Identity) {}
 
+    /// Writes the fields in `mask`.
+    fn write_change(&self, mask: u32, to: &mut Writer<'_>) {
+        self.write_some(mask, to);
+    }
+
+    fn read_change(&mut self, from: &mut Reader<'_>) -> Read<()> {
+        self.read_some(from)
+    }
+
     fn write_id(id: u32, to: &mut Writer<'_>) {
         if Self::AGED {
             to.bits.number(id.into(), 5);
@@ -117,6 +126,28 @@ macro_rules! items {
             self.id = identity;
         }
     };
+    (@attribute) => {
+        items!(@by_key |item| item.id.index(), |rules| rules.attributes.len());
+
+        /// Most changes are of an attribute without modifiers, whose current value follows its base.
+        fn write_change(&self, mask: u32, to: &mut Writer<'_>) {
+            let is_common = mask == (1 << Self::COMMON) - 1;
+            if to.bits.flag(is_common && self.base == self.current) {
+                to.put(&self.base);
+            } else {
+                self.write_some(mask, to);
+            }
+        }
+
+        fn read_change(&mut self, from: &mut Reader<'_>) -> Read<()> {
+            if !from.bits.flag()? {
+                return self.read_some(from);
+            }
+            self.base = from.get()?;
+            self.current = self.base;
+            Ok(())
+        }
+    };
     (@by_key $key:expr, $keys:expr) => {
         fn key(&self) -> u32 {
             let key: fn(&Self) -> usize = $key;
@@ -132,7 +163,7 @@ macro_rules! items {
 
 // The number of the section, the item, the limit, and how the list is ordered.
 items! {
-    1 AttributeState, limits::ATTRIBUTES, by_key |item| item.id.index(), |rules| rules.attributes.len();
+    1 AttributeState, limits::ATTRIBUTES, attribute;
     2 ActiveEffect, limits::EFFECTS, by_age;
     3 Avatar, 1, single;
     4 TagCount, limits::TAGS, by_key |item| item.tag.index(), |rules| rules.tags.len();

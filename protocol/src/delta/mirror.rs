@@ -3,14 +3,15 @@
 use portent_sim::{
     EntityId, Identity, Tick,
     internal::{
-        AbilityCount, ActiveEffect, AttributeState, Avatar, EntityState, ExtensionSlot, GrantState, LastingCue, Run,
-        TagCount,
+        AbilityCount, ActiveEffect, AttributeState, Avatar, EntityState, ExtensionSlot, GrantState, LastingCue, List,
+        Run, TagCount,
     },
 };
 
 use super::{
-    CHANGE, END, PUT, REMOVE,
+    END, StateUsage,
     item::{Head, Item, LAST_SECTION},
+    operation::{Names, Operation},
 };
 use crate::{
     WireError,
@@ -21,10 +22,10 @@ use crate::{
 #[derive(Debug, Default)]
 pub(crate) struct Mirror {
     pub state: EntityState,
-    effect_ids: Vec<u32>,
-    cue_ids: Vec<u32>,
-    grant_ids: Vec<u32>,
-    run_ids: Vec<u32>,
+    effect_ids: List<u32>,
+    cue_ids: List<u32>,
+    grant_ids: List<u32>,
+    run_ids: List<u32>,
 }
 
 impl Mirror {
@@ -39,8 +40,17 @@ impl Mirror {
 
     /// Becomes `base`, or nothing, with the rest of the delta applied. Returns false if the delta changes an item that
     /// is not there; it is read to its end even so.
-    pub fn read(&mut self, id: EntityId, base: Option<&Self>, from: &mut Reader<'_>) -> Read<bool> {
-        self.copy(base.unwrap_or(&Self::default()));
+    pub fn read(
+        &mut self,
+        id: EntityId,
+        base: Option<&Self>,
+        usage: &mut StateUsage,
+        from: &mut Reader<'_>,
+    ) -> Read<bool> {
+        match base {
+            Some(base) => self.copy(base),
+            None => *self = Self::default(),
+        }
         self.state.id = id;
         let Self { state, effect_ids, cue_ids, grant_ids, run_ids } = self;
         // But for the id, the fields that are passed over here are those of the head.
@@ -65,8 +75,10 @@ impl Mirror {
         let mut head = base.map(|base| Head::of(&base.state));
         let mut all_fit = true;
         loop {
-            let no_ids = &mut Vec::new();
-            let fits = match from.bits.unary(LAST_SECTION)? {
+            let no_ids = &mut List::default();
+            usage.rest += from.bits.lap();
+            let section = from.bits.unary(LAST_SECTION)?;
+            let fits = match section {
                 END => break,
                 Head::SECTION => apply_single(&mut head, from)?,
                 Avatar::SECTION => apply_single(avatar, from)?,
@@ -83,7 +95,14 @@ impl Mirror {
             if !fits {
                 all_fit = false;
             }
+            match section {
+                AttributeState::SECTION => usage.attributes += from.bits.lap(),
+                ActiveEffect::SECTION => usage.effects += from.bits.lap(),
+                LastingCue::SECTION => usage.cues += from.bits.lap(),
+                _ => {}
+            }
         }
+        usage.rest += from.bits.lap();
         head.unwrap_or_default().store(state);
         Ok(all_fit && head.is_some())
     }
@@ -96,10 +115,11 @@ impl Mirror {
     /// Changes the state behind the protocol's back, as a fault would.
     pub fn tamper(&mut self, change: impl FnOnce(&mut EntityState)) {
         change(&mut self.state);
-        self.effect_ids.resize(self.state.effects.len(), u32::MAX);
-        self.cue_ids.resize(self.state.cues.len(), u32::MAX);
-        self.grant_ids.resize(self.state.grants.len(), u32::MAX);
-        self.run_ids.resize(self.state.runs.len(), u32::MAX);
+        let pad = |ids: &List<u32>, len| ids.iter().copied().chain(std::iter::repeat(u32::MAX)).take(len).collect();
+        self.effect_ids = pad(&self.effect_ids, self.state.effects.len());
+        self.cue_ids = pad(&self.cue_ids, self.state.cues.len());
+        self.grant_ids = pad(&self.grant_ids, self.state.grants.len());
+        self.run_ids = pad(&self.run_ids, self.state.runs.len());
     }
 
     fn copy(&mut self, source: &Self) {
@@ -113,21 +133,21 @@ impl Mirror {
 }
 
 /// One operation on a list. `ids` goes with `items` if they are in order of age.
-fn apply<T: Item>(items: &mut Vec<T>, ids: &mut Vec<u32>, from: &mut Reader<'_>) -> Read<bool> {
-    let find = |id| if T::AGED { ids.binary_search(&id) } else { items.binary_search_by_key(&id, T::key) };
-    match from.bits.unary(REMOVE)? {
-        CHANGE => match find(T::read_id(from)?) {
-            Ok(index) => items[index].read_some(from)?,
-            Err(_) => return T::default().read_some(from).map(|()| false),
+fn apply<T: Item>(items: &mut List<T>, ids: &mut List<u32>, from: &mut Reader<'_>) -> Read<bool> {
+    match Operation::read::<T>(from)? {
+        Operation::Change => match Names::read(items, ids, from)? {
+            Some(index) => items[index].read_change(from)?,
+            None => return T::default().read_change(from).map(|()| false),
         },
-        PUT => {
+        Operation::Put => {
             let id = T::AGED.then(|| T::read_id(from)).transpose()?;
             let mut item: T = from.get()?;
             let id = id.unwrap_or(item.key());
             if !from.context.identities {
                 item.name(Identity::new(id));
             }
-            match find(id) {
+            let found = if T::AGED { ids.binary_search(&id) } else { items.binary_search_by_key(&id, T::key) };
+            match found {
                 Ok(index) => items[index] = item,
                 Err(_) if items.len() >= T::LIMIT => return Err(WireError::TooLarge),
                 Err(index) => {
@@ -138,8 +158,8 @@ fn apply<T: Item>(items: &mut Vec<T>, ids: &mut Vec<u32>, from: &mut Reader<'_>)
                 }
             }
         }
-        _ => {
-            if let Ok(index) = find(T::read_id(from)?) {
+        Operation::Remove => {
+            if let Some(index) = Names::read(items, ids, from)? {
                 items.remove(index);
                 if T::AGED {
                     ids.remove(index);
@@ -151,11 +171,11 @@ fn apply<T: Item>(items: &mut Vec<T>, ids: &mut Vec<u32>, from: &mut Reader<'_>)
 }
 
 fn apply_single<T: Item>(item: &mut Option<T>, from: &mut Reader<'_>) -> Read<bool> {
-    match (from.bits.unary(REMOVE)?, item.as_mut()) {
-        (CHANGE, Some(item)) => item.read_some(from)?,
-        (CHANGE, None) => return T::default().read_some(from).map(|()| false),
-        (PUT, _) => *item = Some(from.get()?),
-        _ => *item = None,
+    match (Operation::read::<T>(from)?, item.as_mut()) {
+        (Operation::Change, Some(item)) => item.read_change(from)?,
+        (Operation::Change, None) => return T::default().read_change(from).map(|()| false),
+        (Operation::Put, _) => *item = Some(from.get()?),
+        (Operation::Remove, _) => *item = None,
     }
     Ok(true)
 }

@@ -6,7 +6,9 @@
 mod fast_array;
 mod item;
 mod mirror;
+mod operation;
 mod shadow;
+mod usage;
 
 use portent_sim::{
     Tick,
@@ -14,6 +16,7 @@ use portent_sim::{
 };
 
 use self::item::Head;
+pub use self::usage::StateUsage;
 pub(crate) use self::{mirror::Mirror, shadow::Shadow};
 use crate::wire::{Bits, Schema, WireContext, Writer};
 
@@ -62,9 +65,5 @@ pub fn checksum(schema: &Schema, state: &EntityState, audience: Audience) -> u32
     xxhash_rust::xxh3::xxh3_64(&bytes) as u32
 }
 
-/// What an operation does, in unary.
-const CHANGE: u32 = 0;
-const PUT: u32 = 1;
-const REMOVE: u32 = 2;
-/// The sections are numbered in unary too, and the most active come first. This number ends the list.
+/// The sections are numbered in unary, and the most active come first. This number ends the list.
 const END: u32 = 0;

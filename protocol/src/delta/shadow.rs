@@ -4,7 +4,7 @@ use portent_sim::{
     Tick,
     internal::{
         AbilityCount, ActiveEffect, AttributeState, Avatar, EntityState, ExtensionSlot, GrantState, LastingCue, Run,
-        TagCount,
+        Sections, TagCount,
     },
 };
 
@@ -39,8 +39,8 @@ impl Shadow {
         self.latest
     }
 
-    /// Takes on all of `state` but its avatar.
-    pub fn update(&mut self, state: &EntityState, now: Tick, schema: &Schema) {
+    /// Takes on these `sections` of `state`, but not its avatar.
+    pub fn update(&mut self, state: &EntityState, sections: Sections, now: Tick, schema: &Schema) {
         let EntityState {
             id: _,
             archetype: _,
@@ -62,16 +62,17 @@ impl Shadow {
         let head = &[Head::of(state)];
         let cutoff = now - schema.ticks(limits::BASELINE);
         macro_rules! update {
-            ($($section:ident),*) => {$(
+            ($($section:ident in $flag:ident),*) => {$(
                 // Only on a change: which baselines are usable must not tell of an update that this audience cannot
                 // see.
-                if self.$section.update($section, now) == now {
+                if sections.contains(Sections::$flag) && self.$section.update($section, now) == now {
                     self.latest = now;
                     self.horizon = self.horizon.max(self.$section.forget(cutoff));
                 }
             )*};
         }
-        update!(head, attributes, tags, effects, cues, grants, counts, runs, extension_slots);
+        update!(head in REST, attributes in ATTRIBUTES, tags in TAGS, effects in EFFECTS, cues in CUES);
+        update!(grants in GRANTS, counts in COUNTS, runs in RUNS, extension_slots in EXTENSION_SLOTS);
     }
 
     pub fn update_avatar(&mut self, avatar: Option<Avatar>, now: Tick) {
@@ -119,7 +120,7 @@ impl Shadow {
 mod tests {
     use portent_sim::{
         Rules, TagId,
-        internal::{RulesData, RulesInternal},
+        internal::{List, RulesData, RulesInternal},
     };
 
     use super::*;
@@ -127,16 +128,19 @@ mod tests {
     #[test]
     fn a_hidden_change_does_not_show_in_which_baselines_are_kept() {
         let schema = Schema::new(&Rules::from_data(RulesData::default()).unwrap());
+        let all = Sections::all();
         let bare = EntityState::default();
-        let tagged = EntityState { tags: vec![TagCount { count: 1, ..TagCount::default() }], ..bare.clone() };
+        let tagged =
+            EntityState { tags: List::from_iter([TagCount { count: 1, ..TagCount::default() }]), ..bare.clone() };
         let (mut shadow, baseline) = (Shadow::default(), Some(Tick::new(1)));
-        shadow.update(&tagged, Tick::new(1), &schema);
-        shadow.update(&bare, Tick::new(2), &schema);
+        shadow.update(&tagged, all, Tick::new(1), &schema);
+        shadow.update(&bare, all, Tick::new(2), &schema);
 
-        shadow.update(&bare, Tick::new(1000), &schema);
+        shadow.update(&bare, all, Tick::new(1000), &schema);
         assert_eq!(shadow.usable(baseline), baseline);
         shadow.update(
-            &EntityState { tags: vec![TagCount { tag: TagId::from_index(1), ..tagged.tags[0] }], ..bare },
+            &EntityState { tags: List::from_iter([TagCount { tag: TagId::from_index(1), ..tagged.tags[0] }]), ..bare },
+            all,
             Tick::new(1001),
             &schema,
         );

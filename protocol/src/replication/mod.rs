@@ -16,7 +16,7 @@ pub use self::{
     motion::Motion,
     owner::{KeyVerdict, OwnerFeed, OwnerUpdate, Record},
     packet::{Header, Timing},
-    receiver::{Receiver, Seen, Sink},
+    receiver::{Receiver, Seen, Sink, Usage},
     replicas::Replicas,
     sending::{Budget, ViewerOutlet},
     transient::{Brief, Burst, EndedSpawn, Lasting},

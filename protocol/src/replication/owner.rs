@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use portent_sim::{
     AbilityId, Cause, EventKind, Key, Refusal, Tick,
-    internal::{Avatar, EntityState},
+    internal::{Avatar, EntityState, Sections},
 };
 
 use super::pieces::OutgoingPieces;
@@ -62,9 +62,10 @@ pub struct OwnerUpdate {
 }
 
 impl OwnerUpdate {
-    pub(super) fn read(&mut self, from: &mut Reader<'_>) -> Read<()> {
+    /// `last_key` is that of the update that the client holds.
+    pub(super) fn read(&mut self, last_key: Key, from: &mut Reader<'_>) -> Read<()> {
         self.tick = from.context.tick;
-        self.last_key = from.get()?;
+        self.last_key = from.get::<Option<Key>>()?.unwrap_or(last_key);
         self.verdicts.clear();
         from.list(limits::PENDING_KEYS, &mut self.verdicts)?;
         if self.verdicts.len() as u64 > self.last_key.get() {
@@ -111,9 +112,9 @@ impl OwnerFeed {
         Self { last_key, recorded_since: now, ..Self::default() }
     }
 
-    /// Takes on the owner's projection.
-    pub fn update(&mut self, state: &EntityState, now: Tick, schema: &Schema) {
-        self.shadow.update(state, now, schema);
+    /// Takes on these `sections` of the owner's projection.
+    pub fn update(&mut self, state: &EntityState, sections: Sections, now: Tick, schema: &Schema) {
+        self.shadow.update(state, sections, now, schema);
         self.update_avatar(state.avatar, now);
     }
 
@@ -178,8 +179,8 @@ impl OwnerFeed {
         let baseline = self.shadow.usable(baseline).filter(|&baseline| baseline >= oldest);
         let is_news = |tick: Tick| Some(tick) > baseline.or(self.acked);
 
-        to.put(&self.last_key);
         let known = self.verdicts.partition_point(|&(given, _)| !is_news(given));
+        to.put(&(baseline.is_none() || known < self.verdicts.len()).then_some(self.last_key));
         to.list(self.verdicts.range(known..).map(|(_, verdict)| verdict));
         to.past(self.recorded_since.max(baseline.unwrap_or_default()));
         let known = self.records.partition_point(|record| !is_news(record.tick));

@@ -32,8 +32,8 @@ impl Timing {
     pub const SEQUENCES: u64 = 1 << 10;
 }
 
-/// What an entry of a datagram holds. It is written in unary, so the most frequent come first. Those before `Burst` are
-/// in order of entity, and give only the difference from the last entry's id.
+/// What an entry of a datagram holds. Those before `Burst` are in order of entity, and give only the difference from the
+/// last entry's id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum EntryKind {
     /// An entity's place and aim.
@@ -53,16 +53,28 @@ pub(super) enum EntryKind {
     Piece,
 }
 
+/// Kinds are written in unary, so the most frequent come first. Without a baseline for motion there is mostly no motion,
+/// and `Delta` trades places with `Motion`.
 impl EntryKind {
     #[inline]
-    pub fn write(self, bits: &mut Bits) {
-        bits.unary(self as u32);
+    pub fn write(self, has_motion_baseline: bool, bits: &mut Bits) {
+        bits.unary(self.traded(has_motion_baseline) as u32);
     }
 
-    pub fn read(from: &mut Reader<'_>) -> Read<Self> {
+    #[inline]
+    pub fn read(has_motion_baseline: bool, from: &mut Reader<'_>) -> Read<Self> {
         use EntryKind::*;
         let entries = [Motion, DeltaAndMotion, Delta, Leave, Flight, Burst, Checksum, EndedSpawn, Brief, Piece];
-        Ok(entries[from.bits.unary(Piece as u32)? as usize])
+        Ok(entries[from.bits.unary(Piece as u32)? as usize].traded(has_motion_baseline))
+    }
+
+    #[inline]
+    fn traded(self, has_motion_baseline: bool) -> Self {
+        match self {
+            Self::Motion if !has_motion_baseline => Self::Delta,
+            Self::Delta if !has_motion_baseline => Self::Motion,
+            other => other,
+        }
     }
 }
 

@@ -51,7 +51,7 @@ pub struct EndedSpawn {
 }
 
 fields! {
-    Burst { fixed: entity, tag; common: source, magnitude, place; rare: ; }
+    Burst { fixed: entity, tag, source, place; common: magnitude; rare: ; }
     EndedSpawn { fixed: id, flight, place; common: ; rare: ; }
 }
 

@@ -4,7 +4,7 @@ use std::{collections::VecDeque, time::Duration};
 
 use portent_sim::{EntityId, Key, Tick, Ticks, internal::find_by_id};
 
-use super::{OwnerFeed, Replicas, pieces::PieceId};
+use super::{OwnerFeed, Replicas, motion::MotionBaseline, pieces::PieceId, replicas::NEVER};
 use crate::{WireError, command::Ack, limits};
 
 /// Later packets that must be acknowledged before a missing one counts as lost rather than overtaken.
@@ -40,6 +40,8 @@ pub struct Viewer {
     pub(super) lost_flights: Vec<EntityId>,
     /// The tick of the latest packet that was lost.
     pub(super) last_loss: Option<Tick>,
+    /// The last two sends of which every datagram arrived. Each is [`NEVER`] until there is one.
+    pub(super) motion_baseline: MotionBaseline,
     /// The client has acknowledged all that was in view when it connected.
     pub(super) complete: bool,
     /// When checksums next fall due.
@@ -90,8 +92,10 @@ pub(super) struct Watch {
     pub sent: Option<Tick>,
     /// The last change that the client is known to hold.
     pub acked: Option<Tick>,
-    /// The tick of the last motion sent. None if that must be sent again.
-    pub motion_sent: Option<Tick>,
+    /// The tick of the last motion sent, or [`NEVER`] if that must be sent again.
+    pub motion_sent: Tick,
+    /// From this send on it has been sent every sample, so a send that arrived has told it where the avatar was then.
+    pub motion_since: Tick,
     /// Packets before this one are from before it last went back to a baseline, so their fate says nothing.
     pub since: u64,
     /// It grows by `weight` on each send that has no room for it.
@@ -113,6 +117,7 @@ pub(super) struct StreamInFlight {
     pub reaches: Option<Tick>,
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct SentPacket {
     pub sequence: u64,
     pub tick: Tick,
@@ -152,6 +157,7 @@ impl Viewer {
             next_transient: replicas.transient_serials().end,
             lost_flights: Vec::new(),
             last_loss: None,
+            motion_baseline: MotionBaseline { older: NEVER, newer: NEVER },
             complete: false,
             // Viewers who connect together are checked apart.
             next_checksum: now + Ticks::new(u64::from(entity.get() % replicas.schema.rules().tick_rate().get())),
@@ -283,6 +289,7 @@ impl Viewer {
         if let Some(index) = self.find(id) {
             let watch = &mut self.watches[index];
             watch.streaming = false;
+            watch.motion_sent = NEVER;
             if applied {
                 watch.acked = watch.acked.max(stream.reaches);
             }
@@ -328,24 +335,28 @@ impl Viewer {
 
     /// With no acknowledgement, the packet is lost.
     fn settle_oldest(&mut self, ack: Option<&Ack>) {
-        let Some(SentPacket { sequence, tick, carried }) = self.packets.pop_front() else { return };
+        let Some(packet) = self.packets.pop_front() else { return };
+        let SentPacket { sequence: _, tick, carried } = packet;
         if ack.is_none() {
             self.stats.lost += 1;
             self.last_loss = Some(tick);
-            for watch in self.watches.iter_mut().filter(|watch| watch.motion_sent == Some(tick)) {
-                watch.motion_sent = None;
+            for watch in self.watches.iter_mut().filter(|watch| watch.motion_sent == tick) {
+                watch.motion_sent = NEVER;
                 self.backlog = true;
             }
+        } else if self.last_loss != Some(tick) && self.packets.front().is_none_or(|next| next.tick != tick) {
+            self.motion_baseline = MotionBaseline { older: self.motion_baseline.newer, newer: tick };
         }
         for _ in 0..carried {
             let Some(item) = self.carried.pop_front() else { break };
-            self.settle_item(item, sequence, ack);
+            self.settle_item(item, packet, ack);
         }
     }
 
-    /// Acts on the fate of one thing that the packet `sequence` carried. With no acknowledgement, it is lost.
+    /// Acts on the fate of one thing that `packet` carried. With no acknowledgement, it is lost.
     #[inline]
-    fn settle_item(&mut self, item: Carried, sequence: u64, ack: Option<&Ack>) {
+    fn settle_item(&mut self, item: Carried, packet: SentPacket, ack: Option<&Ack>) {
+        let sequence = packet.sequence;
         let was_applied = |id| ack.is_some_and(|ack| !ack.skipped.contains(&(sequence, id)));
         match item {
             Carried::Content { id, index, change } => {
@@ -353,6 +364,11 @@ impl Viewer {
                 let Some(index) = found.filter(|&index| sequence >= self.watches[index].since) else { return };
                 if was_applied(id) {
                     let watch = &mut self.watches[index];
+                    // Motion that overtook the entity's first state found nowhere to be kept.
+                    if watch.acked.is_none() && watch.motion_sent > packet.tick {
+                        watch.motion_sent = NEVER;
+                        self.backlog = true;
+                    }
                     watch.acked = watch.acked.max(Some(change));
                 } else {
                     self.fall_back_to_acked(index);
@@ -384,7 +400,9 @@ impl Viewer {
     fn fall_back_to_acked(&mut self, index: usize) {
         let watch = &mut self.watches[index];
         // A client that lacked the entity had nowhere to keep its motion.
-        watch.motion_sent = None;
+        if watch.acked.is_none() {
+            watch.motion_sent = NEVER;
+        }
         watch.sent = watch.acked;
         watch.since = self.next_sequence;
         self.backlog = true;

@@ -139,11 +139,19 @@ impl Bits {
 pub(crate) struct BitReader<'a> {
     bytes: &'a [u8],
     position: usize,
+    /// The position at the last call of [`Self::lap`].
+    lap_start: usize,
 }
 
 impl<'a> BitReader<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, position: 0 }
+        Self { bytes, position: 0, lap_start: 0 }
+    }
+
+    /// How many bits have been read since the last call.
+    #[inline]
+    pub fn lap(&mut self) -> u64 {
+        (self.position - std::mem::replace(&mut self.lap_start, self.position)) as u64
     }
 
     /// Whether only the last byte's padding is left.

@@ -3,6 +3,8 @@
 //! The last argument of `number`, `signed` and their readers is the order of the code: values below 2 to that power are
 //! the shortest. Each is chosen for the values that are usual in its place.
 
+use std::ops::Range;
+
 use portent_sim::{
     AbilityId, ArchetypeId, AttributeId, CallerId, EffectId, EntityId, Identity, InputId, Key, SpawnId, TagId, TeamId,
     Tick, TimelineId,
@@ -15,6 +17,12 @@ use crate::WireError;
 
 /// Whole numbers below this are shorter as integers than as their 32 bits.
 const SMALL: f32 = 65_536.0;
+/// The biased exponents of the numbers from 1/16 up to 2,048, which most of a game's are. Each takes four bits in place
+/// of eight, and the sixteenth code announces any other.
+const USUAL_EXPONENTS: Range<u32> = 123..138;
+const OTHER_EXPONENT: u32 = 15;
+/// The bits of a float below its exponent.
+const MANTISSA_BITS: u32 = f32::MANTISSA_DIGITS - 1;
 
 macro_rules! table_ids {
     ($($id:ident: $table:ident,)*) => {$(
@@ -121,7 +129,7 @@ impl WireFormat for Identity {
     }
 }
 
-/// Its 32 bits, a small whole number, or the number before it again: a current value often repeats its base.
+/// Its exact bits, a small whole number, or the number before it again: a current value often repeats its base.
 impl WireFormat for Num {
     fn write(&self, to: &mut Writer<'_>) {
         let value = self.get();
@@ -131,18 +139,39 @@ impl WireFormat for Num {
             to.bits.push(0b10, 2);
             to.bits.signed(value as i64, 4);
         } else {
-            to.bits.push(u64::from(value.to_bits()) << 1 | 1, 33);
+            to.bits.flag(true);
+            write_float(value, to);
         }
     }
 
     fn read(from: &mut Reader<'_>) -> Read<Self> {
         if from.bits.flag()? {
-            from.context.previous = Self::new(f32::from_bits(from.bits.take(32)? as u32));
+            from.context.previous = Self::new(read_float(from)?);
         } else if from.bits.flag()? {
             from.context.previous = Self::new(from.bits.signed(4)? as f32);
         }
         Ok(from.context.previous)
     }
+}
+
+fn write_float(value: f32, to: &mut Writer<'_>) {
+    // This puts the sign below the mantissa, and the exponent on top.
+    let bits = value.to_bits().rotate_left(1);
+    let exponent = bits >> (MANTISSA_BITS + 1);
+    if USUAL_EXPONENTS.contains(&exponent) {
+        let sign_and_mantissa = bits & !(u32::MAX << (MANTISSA_BITS + 1));
+        to.bits.push((sign_and_mantissa << 4 | (exponent - USUAL_EXPONENTS.start)).into(), MANTISSA_BITS + 5);
+    } else {
+        to.bits.push(u64::from(bits) << 4 | u64::from(OTHER_EXPONENT), 36);
+    }
+}
+
+fn read_float(from: &mut Reader<'_>) -> Read<f32> {
+    let bits = match from.bits.take(4)? as u32 {
+        OTHER_EXPONENT => from.bits.take(32)? as u32,
+        code => (USUAL_EXPONENTS.start + code) << (MANTISSA_BITS + 1) | from.bits.take(MANTISSA_BITS + 1)? as u32,
+    };
+    Ok(f32::from_bits(bits.rotate_right(1)))
 }
 
 impl WireFormat for Point {

@@ -10,6 +10,8 @@ pub struct Schema {
     rules: Rules,
     /// Along X, then Z.
     pub(crate) floor: [FloorAxis; 2],
+    /// The centimetres that a body falls in its first tick, times [`Self::GRAVITY_SCALE`].
+    pub(crate) half_gravity: i64,
 }
 
 /// The floor along one axis.
@@ -22,6 +24,8 @@ pub(crate) struct FloorAxis {
 }
 
 impl Schema {
+    pub(crate) const GRAVITY_SCALE: i64 = 1024;
+
     /// The schema of a game.
     pub fn new(rules: &Rules) -> Self {
         let [least, greatest] = rules.data().room.floor;
@@ -29,7 +33,9 @@ impl Schema {
             let [edge, far] = [least, greatest].map(|corner| (corner[axis] * 100.0) as i32);
             FloorAxis { edge, width: u32::BITS - far.abs_diff(edge).leading_zeros() }
         });
-        Self { rules: rules.clone(), floor }
+        let gravity = (rules.data().room.gravity * 100.0) as i32;
+        let half_gravity = i64::from(gravity) * Self::GRAVITY_SCALE / 2 / i64::from(rules.tick_rate().get()).pow(2);
+        Self { rules: rules.clone(), floor, half_gravity }
     }
 
     /// The game's rules.

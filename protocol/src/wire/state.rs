@@ -15,13 +15,13 @@ fields! {
     ExtensionSlot { fixed: extension, slot; common: value; rare: ; }
     AbilityCount { fixed: ability; common: starts, commits; rare: ; }
     ActiveEffect {
-        fixed: id, def;
-        common: spec, stacks, started, timer, magnitudes;
+        fixed: id, def, started;
+        common: spec, stacks, timer, magnitudes;
         rare: renewals, stack_ends, period, inhibited, frozen, children;
     }
-    SpecData { fixed: ; common: heritage, context; rare: snapshots, source_tags, luck; }
+    SpecData { fixed: heritage, context; common: ; rare: snapshots, source_tags, luck; }
     Heritage { fixed: ; common: level; rare: caller, tags; }
-    Context { fixed: ; common: source; rare: ability, source_object, hit, key, payload; }
+    Context { fixed: source; common: ; rare: ability, source_object, hit, key, payload; }
     Period { fixed: every, anchor, passed; common: ; rare: ; }
     LastingCue { fixed: id, tag; common: source, magnitude; rare: ; }
     GrantState { fixed: id, ability; common: level, input; rare: source_object, effect, leaving; }

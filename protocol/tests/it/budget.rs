@@ -1,7 +1,10 @@
 //! What a viewer is sent when not all fits.
 
 use portent_protocol::internal::*;
-use portent_sim::{EntityId, internal::Num};
+use portent_sim::{
+    EntityId,
+    internal::{AttributeState, List, Num},
+};
 
 use crate::{convergence::settled, link::OWN, states::rules};
 
@@ -11,8 +14,8 @@ fn a_short_budget_is_kept_and_starves_nobody() {
     pair.budget.bytes = 80;
     for tick in 0..120 {
         for state in pair.states.values_mut() {
-            state.attributes.resize(1, Default::default());
-            state.attributes[0].base = Num::new(tick as f32 + 0.5);
+            let first = state.attributes.first().copied().unwrap_or_default();
+            state.attributes = List::from_iter([AttributeState { base: Num::new(tick as f32 + 0.5), ..first }]);
         }
         pair.step();
         assert!(pair.bytes_sent() <= 80, "{}", pair.bytes_sent());

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use portent_protocol::internal::*;
 use portent_sim::{
     EntityId, Key, Rules,
-    internal::{AttributeState, Audience, Num},
+    internal::{AttributeState, Audience, List, Num},
 };
 
 use crate::{
@@ -136,8 +136,9 @@ fn a_wrong_value_is_reported_once_and_mended() {
     for id in [OWN, OTHER] {
         let (mut pair, _) = settled(&rules(), 3);
         pair.network.delay = 4..=4;
-        pair.receiver
-            .tamper(id, |state| state.attributes = vec![AttributeState { base: Num::ONE, ..Default::default() }]);
+        pair.receiver.tamper(id, |state| {
+            state.attributes = List::from_iter([AttributeState { base: Num::ONE, ..Default::default() }])
+        });
         assert!(!pair.has_converged());
         pair.run(150);
         assert!(pair.has_converged());

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use portent_protocol::{WireError, internal::*};
 use portent_sim::{
     EntityId, Key, Rules, Tick,
-    internal::{Audience, EntityState},
+    internal::{Audience, EntityState, Sections},
 };
 
 pub const OWN: EntityId = EntityId::new(1);
@@ -87,9 +87,9 @@ impl Pair {
                 self.replicas.remove(id);
             }
         }
-        self.states.values().for_each(|state| _ = self.replicas.update(state));
+        self.states.values().for_each(|state| _ = self.replicas.update(state, Sections::all()));
         self.replicas.seal();
-        self.viewer.owner.update(&self.states[&OWN], self.tick, self.replicas.schema());
+        self.viewer.owner.update(&self.states[&OWN], Sections::all(), self.tick, self.replicas.schema());
         let view: Vec<_> = self.known.iter().filter(|id| !self.hidden.contains(id)).map(|&id| (id, 1)).collect();
         self.viewer.set_view(&view, &self.replicas);
 

@@ -6,5 +6,6 @@ mod control;
 mod convergence;
 mod garbage;
 mod link;
+mod motion;
 mod owner;
 mod states;

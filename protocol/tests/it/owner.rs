@@ -21,7 +21,7 @@ fn a_verdict_comes_with_its_state_and_none_is_missed() {
             pair.viewer.owner.push_verdict(verdict, pair.tick.next());
             let own = pair.states.get_mut(&OWN).unwrap();
             own.salt = key;
-            own.effects.resize_with(if key % 50 == 0 { 40 } else { 0 }, || dice.effect());
+            own.effects = (0..if key % 50 == 0 { 40 } else { 0 }).map(|_| dice.effect()).collect();
         }
         pair.step();
         for update in &pair.delivered.updates[std::mem::replace(&mut read, pair.delivered.updates.len())..] {

@@ -206,7 +206,7 @@ impl Dice {
         Heritage { level: self.num(), caller, tags: self.list(Self::tag) }
     }
 
-    fn put<T, K: Ord>(&mut self, items: &mut Vec<T>, item: T, key: impl Fn(&T) -> K) {
+    fn put<T: Clone, K: Ord>(&mut self, items: &mut List<T>, item: T, key: impl Fn(&T) -> K) {
         match items.binary_search_by_key(&key(&item), &key) {
             Ok(index) if self.rng.bool() => drop(items.remove(index)),
             Ok(index) => items[index] = item,
@@ -214,7 +214,7 @@ impl Dice {
         }
     }
 
-    fn age<T>(&mut self, items: &mut Vec<T>, make: fn(&mut Self) -> T, change: fn(&mut T, T)) {
+    fn age<T: Clone>(&mut self, items: &mut List<T>, make: fn(&mut Self) -> T, change: fn(&mut T, T)) {
         let index = self.rng.usize(..4);
         let item = make(self);
         match self.rng.u8(..5) {

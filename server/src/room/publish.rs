@@ -7,7 +7,7 @@ use std::{collections::BTreeSet, time::Duration};
 use portent_protocol::internal::{Budget, EndedSpawn, Replicas, Schema, ViewerOutlet, checksum};
 use portent_sim::{
     EntityId, Event, Rules, Spawn, Tick, Ticks, World,
-    internal::{Audience, Change, ChangeKind, Course, EntityState, SpawnInternal, WorldInternal},
+    internal::{Audience, Change, ChangeKind, Course, EntityState, Sections, SpawnInternal, WorldInternal},
 };
 
 use self::references::References;
@@ -144,10 +144,10 @@ impl Publisher {
         self.created.clear();
         let mut changes = std::mem::take(&mut self.changes);
         game.world.drain_changes(&mut changes);
-        for Change { id, kind } in changes.drain(..) {
+        for Change { id, kind, sections } in changes.drain(..) {
             match kind {
                 ChangeKind::Motion => self.take_motion(game, id),
-                ChangeKind::State => self.take_state(game, id),
+                ChangeKind::State => self.take_state(game, id, sections),
                 ChangeKind::Gone => {
                     self.replicas.remove(id);
                     self.owner_references.remove(id);
@@ -158,7 +158,7 @@ impl Publisher {
         }
         self.changes = changes;
         while let Some(id) = self.dirty.pop_first() {
-            self.take_state(game, id);
+            self.take_state(game, id, Sections::all());
         }
         self.in_flight.retain(|&id| {
             let Some((_, place)) = game.world.flight(id) else { return false };
@@ -189,16 +189,16 @@ impl Publisher {
         self.observer_references.review(|holder, id| from_observers.contains(&(holder, id)), &mut self.dirty);
 
         while let Some(id) = self.dirty.pop_first() {
-            self.take_state(game, id);
+            self.take_state(game, id, Sections::all());
         }
     }
 
     fn take_motion(&mut self, game: &mut Game, id: EntityId) {
         let Some(avatar) = game.world.state(id).and_then(|state| state.avatar.as_ref()) else { return };
-        // A motion toward an entity refers to it, and only a whole projection is masked.
+        // A motion toward an entity refers to it, and only a projection is masked.
         let follows = avatar.forced.is_some_and(|forced| matches!(forced.course, Course::After { .. }));
         if follows && game.roster.contains(id) {
-            self.take_state(game, id);
+            self.take_state(game, id, Sections::REST);
             return;
         }
         self.replicas.update_motion(id, avatar);
@@ -208,17 +208,17 @@ impl Publisher {
         }
     }
 
-    fn take_state(&mut self, game: &mut Game, id: EntityId) {
+    fn take_state(&mut self, game: &mut Game, id: EntityId, sections: Sections) {
         let place;
         let is_new;
         if let Some(state) = game.world.state(id) {
             if let Some(connection) = game.roster.connection(id) {
-                self.project_for_owner(connection, state, &game.world);
+                self.project_for_owner(connection, state, sections, &game.world);
             }
-            state.project(game.world.rules(), Audience::Observer, &mut self.projection);
-            self.observer_references.note(&mut self.projection);
+            state.project_sections(game.world.rules(), Audience::Observer, sections, &mut self.projection);
+            self.observer_references.note(&mut self.projection, sections);
             place = state.avatar.map(|avatar| avatar.position.get());
-            is_new = self.replicas.update(&self.projection);
+            is_new = self.replicas.update(&self.projection, sections);
         } else if let Some((flight, position)) = game.world.flight(id) {
             place = Some(position);
             is_new = self.replicas.launch(id, flight);
@@ -234,10 +234,16 @@ impl Publisher {
         }
     }
 
-    fn project_for_owner(&mut self, connection: &mut PlayerConnection, state: &EntityState, world: &World) {
-        state.project(world.rules(), Audience::Owner, &mut self.projection);
-        self.owner_references.note(&mut self.projection);
-        connection.viewer.owner.update(&self.projection, world.tick(), &self.schema);
+    fn project_for_owner(
+        &mut self,
+        connection: &mut PlayerConnection,
+        state: &EntityState,
+        sections: Sections,
+        world: &World,
+    ) {
+        state.project_sections(world.rules(), Audience::Owner, sections, &mut self.projection);
+        self.owner_references.note(&mut self.projection, sections);
+        connection.viewer.owner.update(&self.projection, sections, world.tick(), &self.schema);
     }
 
     /// Brings a viewer's view up to date.
@@ -252,7 +258,7 @@ impl Publisher {
         let now = world.tick();
         let eye = own.avatar.map(|avatar| avatar.position.get());
         if connection.next_refresh.is_none() {
-            self.project_for_owner(connection, own, world);
+            self.project_for_owner(connection, own, Sections::all(), world);
         }
         if connection.next_refresh.is_some_and(|next| now < next) {
             for &(id, place) in &self.created {

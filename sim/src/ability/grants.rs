@@ -75,9 +75,11 @@ impl Sim<'_> {
     }
 
     fn each_grant(&mut self, entity: EntityId, chosen: impl Fn(&GrantState) -> bool, change: impl Fn(&mut GrantState)) {
-        let grants = self.world.store.state_mut(entity).into_iter().flat_map(|state| &mut state.grants);
-        for grant in grants.filter(|grant| chosen(grant)) {
-            change(grant);
+        let Some(grants) = self.world.store.state_mut(entity).map(|state| &mut state.grants) else { return };
+        for index in 0..grants.len() {
+            if chosen(&grants[index]) {
+                change(&mut grants[index]);
+            }
         }
     }
 

@@ -6,7 +6,9 @@
 mod ability;
 mod avatar;
 mod effect;
+mod list;
 mod number;
+mod sections;
 mod validate;
 mod visibility;
 
@@ -14,7 +16,9 @@ pub use self::{
     ability::*,
     avatar::*,
     effect::*,
+    list::List,
     number::*,
+    sections::Sections,
     visibility::{Audience, HIDDEN},
 };
 use crate::id::*;
@@ -33,19 +37,19 @@ pub struct EntityState {
     /// Seeds `shared_random()`.
     pub salt: u32,
     /// Those of its archetype, in order of id.
-    pub attributes: Vec<AttributeState>,
+    pub attributes: List<AttributeState>,
     /// The tags that it holds itself, without their ancestors, in order of id.
-    pub tags: Vec<TagCount>,
+    pub tags: List<TagCount>,
     /// Its active effects, oldest first.
-    pub effects: Vec<ActiveEffect>,
+    pub effects: List<ActiveEffect>,
     /// The cues of its active effects that are playing.
-    pub cues: Vec<LastingCue>,
+    pub cues: List<LastingCue>,
     /// The abilities that it has, once for each giver.
-    pub grants: Vec<GrantState>,
+    pub grants: List<GrantState>,
     /// In order of id.
-    pub counts: Vec<AbilityCount>,
+    pub counts: List<AbilityCount>,
     /// Its running abilities, oldest first.
-    pub runs: Vec<Run>,
+    pub runs: List<Run>,
     /// A bit for each input that is held.
     pub inputs: u64,
     /// The timeline that it plays.
@@ -53,7 +57,7 @@ pub struct EntityState {
     /// Its body. With none it has no place.
     pub avatar: Option<Avatar>,
     /// In order of extension and slot. A slot that holds 0 is left out.
-    pub extension_slots: Vec<ExtensionSlot>,
+    pub extension_slots: List<ExtensionSlot>,
 }
 
 /// One attribute's stored values.
@@ -100,7 +104,7 @@ impl Clone for EntityState {
         copy
     }
 
-    /// Keeps the lists' memory, which a derived `clone_from` would not.
+    /// Leaves alone the lists that the two share already, which a derived `clone_from` would not.
     fn clone_from(&mut self, source: &Self) {
         let Self {
             id,
@@ -130,15 +134,11 @@ impl Clone for EntityState {
         self.avatar = *avatar;
         self.attributes.clone_from(attributes);
         self.tags.clone_from(tags);
-        copy_changed(&mut self.effects, effects);
-        // Equal periods may differ in what is derived.
-        for (copy, effect) in self.effects.iter_mut().zip(effects) {
-            copy.period = effect.period;
-        }
+        self.effects.clone_from(effects);
         self.cues.clone_from(cues);
         self.grants.clone_from(grants);
         self.counts.clone_from(counts);
-        copy_changed(&mut self.runs, runs);
+        self.runs.clone_from(runs);
         self.extension_slots.clone_from(extension_slots);
     }
 }
@@ -165,7 +165,8 @@ impl EntityState {
     }
 
     pub(crate) fn run_mut(&mut self, id: Identity) -> Option<&mut Run> {
-        self.runs.iter_mut().find(|run| run.id == id)
+        let index = self.runs.iter().position(|run| run.id == id)?;
+        Some(&mut self.runs[index])
     }
 
     pub(crate) fn running(&self, ability: AbilityId) -> usize {
@@ -196,12 +197,4 @@ impl EntityState {
     pub(crate) fn attribute_index(&self, id: AttributeId) -> Option<usize> {
         self.attributes.binary_search_by_key(&id, |attribute| attribute.id).ok()
     }
-}
-
-/// Effects and runs are large and seldom change, and to compare one costs much less than to clone it.
-fn copy_changed<T: Clone + PartialEq>(copy: &mut Vec<T>, source: &[T]) {
-    let same = copy.iter().zip(source).take_while(|(old, new)| old == new).count();
-    copy.truncate(same);
-    copy.reserve_exact(source.len() - same);
-    copy.extend_from_slice(&source[same..]);
 }

@@ -1,6 +1,6 @@
 //! Checks a state that came over the wire, so that it can be simulated and read without a panic.
 
-use super::{ActiveEffect, Avatar, Course, EntityState, Heritage, Point, Run, SpecData, Values};
+use super::{ActiveEffect, Avatar, Course, EntityState, Heritage, List, Point, Run, SpecData, Values};
 use crate::{Rules, id::*, limits, rules::RulesInternal, space};
 
 type Checked = Result<(), &'static str>;
@@ -9,23 +9,37 @@ fn require(holds: bool, problem: &'static str) -> Checked {
     if holds { Ok(()) } else { Err(problem) }
 }
 
+/// The items of `list` that are not known to be valid.
+fn unchecked<'a, T>(list: &'a List<T>, valid: &List<T>) -> &'a [T] {
+    if list.is_shared_with(valid) { &[] } else { list }
+}
+
 impl EntityState {
     /// Says what is wrong, if anything is.
     pub fn validate(&self, rules: &Rules) -> Checked {
+        self.validate_after(&Self::default(), rules)
+    }
+
+    /// As [`Self::validate`], but passes over most lists that it shares with a `valid` state.
+    pub fn validate_after(&self, valid: &Self, rules: &Rules) -> Checked {
         let data = rules.data();
         let archetype = data.archetypes.get(self.archetype.index()).ok_or("an unknown archetype")?;
         require(self.team.is_none_or(|team| team.index() < data.teams.len()), "an unknown team")?;
         let attributes = self.attributes.iter().map(|attribute| attribute.id);
         require(attributes.eq(archetype.attributes.iter().map(|it| it.0)), "attributes that are not its archetype's")?;
-        let tags = self.tags.iter().all(|held| held.tag.index() < data.tags.len() && held.count >= held.loose.max(1));
-        require(tags && self.tags.is_sorted_by(|a, b| a.tag < b.tag), "unknown or disordered tags")?;
-        require(self.cues.iter().all(|cue| cue.tag.index() < data.tags.len()), "an unknown cue")?;
-        require(self.effects.iter().all(|effect| effect.is_valid(rules)), "an impossible effect")?;
-        let grants = self.grants.iter().all(|grant| {
+        let tags = unchecked(&self.tags, &valid.tags);
+        let are_known = tags.iter().all(|held| held.tag.index() < data.tags.len() && held.count >= held.loose.max(1));
+        require(are_known && tags.is_sorted_by(|a, b| a.tag < b.tag), "unknown or disordered tags")?;
+        let cues = unchecked(&self.cues, &valid.cues);
+        require(cues.iter().all(|cue| cue.tag.index() < data.tags.len()), "an unknown cue")?;
+        let effects = unchecked(&self.effects, &valid.effects);
+        require(effects.iter().all(|effect| effect.is_valid(rules)), "an impossible effect")?;
+        let grants = unchecked(&self.grants, &valid.grants).iter().all(|grant| {
             grant.ability.index() < data.abilities.len() && grant.input.is_none_or(|it| it.index() < data.inputs.len())
         });
-        require(grants && self.counts.is_sorted_by(|a, b| a.ability < b.ability), "an unknown grant")?;
-        require(self.runs.iter().all(|run| run.is_valid(rules)), "an impossible run")?;
+        let counts = unchecked(&self.counts, &valid.counts);
+        require(grants && counts.is_sorted_by(|a, b| a.ability < b.ability), "an unknown grant")?;
+        require(unchecked(&self.runs, &valid.runs).iter().all(|run| run.is_valid(rules)), "an impossible run")?;
         let timeline = self.timeline.is_none_or(|it| it.timeline.index() < data.timelines.len() && it.rate.get() > 0.0);
         require(timeline, "an impossible timeline")?;
         require(self.avatar.is_some() == archetype.avatar.is_some(), "an avatar that is not its archetype's")?;

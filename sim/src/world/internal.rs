@@ -6,7 +6,7 @@ use crate::{
     expr::{Frame, Lineage, Scope},
     id::*,
     rules::Role,
-    state::{EntityState, Flight, Num, Steering},
+    state::{Derived, EntityState, Flight, Num, Period, Steering},
     time::Moment,
 };
 
@@ -63,8 +63,13 @@ impl World {
     fn put(&mut self, state: &EntityState) {
         self.store.put(state);
         let Some(slot) = self.store.slot_mut(state.id) else { return };
-        for period in slot.state.effects.iter_mut().filter_map(|effect| effect.period.as_mut()) {
-            period.passed.0 = self.now.saturating_since(period.anchor).0 / period.every.0.max(1);
+        for (index, effect) in state.effects.iter().enumerate() {
+            let Some(period) = effect.period else { continue };
+            let passed = self.now.saturating_since(period.anchor).0 / period.every.0.max(1);
+            // A write would copy the list.
+            if passed != period.passed.0 {
+                slot.state.effects[index].period = Some(Period { passed: Derived(passed), ..period });
+            }
         }
         slot.tag_totals.recount(&self.setup.rules, &state.tags);
         self.with_sim(|sim| sim.index_effects(state.id));

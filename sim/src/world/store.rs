@@ -12,7 +12,7 @@ use crate::{
     multimap::Multimap,
     rules::Topic,
     space::{AreaEntry, Trail},
-    state::{Avatar, EntityState},
+    state::{Avatar, EntityState, Sections},
     tag::TagTotals,
     time::Moment,
 };
@@ -24,6 +24,8 @@ pub struct Change {
     pub id: EntityId,
     /// How much of it.
     pub kind: ChangeKind,
+    /// The parts of an entity's state that may differ.
+    pub sections: Sections,
 }
 
 /// How much may have changed, from the least to the most.
@@ -160,7 +162,7 @@ impl Store {
             && slot.change < Some(kind)
         {
             slot.change = Some(kind);
-            changes.push(Change { id, kind });
+            changes.push(Change { id, kind, sections: Sections::all() });
         }
         // Motion has no timers, so it matters to the schedule only if it may wake the entity.
         if !slot.stale && (kind == ChangeKind::State || !slot.awake) {
@@ -198,7 +200,7 @@ impl Store {
 
     pub fn note_spawn(&mut self, id: EntityId, kind: ChangeKind) {
         if let Some(changes) = &mut self.changes {
-            changes.push(Change { id, kind });
+            changes.push(Change { id, kind, sections: Sections::all() });
         }
     }
 
@@ -206,13 +208,14 @@ impl Store {
     pub fn drain_changes(&mut self, spawns: impl Iterator<Item = EntityId>, out: &mut Vec<Change>) {
         let mut changes = self.changes.take().unwrap_or_else(|| {
             let ids = self.states().map(|state| state.id).chain(spawns);
-            ids.map(|id| Change { id, kind: ChangeKind::State }).collect()
+            ids.map(|id| Change { id, kind: ChangeKind::State, sections: Sections::all() }).collect()
         });
         changes.sort_unstable_by_key(|change| (change.id, std::cmp::Reverse(change.kind)));
         changes.dedup_by_key(|change| change.id);
-        for change in &changes {
+        for change in &mut changes {
             if let Some(slot) = self.slot_mut(change.id) {
                 slot.change = None;
+                change.sections = slot.state.take_touched();
             }
         }
         out.append(&mut changes);

@@ -46,7 +46,7 @@ fn a_state_that_could_not_be_run_is_refused() {
     assert_eq!(state.validate(&rules), Ok(()));
     let spoilers: [fn(&mut EntityState); 7] = [
         |state| state.archetype = ArchetypeId::from_index(99),
-        |state| _ = state.attributes.pop(),
+        |state| _ = state.attributes.remove(state.attributes.len() - 1),
         |state| state.effects[0].def = EffectId::from_index(9999),
         |state| state.effects[0].period.as_mut().unwrap().every = Span(0),
         |state| state.runs[0].state = 200,
@@ -57,5 +57,9 @@ fn a_state_that_could_not_be_run_is_refused() {
         let mut spoiled = state.clone();
         spoil(&mut spoiled);
         assert!(spoiled.validate(&rules).is_err(), "case {index}");
+        assert!(
+            spoiled.validate_after(state, &rules).is_err(),
+            "case {index}, after the state that it was copied from"
+        );
     }
 }

@@ -3,11 +3,12 @@
 mod acks;
 mod seen;
 mod sink;
+mod usage;
 
 use std::{collections::BTreeSet, sync::Arc};
 
 use portent_sim::{
-    EntityId, Rules, Tick,
+    EntityId, Key, Rules, Tick,
     internal::{Audience, EntityState, Flight, IdMap},
 };
 
@@ -15,12 +16,17 @@ use self::{
     acks::Acks,
     seen::{DeltaFit, read_delta},
 };
-pub use self::{seen::Seen, sink::Sink};
-use super::{Brief, EndedSpawn, Header, Motion, OwnerUpdate, packet::EntryKind, pieces::IncomingPieces};
+pub use self::{seen::Seen, sink::Sink, usage::Usage};
+use super::{
+    Brief, Burst, EndedSpawn, Header, Lasting, Motion, OwnerUpdate,
+    motion::{MotionBaseline, MotionCode},
+    packet::EntryKind,
+    pieces::IncomingPieces,
+};
 use crate::{
     WireError,
     command::Ack,
-    delta::{Mirror, checksum},
+    delta::{Mirror, StateUsage, checksum},
     limits,
     wire::{Read, Reader, Schema},
 };
@@ -57,12 +63,15 @@ pub struct Receiver {
     newest_tick: Tick,
     /// Nothing stale is held from an earlier connection.
     complete: bool,
-    /// A delta is applied to a copy, so that it applies whole or not at all. The owner's state is far larger than the
-    /// others, and has a spare of its own so that its memory does not pass to them.
+    /// A delta is applied to a copy, so that it applies whole or not at all. The owner has a spare of its own, which
+    /// shares most lists with its state already.
     spare: Mirror,
     own_spare: Mirror,
     /// The owner update that is being read, kept for the memory of its lists.
     update: OwnerUpdate,
+    /// The last key with a verdict, as of the owner update that is held.
+    last_key: Key,
+    usage: Usage,
 }
 
 impl Receiver {
@@ -83,6 +92,8 @@ impl Receiver {
             spare: Mirror::default(),
             own_spare: Mirror::default(),
             update: OwnerUpdate::default(),
+            last_key: Key::default(),
+            usage: Usage::default(),
         }
     }
 
@@ -114,6 +125,13 @@ impl Receiver {
         self.own.as_ref()
     }
 
+    /// Has the player's entity share those of its lists that are equal in `state`.
+    pub fn share_own_lists(&mut self, state: &EntityState) {
+        if let Some(own) = &mut self.own {
+            own.mirror.state.share_equal_lists(state);
+        }
+    }
+
     /// Another entity.
     pub fn get(&self, id: EntityId) -> Option<&Seen> {
         self.others.get(id).map(Box::as_ref).filter(|seen| !seen.is_spawn)
@@ -139,11 +157,17 @@ impl Receiver {
         self.acks.loss()
     }
 
+    /// What the bits that it has read since the last call were spent on.
+    pub fn take_usage(&mut self) -> Usage {
+        std::mem::take(&mut self.usage)
+    }
+
     /// Applies a datagram, unless it is a copy or is too old to acknowledge.
     pub fn read_datagram(&mut self, bytes: &[u8], sink: &mut impl Sink) -> Result<(), WireError> {
         let schema = Arc::clone(&self.schema);
         let from = &mut Reader::new(&schema, bytes);
-        let (header, with_owner): (Header, bool) = from.get()?;
+        self.usage.total += 8 * bytes.len() as u64;
+        let header: Header = from.get()?;
         let Header { sequence, tick, .. } = header;
         let oldest = self.newest_tick - schema.ticks(limits::BASELINE);
         if !self.acks.is_new(sequence) || tick < oldest {
@@ -151,18 +175,25 @@ impl Receiver {
         }
         sink.header(&header);
         from.context.tick = tick;
-        if with_owner {
+        let baseline: Option<MotionBaseline> = from.get()?;
+        if from.get()? {
+            from.bits.lap();
             self.read_owner(from, sink)?;
+            self.usage.own += from.bits.lap();
         }
         let mut previous = 0u32;
         let mut can_acknowledge = true;
         while !from.bits.at_end() {
             from.restart(false);
-            match EntryKind::read(from)? {
+            from.bits.lap();
+            match EntryKind::read(baseline.is_some(), from)? {
                 EntryKind::Burst => self.read_burst(from, sink)?,
                 EntryKind::Brief => self.read_brief(from, sink)?,
                 EntryKind::EndedSpawn => self.read_ended_spawn(from, sink)?,
-                EntryKind::Piece => self.pieces.read(from)?,
+                EntryKind::Piece => {
+                    self.pieces.read(from)?;
+                    self.usage.own += from.bits.lap();
+                }
                 EntryKind::Checksum => self.read_checksum(from, sink)?,
                 entry @ (EntryKind::Motion
                 | EntryKind::DeltaAndMotion
@@ -171,7 +202,7 @@ impl Receiver {
                 | EntryKind::Flight) => {
                     previous = previous.wrapping_add(from.bits.narrow(0)?).wrapping_add(1);
                     let id = EntityId::new(previous);
-                    let is_applied = self.read_entry(entry, id, from, sink)?;
+                    let is_applied = self.read_entry(entry, id, baseline, from, sink)?;
                     if !is_applied && !self.acks.note_skip(sequence, id) {
                         can_acknowledge = false;
                     }
@@ -197,9 +228,14 @@ impl Receiver {
         let from = &mut Reader::new(&schema, bytes);
         from.context.tick = from.get()?;
         let id: EntityId = from.get()?;
-        let entry = EntryKind::read(from)?;
-        let applied =
-            if id == self.entity { self.read_owner(from, sink)? } else { self.read_entry(entry, id, from, sink)? };
+        let entry = EntryKind::read(false, from)?;
+        self.usage.total += 8 * bytes.len() as u64;
+        let applied = if id == self.entity {
+            self.usage.own += 8 * bytes.len() as u64;
+            self.read_owner(from, sink)?
+        } else {
+            self.read_entry(entry, id, None, from, sink)?
+        };
         from.bits.finish()?;
         Ok((id, applied))
     }
@@ -209,6 +245,13 @@ impl Receiver {
         let held = if id == self.entity { self.own.as_mut() } else { self.others.get_mut(id).map(Box::as_mut) };
         if let Some(seen) = held {
             seen.mirror.tamper(change);
+        }
+    }
+
+    /// Plants a fault in the samples that are held of the avatar of `id`.
+    pub fn tamper_with_motion(&mut self, id: EntityId, motion: Motion) {
+        for (_, sample) in self.others.get_mut(id).into_iter().flat_map(|seen| &mut seen.trail) {
+            *sample = motion;
         }
     }
 
@@ -236,10 +279,10 @@ impl Receiver {
     /// Returns whether the state held is now at least as new as the update.
     fn read_owner(&mut self, from: &mut Reader<'_>, sink: &mut impl Sink) -> Read<bool> {
         from.restart(true);
-        self.update.read(from)?;
+        self.update.read(self.last_key, from)?;
         let tick = from.context.tick;
         let id = self.entity;
-        match read_delta(id, self.own.as_ref(), &mut self.own_spare, from)? {
+        match read_delta(id, self.own.as_ref(), &mut self.own_spare, &mut StateUsage::default(), from)? {
             DeltaFit::Whole => self.acks.cancel_resync(id),
             DeltaFit::Applies => {}
             DeltaFit::Old => return Ok(true),
@@ -254,6 +297,7 @@ impl Receiver {
         std::mem::swap(&mut own.mirror, &mut self.own_spare);
         own.tick = tick;
         own.stale = false;
+        self.last_key = self.update.last_key;
         self.acks.confirm(tick);
         if let Some(expected) = self.update.checksum {
             let matches = checksum(&self.schema, own.state(), Audience::Owner) == expected;
@@ -267,6 +311,7 @@ impl Receiver {
         &mut self,
         entry: EntryKind,
         id: EntityId,
+        baseline: Option<MotionBaseline>,
         from: &mut Reader<'_>,
         sink: &mut impl Sink,
     ) -> Read<bool> {
@@ -277,16 +322,25 @@ impl Receiver {
         if self.others.len() + self.departed.len() > TRACKED_MAX {
             return Err(WireError::TooLarge);
         }
-        let has_motion = matches!(entry, EntryKind::Motion | EntryKind::DeltaAndMotion);
-        let motion = if has_motion { Some(from.get()?) } else { None };
+        let mut motion = None;
+        if matches!(entry, EntryKind::Motion | EntryKind::DeltaAndMotion) {
+            let code: MotionCode = from.get()?;
+            motion = code.resolve(|| self.others.get(id)?.predict(baseline?, tick, &self.schema));
+            self.usage.motion += from.bits.lap();
+            self.usage.moves += 1;
+        }
         let applied = match entry {
             EntryKind::Delta | EntryKind::DeltaAndMotion => self.read_observed(id, motion, from, sink)?,
             EntryKind::Flight => {
                 from.restart(true);
                 self.take_flight(tick, id, from.get()?, sink);
+                self.usage.spawns += from.bits.lap();
                 true
             }
             EntryKind::Leave => {
+                if self.get(id).is_none() {
+                    self.usage.spawns += from.bits.lap();
+                }
                 self.leave(id, tick, sink);
                 true
             }
@@ -330,7 +384,10 @@ impl Receiver {
     ) -> Read<bool> {
         let tick = from.context.tick;
         let held = self.others.get(id).map(Box::as_ref);
-        match read_delta(id, held, &mut self.spare, from)? {
+        let mut usage = StateUsage::default();
+        let fit = read_delta(id, held, &mut self.spare, &mut usage, from)?;
+        *self.usage.of(held.map_or(&self.spare.state, Seen::state).archetype) += usage;
+        match fit {
             _ if held.is_some_and(|held| held.is_spawn) => return Err(WireError::Invalid("a delta for a spawn")),
             _ if held.is_none() && self.left_since(id, tick) => return Ok(true),
             DeltaFit::Whole => self.acks.cancel_resync(id),
@@ -343,9 +400,9 @@ impl Receiver {
             }
         }
         self.spare.state.avatar =
-            held.and_then(|held| held.state().avatar).or(motion.map(|motion| motion.avatar([0.0; 3])));
+            held.and_then(|held| held.state().avatar).or_else(|| motion.map(|motion| motion.avatar([0.0; 3])));
         sink.entity(tick, held.map(Seen::state), &self.spare.state)?;
-        let seen = self.others.get_or_insert_with(id, Box::default);
+        let seen = self.others.get_or_insert_with(id, || Box::new(Seen { entered: tick, ..Seen::default() }));
         std::mem::swap(&mut seen.mirror, &mut self.spare);
         seen.tick = tick;
         seen.stale = false;
@@ -355,7 +412,10 @@ impl Receiver {
     fn read_burst(&mut self, from: &mut Reader<'_>, sink: &mut impl Sink) -> Read<()> {
         let tick = from.past()?;
         let index = from.get()?;
-        let burst = from.get()?;
+        let burst: Burst = from.get()?;
+        if let Some(seen) = self.others.get(burst.entity) {
+            self.usage.of(seen.state().archetype).cues += from.bits.lap();
+        }
         if self.note_transient(tick, index) {
             sink.burst(tick, index, burst);
         }
@@ -366,6 +426,15 @@ impl Receiver {
         let tick = from.past()?;
         let index = from.get()?;
         let brief: Brief = from.get()?;
+        if let Some(seen) = self.others.get(brief.entity) {
+            let usage = self.usage.of(seen.state().archetype);
+            let part = match brief.what {
+                Lasting::Effect(..) => &mut usage.effects,
+                Lasting::Cue(..) => &mut usage.cues,
+                Lasting::Tag(_) => &mut usage.rest,
+            };
+            *part += from.bits.lap();
+        }
         if self.note_transient(tick, index)
             && let Some(seen) = self.get(brief.entity)
         {
@@ -379,6 +448,7 @@ impl Receiver {
         let index = from.get()?;
         from.context.identities = true;
         let spawn: EndedSpawn = from.get()?;
+        self.usage.spawns += from.bits.lap();
         // The packet with its flight may have been late, and not lost.
         let was_seen = self.others.get(spawn.id).is_some() || self.seen_spawns.contains(&spawn.id);
         if self.note_transient(tick, index) && !was_seen {
@@ -400,9 +470,13 @@ impl Receiver {
         let id = from.get()?;
         let change = from.past()?;
         let expected = from.bits.take(32)? as u32;
+        let motion: Option<Motion> = from.get()?;
         // Nothing changed from `change` to `tick`, so a state from between them must match.
         if let Some(seen) = self.get(id).filter(|seen| !seen.stale && (change..=tick).contains(&seen.tick)) {
-            let matches = checksum(&self.schema, seen.state(), Audience::Observer) == expected;
+            // The sample of this tick may have been in another datagram.
+            let sample = seen.trail().iter().rfind(|&&(sampled, _)| sampled == tick);
+            let is_in_place = sample.zip(motion).is_none_or(|(&(_, held), sent)| held == sent);
+            let matches = is_in_place && checksum(&self.schema, seen.state(), Audience::Observer) == expected;
             self.report_check(tick, id, matches, sink);
         }
         Ok(())

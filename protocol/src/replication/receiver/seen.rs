@@ -5,12 +5,12 @@ use std::collections::VecDeque;
 use portent_sim::{EntityId, Tick, internal::EntityState};
 
 use crate::{
-    delta::Mirror,
-    replication::Motion,
+    delta::{Mirror, StateUsage},
+    replication::motion::{Motion, MotionBaseline},
     wire::{Read, Reader, Schema},
 };
 
-/// A trail has fewer samples than this. Interpolation looks only a few sends back.
+/// A trail has fewer samples than this. Interpolation and prediction look fewer sends back.
 const TRAIL: usize = 32;
 
 /// An entity or a spawn, as last received.
@@ -22,6 +22,8 @@ pub struct Seen {
     pub(super) is_spawn: bool,
     /// It is from an earlier connection, whose deltas this one does not continue.
     pub(super) stale: bool,
+    /// The tick of the update that brought it into view.
+    pub(super) entered: Tick,
     pub(super) trail: VecDeque<(Tick, Motion)>,
 }
 
@@ -39,6 +41,15 @@ impl Seen {
     /// The latest samples of motion, oldest first.
     pub fn trail(&self) -> &VecDeque<(Tick, Motion)> {
         &self.trail
+    }
+
+    /// Where the server expects that the viewer expects the avatar at `tick`. There is no answer only for a datagram
+    /// that has long been overtaken.
+    pub(super) fn predict(&self, baseline: MotionBaseline, tick: Tick, schema: &Schema) -> Option<Motion> {
+        if baseline.older < self.entered {
+            return None;
+        }
+        baseline.predict(&self.trail, tick, schema)
     }
 
     /// Adds a sample to the trail. The newest also sets the avatar, whose velocity comes from the sample before.
@@ -82,13 +93,14 @@ pub(super) fn read_delta(
     id: EntityId,
     held: Option<&Seen>,
     result: &mut Mirror,
+    usage: &mut StateUsage,
     from: &mut Reader<'_>,
 ) -> Read<DeltaFit> {
     let baseline = Mirror::read_baseline(from)?;
     let is_old = held.is_some_and(|held| held.tick >= from.context.tick);
     let base = held.filter(|held| !is_old && !held.stale && baseline.is_some_and(|baseline| baseline <= held.tick));
     // Even one that cannot apply is read to its end, since further entries follow it.
-    let fits = result.read(id, base.map(|base| &base.mirror), from)?;
+    let fits = result.read(id, base.map(|base| &base.mirror), usage, from)?;
     Ok(if is_old {
         DeltaFit::Old
     } else if baseline.is_some() && base.is_none() {

@@ -9,6 +9,7 @@ use crate::{
     limits,
     replication::{
         packet::EntryKind,
+        replicas::NEVER,
         viewer::{Carried, StreamInFlight},
     },
     wire::{Segment, WireContext, Writer},
@@ -16,8 +17,8 @@ use crate::{
 
 /// What an entry's kind and entity usually take.
 const USUAL_ENTRY_BITS: usize = 12;
-/// Room for a checksum's 32 bits, with its entity and the age of the change.
-const CHECKSUM_BITS: usize = 144;
+/// Room for a checksum's 32 bits, with its entity, the age of the change and a whole sample of motion.
+const CHECKSUM_BITS: usize = 320;
 /// The first in line goes over the budget once its priority is this high, so that nothing waits for ever.
 const STARVING: u16 = 32;
 
@@ -29,6 +30,8 @@ pub(super) struct Due {
     entry: EntryKind,
     content: Segment,
     motion: Segment,
+    /// The viewer has been sent every sample before `motion`, since its watch's `motion_since`.
+    follows_on: bool,
     /// The change that `content` reaches.
     change: Tick,
 }
@@ -44,8 +47,11 @@ impl<O: ViewerOutlet> Sending<'_, O> {
     pub(super) fn collect_due(&mut self) {
         self.scratch.due.clear();
         let few = self.replicas.changed.len() * 2 < self.viewer.watches.len();
-        if std::mem::take(&mut self.viewer.backlog) || !few {
+        let backlog = std::mem::take(&mut self.viewer.backlog);
+        if backlog {
             self.viewer.watches.retain(|watch| watch.told || !watch.leaving);
+        }
+        if backlog || !few {
             for index in 0..self.viewer.watches.len() {
                 self.consider(index);
             }
@@ -67,6 +73,7 @@ impl<O: ViewerOutlet> Sending<'_, O> {
             entry: EntryKind::Leave,
             content: Segment::default(),
             motion: Segment::default(),
+            follows_on: false,
             change: Tick::default(),
         };
         if !watch.leaving
@@ -77,23 +84,37 @@ impl<O: ViewerOutlet> Sending<'_, O> {
             if !changed && !moved {
                 return;
             }
-            let anonymous = replica.flight().filter(|flight| !self.outlet.may_name(flight.maker)).copied();
+            let flight = if replica.is_spawn { self.replicas.flight(watch.slot) } else { None };
+            let anonymous = flight.filter(|flight| !self.outlet.may_name(flight.maker));
             // An area that follows its maker can be placed only from the maker.
             if self.outlet.may_see(watch.id) && !anonymous.is_some_and(|flight| flight.follows_maker) {
                 due.change = replica.changed;
                 due.entry = match (changed, moved) {
                     (false, _) => EntryKind::Motion,
                     (true, true) => EntryKind::DeltaAndMotion,
-                    (true, false) if watch.sent.is_none() && replica.is_spawn() => EntryKind::Flight,
+                    (true, false) if watch.sent.is_none() && replica.is_spawn => EntryKind::Flight,
                     (true, false) => EntryKind::Delta,
                 };
+                // After a rest, the sample of rest must be known to have arrived: its loss would go unnoticed from now
+                // on. Packets are settled in order, so any loss before the baseline has been acted on.
+                let is_rest_settled = replica.moved_before <= watch.motion_sent
+                    && watch.motion_sent <= self.viewer.motion_baseline.newer
+                    && replica.moved == self.replicas.tick;
+                due.follows_on = watch.motion_sent != NEVER
+                    && !watch.streaming
+                    && (watch.motion_sent == self.replicas.previous_tick || is_rest_settled);
                 if let Some(flight) = anonymous {
                     due.content = self.replicas.encode_without_maker(watch.id, flight);
                 } else if changed {
                     due.content = self.replicas.encode_content(watch.slot, watch.sent);
                 }
                 if moved {
-                    due.motion = self.replicas.encode_motion(watch.slot);
+                    due.motion = match self.motion_table {
+                        Some(table) if due.follows_on && watch.motion_since <= table.baseline.older => {
+                            self.replicas.encode_correction(watch.slot, table)
+                        }
+                        _ => self.replicas.encode_motion(watch.slot),
+                    };
                 }
                 self.scratch.due.push(due);
                 return;
@@ -156,7 +177,10 @@ impl<O: ViewerOutlet> Sending<'_, O> {
             watch.priority = 0;
             watch.told = true;
             if !due.motion.is_empty() {
-                watch.motion_sent = Some(self.replicas.tick);
+                watch.motion_sent = self.replicas.tick;
+                if !due.follows_on {
+                    watch.motion_since = self.replicas.tick;
+                }
             }
             if due.entry == EntryKind::Leave {
                 self.carry(Carried::Leave(id));
@@ -188,7 +212,7 @@ impl<O: ViewerOutlet> Sending<'_, O> {
             let watch = &mut self.viewer.watches[due.watch as usize];
             watch.streaming = true;
             watch.told = true;
-            watch.motion_sent = Some(self.replicas.tick);
+            watch.motion_sent = self.replicas.tick;
         } else {
             self.viewer.backlog = true;
         }
@@ -201,9 +225,10 @@ impl<O: ViewerOutlet> Sending<'_, O> {
         let (before, after) = watches.split_at(watches.partition_point(|watch| watch.id <= self.viewer.last_checked));
         let next = after.iter().chain(before).filter(|watch| !watch.leaving).find_map(|watch| {
             let replica = self.replicas.get(watch.slot, watch.id)?;
-            (watch.sent == Some(replica.changed) && !replica.is_spawn()).then_some((watch.id, replica.changed))
+            (watch.sent == Some(replica.changed) && !replica.is_spawn).then_some((*watch, replica.changed))
         });
-        let Some((id, change)) = next else { return };
+        let Some((watch, change)) = next else { return };
+        let id = watch.id;
         self.viewer.last_checked = id;
         if !self.outlet.may_see(id) {
             return;
@@ -216,5 +241,7 @@ impl<O: ViewerOutlet> Sending<'_, O> {
         to.put(&id);
         to.past(change);
         to.bits.push(checksum.into(), 32);
+        // Each sample builds on earlier ones, so a wrong one would never come right by itself.
+        to.put(&self.replicas.motion(watch.slot).filter(|_| watch.motion_sent == self.replicas.tick));
     }
 }

@@ -9,7 +9,9 @@ use portent_sim::{EntityId, Ticks, internal::Audience};
 use self::entities::Due;
 use super::{
     EndedSpawn, Header, Replicas, Timing, Viewer,
+    motion::MotionBaseline,
     packet::EntryKind,
+    replicas::{MotionTable, NEVER},
     viewer::{Carried, SentPacket},
 };
 use crate::{
@@ -18,7 +20,7 @@ use crate::{
 };
 
 /// The most bits of a header.
-const HEADER_BITS: usize = 240;
+const HEADER_BITS: usize = 272;
 /// The most bits of an entry's kind and entity.
 const ENTRY_BITS: usize = 72;
 
@@ -86,6 +88,8 @@ struct Sending<'a, O> {
     replicas: &'a mut Replicas,
     outlet: &'a mut O,
     scratch: Scratch,
+    /// None if the viewer has no baseline for motion, or nothing has moved.
+    motion_table: Option<MotionTable>,
     /// Bits of one datagram.
     capacity: usize,
     /// Bits of the budget that are not spoken for.
@@ -128,7 +132,11 @@ impl Viewer {
         let scratch = std::mem::take(&mut replicas.scratch);
         let capacity = budget.datagram.saturating_mul(8);
         let left = budget.bytes.saturating_mul(8);
-        let mut sending = Sending { viewer: self, replicas, outlet, scratch, capacity, left, previous: 0, carried: 0 };
+        let baseline = self.motion_baseline;
+        let is_recent = baseline.older != NEVER && baseline.older + MotionBaseline::AGE_MAX >= replicas.tick;
+        let motion_table = if is_recent { replicas.motion_table(baseline) } else { None };
+        let mut sending =
+            Sending { viewer: self, replicas, outlet, scratch, motion_table, capacity, left, previous: 0, carried: 0 };
         sending.open_with_owner(timing);
         if !sending.viewer.stalled {
             sending.write_pieces();
@@ -153,7 +161,7 @@ impl<O: ViewerOutlet> Sending<'_, O> {
         stream.clear();
         let context = WireContext::new(&self.replicas.schema, self.replicas.tick, false);
         Writer { bits: stream, context }.put(&(self.replicas.tick, id));
-        entry.write(stream);
+        entry.write(false, stream);
         stream.copy(&self.replicas.encoded, motion);
         stream.copy(&self.replicas.encoded, content);
         stream.to_bytes(bytes);
@@ -172,7 +180,7 @@ impl<O: ViewerOutlet> Sending<'_, O> {
         if self.scratch.packet.len() + ENTRY_BITS + bits > self.capacity {
             self.next_datagram();
         }
-        entry.write(&mut self.scratch.packet);
+        entry.write(self.motion_table.is_some(), &mut self.scratch.packet);
     }
 
     #[cold]
@@ -194,7 +202,10 @@ impl<O: ViewerOutlet> Sending<'_, O> {
         let header = Header { sequence, tick, complete: self.viewer.complete, timing };
         self.scratch.packet.clear();
         let context = WireContext::new(&self.replicas.schema, tick, false);
-        Writer { bits: &mut self.scratch.packet, context }.put(&(header, with_owner));
+        let mut to = Writer { bits: &mut self.scratch.packet, context };
+        to.put(&header);
+        to.put(&self.motion_table.map(|table| table.baseline));
+        to.put(&with_owner);
         self.previous = 0;
         self.carried = 0;
     }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use portent_sim::{
     EntityId,
-    internal::{EntityState, HIDDEN, IdMap},
+    internal::{EntityState, HIDDEN, IdMap, Sections},
 };
 use smallvec::SmallVec;
 
@@ -23,6 +23,8 @@ struct Reference {
     id: EntityId,
     /// The audience must not learn its id.
     hidden: bool,
+    /// The parts of the state that name it.
+    sections: Sections,
 }
 
 impl References {
@@ -30,19 +32,22 @@ impl References {
         self.by_holder.len()
     }
 
-    /// Notes what a fresh projection refers to, and masks it. An entity that it did not refer to before counts as
-    /// visible until the next [`Self::review`], which must come before the projection is sent.
-    pub fn note(&mut self, projection: &mut EntityState) {
+    /// Notes what these `sections` of a fresh projection refer to, and masks it. An entity that it did not refer to before
+    /// counts as visible until the next [`Self::review`], which must come before the projection is sent.
+    pub fn note(&mut self, projection: &mut EntityState, sections: Sections) {
         let holder = projection.id;
-        let known = self.by_holder.get(holder).map_or(&[][..], SmallVec::as_slice);
-        let mut found = SmallVec::<[Reference; 4]>::new();
-        projection.for_each_reference(|&mut id| {
-            if id != holder
-                && let Err(index) = found.binary_search_by_key(&id, |reference| reference.id)
-            {
-                found.insert(index, Reference { id, hidden: is_hidden(known, id) });
+        let mut found = self.by_holder.get_mut(holder).map(std::mem::take).unwrap_or_default();
+        for reference in &mut found {
+            reference.sections.remove(sections);
+        }
+        projection.for_each_reference(|section, &mut id| {
+            match found.binary_search_by_key(&id, |reference| reference.id) {
+                Ok(index) => found[index].sections.insert(section),
+                Err(_) if id == holder => {}
+                Err(index) => found.insert(index, Reference { id, hidden: false, sections: section }),
             }
         });
+        found.retain(|reference| !reference.sections.is_empty());
         if found.is_empty() {
             self.by_holder.remove(holder);
         } else {
@@ -54,7 +59,7 @@ impl References {
     /// Puts [`HIDDEN`] in place of each id that the audience must not get.
     pub fn mask(&self, projection: &mut EntityState) {
         let Some(references) = self.by_holder.get(projection.id) else { return };
-        projection.for_each_reference(|id| {
+        projection.for_each_reference(|_, id| {
             if is_hidden(references, *id) {
                 *id = HIDDEN;
             }

@@ -6,7 +6,7 @@
 mod observer;
 mod owner;
 
-use super::{AttributeState, Course, EntityState, Memory, Num};
+use super::{AttributeState, Course, EntityState, List, Memory, Num, Sections};
 use crate::{EntityId, Rules, rules::Visibility};
 
 /// Stands for an entity that the viewer may not see. No entity has this id, since a world counts from 1.
@@ -26,14 +26,18 @@ pub enum Audience {
 impl EntityState {
     /// Makes `out` what the audience may see. A hidden number becomes unknown, and anything else its default.
     pub fn project(&self, rules: &Rules, audience: Audience, out: &mut Self) {
+        self.project_sections(rules, audience, Sections::all(), out);
+    }
+
+    /// As [`Self::project`], but the lists that are not among `sections` are left empty.
+    pub fn project_sections(&self, rules: &Rules, audience: Audience, sections: Sections, out: &mut Self) {
         let least = match audience {
             Audience::Owner => {
-                out.clone_from(self);
-                owner::redact(rules, out);
+                owner::project(rules, self, sections, out);
                 Visibility::Owner
             }
             Audience::Observer => {
-                observer::project(rules, self, out);
+                observer::project(rules, self, sections, out);
                 Visibility::Everyone
             }
         };
@@ -43,25 +47,36 @@ impl EntityState {
         }
     }
 
-    /// Visits each entity that the state refers to, always in the same order. It may refer to itself.
-    pub fn for_each_reference(&mut self, mut visit: impl FnMut(&mut EntityId)) {
-        let sources_of_effects = self.effects.iter_mut().filter_map(|effect| effect.spec.context.source.as_mut());
-        let sources_of_cues = self.cues.iter_mut().filter_map(|cue| cue.source.as_mut());
-        for source in sources_of_effects.chain(sources_of_cues) {
-            visit(source);
+    /// Visits each entity that the state refers to, with the section that does, always in the same order. It may refer
+    /// to itself.
+    pub fn for_each_reference(&mut self, mut visit: impl FnMut(Sections, &mut EntityId)) {
+        for source in self.effects.iter_mut().filter_map(|effect| effect.spec.context.source.as_mut()) {
+            visit(Sections::EFFECTS, source);
         }
-        for run in &mut self.runs {
+        for source in self.cues.iter_mut().filter_map(|cue| cue.source.as_mut()) {
+            visit(Sections::CUES, source);
+        }
+        for run in self.runs.iter_mut() {
             let Memory { locals: _, targets, event } = &mut run.memory;
             let instigator = event.as_mut().and_then(|event| event.instigator.as_mut());
             for entity in targets.entities.iter_mut().chain(instigator) {
-                visit(entity);
+                visit(Sections::RUNS, entity);
             }
         }
         if let Some(forced) = self.avatar.as_mut().and_then(|avatar| avatar.forced.as_mut()) {
             match &mut forced.course {
-                Course::After { entity, within: _ } => visit(entity),
+                Course::After { entity, within: _ } => visit(Sections::REST, entity),
                 Course::Along(_) | Course::To { .. } => {}
             }
         }
+    }
+}
+
+/// Makes `out` hold `items` if they are `wanted`, and else nothing. It keeps its own memory: if it shared that of the
+/// world's list, the world would copy that list on its next change.
+fn fill<T: Clone>(out: &mut List<T>, wanted: bool, items: impl Iterator<Item = T>) {
+    out.clear();
+    if wanted {
+        out.extend(items);
     }
 }

@@ -1,9 +1,10 @@
 //! What everyone may see of an entity. A field that is bound to `_` here is hidden, and has its default.
 
+use super::fill;
 use crate::{Rules, state::*};
 
-/// Makes `out` the public part of `state`, and keeps the memory of its lists. The caller hides attributes.
-pub(super) fn project(rules: &Rules, state: &EntityState, out: &mut EntityState) {
+/// Makes `out` the public part of `state`. The caller hides attributes.
+pub(super) fn project(rules: &Rules, state: &EntityState, sections: Sections, out: &mut EntityState) {
     let EntityState {
         id,
         archetype,
@@ -28,16 +29,11 @@ pub(super) fn project(rules: &Rules, state: &EntityState, out: &mut EntityState)
     *owned = state.owned;
     *timeline = state.timeline.map(public_timeline);
     *avatar = state.avatar.map(public_avatar);
-    attributes.clear();
-    attributes.extend(state.attributes.iter().map(public_attribute));
-    tags.clear();
-    tags.extend(state.tags.iter().map(|&TagCount { tag, count, loose: _ }| TagCount { tag, count, loose: 0 }));
-    cues.clear();
-    cues.extend(state.cues.iter().map(public_cue));
-    effects.clear();
-    if rules.def(state.archetype).full_replication {
-        effects.extend(state.effects.iter().map(public_effect));
-    }
+    fill(attributes, sections.contains(Sections::ATTRIBUTES), state.attributes.iter().map(public_attribute));
+    fill(tags, sections.contains(Sections::TAGS), state.tags.iter().map(public_tag));
+    fill(cues, sections.contains(Sections::CUES), state.cues.iter().map(public_cue));
+    let has_effects = sections.contains(Sections::EFFECTS) && rules.def(state.archetype).full_replication;
+    fill(effects, has_effects, state.effects.iter().map(public_effect));
 
     *salt = 0;
     *inputs = 0;
@@ -49,6 +45,10 @@ pub(super) fn project(rules: &Rules, state: &EntityState, out: &mut EntityState)
 
 fn public_attribute(&AttributeState { id, base, current, shield: _, debt: _ }: &AttributeState) -> AttributeState {
     AttributeState { id, base, current, ..AttributeState::default() }
+}
+
+fn public_tag(&TagCount { tag, count, loose: _ }: &TagCount) -> TagCount {
+    TagCount { tag, count, loose: 0 }
 }
 
 fn public_cue(&LastingCue { id, tag, source, magnitude }: &LastingCue) -> LastingCue {

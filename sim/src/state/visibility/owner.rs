@@ -3,38 +3,56 @@
 //! A field that is bound to `_` here is sent as it is. If it can hold another entity's id, it must also be visited by
 //! `EntityState::for_each_reference`, which is how the ids of hidden entities are masked.
 
+use super::fill;
 use crate::{
     EntityId, Rules,
     rules::{NetPolicy, Reads, Visibility},
     state::*,
 };
 
-/// Takes the secrets out of a copy of the state. The caller hides attributes.
-pub(super) fn redact(rules: &Rules, state: &mut EntityState) {
+/// Makes `out` a copy of `state` without its secrets. The caller hides attributes.
+pub(super) fn project(rules: &Rules, state: &EntityState, sections: Sections, out: &mut EntityState) {
     let EntityState {
         id,
-        archetype: _,
-        team: _,
-        owned: _,
-        salt: _,
-        attributes: _,
-        tags: _,
+        archetype,
+        team,
+        owned,
+        salt,
+        attributes,
+        tags,
         effects,
-        cues: _,
-        grants: _,
-        counts: _,
+        cues,
+        grants,
+        counts,
         runs,
-        inputs: _,
-        timeline: _,
-        avatar: _,
+        inputs,
+        timeline,
+        avatar,
         extension_slots,
-    } = state;
-    extension_slots.retain(|slot| rules.def(slot.extension).shared);
-    for effect in effects {
+    } = out;
+    *id = state.id;
+    *archetype = state.archetype;
+    *team = state.team;
+    *owned = state.owned;
+    *salt = state.salt;
+    *inputs = state.inputs;
+    *timeline = state.timeline;
+    *avatar = state.avatar;
+    fill(attributes, sections.contains(Sections::ATTRIBUTES), state.attributes.iter().copied());
+    fill(tags, sections.contains(Sections::TAGS), state.tags.iter().copied());
+    fill(cues, sections.contains(Sections::CUES), state.cues.iter().copied());
+    fill(grants, sections.contains(Sections::GRANTS), state.grants.iter().copied());
+    fill(counts, sections.contains(Sections::COUNTS), state.counts.iter().copied());
+
+    let shared_slots = state.extension_slots.iter().filter(|slot| rules.def(slot.extension).shared);
+    fill(extension_slots, sections.contains(Sections::EXTENSION_SLOTS), shared_slots.copied());
+    fill(effects, sections.contains(Sections::EFFECTS), state.effects.iter().cloned());
+    for effect in effects.iter_mut() {
         redact_effect(rules, *id, effect);
     }
-    runs.retain(|run| !is_server_only(rules, run) || !rules.def(run.ability).blocks_abilities.is_empty());
-    for run in runs {
+    let is_known = |run: &&Run| !is_server_only(rules, run) || !rules.def(run.ability).blocks_abilities.is_empty();
+    fill(runs, sections.contains(Sections::RUNS), state.runs.iter().filter(is_known).cloned());
+    for run in runs.iter_mut() {
         redact_run(rules, run);
     }
 }

@@ -1,13 +1,17 @@
 //! What observers may see of a room, encoded once for all of them.
 
+mod motions;
+
 use std::collections::{BTreeMap, VecDeque};
 
 use portent_sim::{
     EntityId, Rules, Tick,
-    internal::{Avatar, EntityState, Flight, IdMap},
+    internal::{Avatar, EntityState, Flight, IdMap, Sections},
 };
 use smallvec::SmallVec;
 
+pub(super) use self::motions::MotionTable;
+use self::motions::Motions;
 use super::{
     Brief, Burst, EndedSpawn, Motion,
     sending::Scratch,
@@ -19,22 +23,28 @@ use crate::{
     wire::{Bits, Schema, Segment, WireContext, Writer},
 };
 
+/// Stands for no tick where an `Option` would double the size of what each send reads. No send has it.
+pub(super) const NEVER: Tick = Tick::new(0);
+
 /// A copy of what observers may see of each entity and spawn. For each send, call [`Self::begin`], tell it what
 /// changed, call [`Self::seal`], and then let each viewer send.
 pub struct Replicas {
     pub(super) schema: Schema,
     /// The tick of the present send.
     pub(super) tick: Tick,
+    /// The tick of the send before it.
+    pub(super) previous_tick: Tick,
     /// Viewers remember a replica's index here, and so need not look its id up.
     slots: Vec<Replica>,
+    /// The rest of each slot.
+    bodies: Vec<Body>,
     /// The slots that hold nothing.
     free: Vec<u32>,
     /// The slot of each entity and spawn.
     index: IdMap<u32>,
     /// What changed or went since the last send, in order once sealed.
     pub(super) changed: Vec<EntityId>,
-    /// The slots whose last motion is not one of rest.
-    moving: Vec<u32>,
+    motions: Motions,
     /// Those that are still worth sending, oldest first.
     transients: VecDeque<KeptTransient>,
     /// The serial number of the first of `transients`.
@@ -46,21 +56,33 @@ pub struct Replicas {
     pub(super) scratch: Scratch,
 }
 
-/// What every viewer reads on every send is kept small, and apart from the shadow.
+/// What every viewer reads on every send. It is kept small, so that a room's fit the cache.
 #[derive(Default)]
 pub(super) struct Replica {
     /// None in a free slot.
     id: Option<EntityId>,
+    /// It is a projectile or an area.
+    pub is_spawn: bool,
     /// The latest change of its content.
     pub changed: Tick,
-    /// The latest change of its motion. None if it has no avatar.
-    pub moved: Option<Tick>,
-    motion: Motion,
+    /// The tick of its latest sample of motion, or [`NEVER`] if it has no avatar.
+    pub moved: Tick,
+    /// The tick of the sample before that.
+    pub moved_before: Tick,
+    /// If it has moved for this send, its place among those that have.
+    mover: u32,
+}
+
+/// What is read only to encode a replica.
+#[derive(Default)]
+struct Body {
+    /// Its latest samples of motion, oldest first.
+    trail: VecDeque<(Tick, Motion)>,
     /// The send for which the two encodings below were made.
-    encoded_at: Option<Tick>,
-    encoded_motion: Segment,
+    encoded_at: Tick,
+    whole_motion: Segment,
     /// One for each baseline that a viewer has needed.
-    encoded_deltas: SmallVec<[(Option<Tick>, Segment); 2]>,
+    deltas: SmallVec<[(Option<Tick>, Segment); 2]>,
     content: Option<Box<Content>>,
 }
 
@@ -86,11 +108,13 @@ impl Replicas {
         Self {
             schema: Schema::new(rules),
             tick: Tick::default(),
+            previous_tick: Tick::default(),
             slots: Vec::new(),
+            bodies: Vec::new(),
             free: Vec::new(),
             index: IdMap::default(),
             changed: Vec::new(),
-            moving: Vec::new(),
+            motions: Motions::default(),
             transients: VecDeque::new(),
             first_transient: 0,
             ended_spawns: BTreeMap::new(),
@@ -106,6 +130,7 @@ impl Replicas {
 
     /// Begins the send of `tick`, which is after that of the last.
     pub fn begin(&mut self, tick: Tick) {
+        self.previous_tick = self.tick;
         self.tick = tick;
         self.changed.clear();
         self.encoded.clear();
@@ -118,12 +143,12 @@ impl Replicas {
         }
     }
 
-    /// Takes on an entity's projection for observers. Returns whether the entity is new.
-    pub fn update(&mut self, state: &EntityState) -> bool {
+    /// Takes on these `sections` of an entity's projection for observers. Returns whether the entity is new.
+    pub fn update(&mut self, state: &EntityState, sections: Sections) -> bool {
         let (slot, is_new) = self.slot_for(state.id, || Content::Entity(Shadow::default()));
         let replica = &mut self.slots[slot as usize];
-        if let Some(Content::Entity(shadow)) = replica.content.as_deref_mut() {
-            shadow.update(state, self.tick, &self.schema);
+        if let Some(Content::Entity(shadow)) = self.bodies[slot as usize].content.as_deref_mut() {
+            shadow.update(state, sections, self.tick, &self.schema);
             replica.changed = shadow.latest();
             if replica.changed == self.tick {
                 self.changed.push(state.id);
@@ -152,6 +177,7 @@ impl Replicas {
     pub fn remove(&mut self, id: EntityId) {
         if let Some(slot) = self.index.remove(id) {
             self.slots[slot as usize] = Replica::default();
+            self.bodies[slot as usize] = Body::default();
             self.free.push(slot);
             self.changed.push(id);
         }
@@ -178,24 +204,14 @@ impl Replicas {
 
     /// Ends the changes of this send. What has stopped moving says so once.
     pub fn seal(&mut self) {
-        self.moving.retain(|&slot| {
-            let replica = &mut self.slots[slot as usize];
-            if replica.moved.is_some_and(|moved| moved < self.tick) {
-                replica.motion.resting = true;
-                replica.moved = Some(self.tick);
-                if let Some(id) = replica.id {
-                    self.changed.push(id);
-                }
-            }
-            replica.moved.is_some() && !replica.motion.resting
-        });
+        self.seal_motions();
         self.changed.sort_unstable();
         self.changed.dedup();
     }
 
     /// Items held, for tests of bounded memory.
     pub fn footprint(&self) -> usize {
-        self.slots.len() + self.transients.len() + self.moving.len()
+        self.slots.len() + self.transients.len() + self.motions.len()
     }
 
     pub(super) fn slot_of(&self, id: EntityId) -> Option<u32> {
@@ -208,24 +224,21 @@ impl Replicas {
         Some(&self.slots[slot as usize]).filter(|replica| replica.id == Some(id))
     }
 
+    /// None for an entity.
+    pub(super) fn flight(&self, slot: u32) -> Option<Flight> {
+        match self.bodies[slot as usize].content.as_deref()? {
+            Content::Spawn(flight) => Some(*flight),
+            Content::Entity(_) => None,
+        }
+    }
+
     #[inline]
     pub(super) fn encode_content(&mut self, slot: u32, baseline: Option<Tick>) -> Segment {
-        let deltas = &self.slots[slot as usize].cache_for(self.tick).encoded_deltas;
+        let deltas = &self.bodies[slot as usize].cache_for(self.tick).deltas;
         match deltas.iter().find(|&&(from, _)| from == baseline) {
             Some(&(_, segment)) => segment,
             None => self.encode_new_content(slot, baseline),
         }
-    }
-
-    /// Empty for what has no avatar.
-    #[inline]
-    pub(super) fn encode_motion(&mut self, slot: u32) -> Segment {
-        let replica = self.slots[slot as usize].cache_for(self.tick);
-        if replica.encoded_motion.is_empty() && replica.moved.is_some() {
-            let context = WireContext::new(&self.schema, self.tick, false);
-            replica.encoded_motion = self.encoded.segment(|bits| Writer { bits, context }.put(&replica.motion));
-        }
-        replica.encoded_motion
     }
 
     /// For a viewer from whom the spawn's maker is hidden.
@@ -279,14 +292,14 @@ impl Replicas {
     /// Only the first viewer with this baseline pays for it.
     #[inline(never)]
     fn encode_new_content(&mut self, slot: u32, baseline: Option<Tick>) -> Segment {
-        let replica = &mut self.slots[slot as usize];
-        let context = WireContext::new(&self.schema, self.tick, replica.is_spawn());
-        let segment = self.encoded.segment(|bits| match replica.content.as_deref() {
+        let body = &mut self.bodies[slot as usize];
+        let context = WireContext::new(&self.schema, self.tick, self.slots[slot as usize].is_spawn);
+        let segment = self.encoded.segment(|bits| match body.content.as_deref() {
             Some(Content::Entity(shadow)) => shadow.write_since(baseline, &mut Writer { bits, context }),
             Some(Content::Spawn(flight)) => Writer { bits, context }.put(flight),
             None => {}
         });
-        replica.encoded_deltas.push((baseline, segment));
+        body.deltas.push((baseline, segment));
         segment
     }
 
@@ -297,56 +310,26 @@ impl Replicas {
         }
         let slot = self.free.pop().unwrap_or_else(|| {
             self.slots.push(Replica::default());
+            self.bodies.push(Body::default());
             self.slots.len() as u32 - 1
         });
-        let content = Some(Box::new(content()));
-        self.slots[slot as usize] = Replica { id: Some(id), changed: self.tick, content, ..Replica::default() };
+        let content = Box::new(content());
+        let is_spawn = matches!(*content, Content::Spawn(_));
+        self.slots[slot as usize] = Replica { id: Some(id), is_spawn, changed: self.tick, ..Replica::default() };
+        self.bodies[slot as usize].content = Some(content);
         self.index.insert(id, slot);
         (slot, true)
     }
-
-    fn move_slot(&mut self, slot: u32, avatar: &Avatar) {
-        let replica = &mut self.slots[slot as usize];
-        let mut motion = Motion::of(avatar);
-        if replica.moved.is_none() {
-            // An avatar that has just appeared rests until it moves.
-            motion.resting = true;
-        } else {
-            let mut last = replica.motion;
-            last.resting = false;
-            if motion == last {
-                return;
-            }
-            if replica.motion.resting {
-                self.moving.push(slot);
-            }
-        }
-        replica.motion = motion;
-        replica.moved = Some(self.tick);
-        if let Some(id) = replica.id {
-            self.changed.push(id);
-        }
-    }
 }
 
-impl Replica {
-    pub fn is_spawn(&self) -> bool {
-        matches!(self.content.as_deref(), Some(Content::Spawn(_)))
-    }
-
-    pub fn flight(&self) -> Option<&Flight> {
-        match self.content.as_deref()? {
-            Content::Spawn(flight) => Some(flight),
-            Content::Entity(_) => None,
-        }
-    }
-
+impl Body {
     /// Drops the encodings of earlier sends.
     #[inline]
     fn cache_for(&mut self, tick: Tick) -> &mut Self {
-        if self.encoded_at.replace(tick) != Some(tick) {
-            self.encoded_motion = Segment::default();
-            self.encoded_deltas.clear();
+        if self.encoded_at != tick {
+            self.encoded_at = tick;
+            self.whole_motion = Segment::default();
+            self.deltas.clear();
         }
         self
     }

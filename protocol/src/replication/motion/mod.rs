@@ -1,7 +1,11 @@
 //! Where an observed avatar is.
 
+mod code;
+mod prediction;
+
 use portent_sim::internal::{Avatar, Point, Steering};
 
+pub(super) use self::{code::MotionCode, prediction::MotionBaseline};
 use crate::{
     WireError,
     wire::{Read, Reader, WireFormat, Writer},
@@ -10,7 +14,7 @@ use crate::{
 /// Scales the 16 bits of a pitch to 8, so that straight up stays straight up: 32,767 / 127.
 const PITCH_STEP: i16 = 258;
 
-/// One absolute sample, which needs no earlier one.
+/// One sample of place and aim.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Motion {
     centimetres: [i32; 3],
@@ -51,6 +55,11 @@ impl Motion {
         }
     }
 
+    /// Whether the two are the same, but for whether they rest.
+    pub fn is_at(self, other: Self) -> bool {
+        Self { resting: other.resting, ..self } == other
+    }
+
     pub(super) fn avatar(self, velocity: [f32; 3]) -> Avatar {
         let position = Point::new(self.position());
         let velocity = Point::new(velocity);
@@ -58,7 +67,7 @@ impl Motion {
     }
 }
 
-/// Walking on the floor takes one bit beyond its place and heading.
+/// The whole sample, which needs no earlier one. Walking on the floor takes one bit beyond its place and heading.
 impl WireFormat for Motion {
     fn write(&self, to: &mut Writer<'_>) {
         let Self { centimetres: [x, y, z], yaw, pitch, airborne, resting } = *self;
