@@ -7,7 +7,7 @@ mod scalar;
 mod schema;
 mod state;
 
-use portent_sim::{Tick, internal::Num};
+use portent_sim::{Identity, Tick, internal::Num};
 
 pub use self::schema::Schema;
 pub(crate) use self::{
@@ -37,11 +37,13 @@ pub(crate) struct WireContext<'a> {
     pub identities: bool,
     /// The last number, which is short to repeat.
     previous: Num,
+    /// The last few different identities, newest first. A record mostly names the run or effect of the one before.
+    recent_identities: [Identity; 8],
 }
 
 impl<'a> WireContext<'a> {
     pub fn new(schema: &'a Schema, tick: Tick, identities: bool) -> Self {
-        Self { schema, tick, identities, previous: Num::ZERO }
+        Self { schema, tick, identities, previous: Num::ZERO, recent_identities: Default::default() }
     }
 }
 

@@ -117,15 +117,35 @@ impl WireFormat for Tick {
     }
 }
 
+/// Its 32 bits, or its place among the recent ones.
 impl WireFormat for Identity {
     fn write(&self, to: &mut Writer<'_>) {
-        if to.context.identities {
+        if !to.context.identities {
+            return;
+        }
+        let recent = &mut to.context.recent_identities;
+        let place = recent.iter().position(|identity| identity == self);
+        to.bits.flag(place.is_some());
+        if let Some(place) = place {
+            to.bits.push(place as u64, recent.len().ilog2());
+        } else {
             to.bits.push(self.get().into(), 32);
+            recent.rotate_right(1);
+            recent[0] = *self;
         }
     }
 
     fn read(from: &mut Reader<'_>) -> Read<Self> {
-        Ok(Self::new(if from.context.identities { from.bits.take(32)? as u32 } else { 0 }))
+        if !from.context.identities {
+            return Ok(Self::default());
+        }
+        let recent = &mut from.context.recent_identities;
+        if from.bits.flag()? {
+            return Ok(recent[from.bits.take(recent.len().ilog2())? as usize]);
+        }
+        recent.rotate_right(1);
+        recent[0] = Self::new(from.bits.take(32)? as u32);
+        Ok(recent[0])
     }
 }
 
