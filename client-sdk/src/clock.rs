@@ -127,6 +127,11 @@ impl Clock {
         self.view
     }
 
+    /// How long so many ticks take.
+    pub fn duration(&self, ticks: f64) -> Duration {
+        Duration::from_secs_f64(ticks / self.per_second)
+    }
+
     /// The fewest ticks that count as a jump.
     pub fn jump(&self) -> f64 {
         (JUMP * self.per_second).max(4.0)

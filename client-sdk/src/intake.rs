@@ -12,7 +12,7 @@ use portent_sim::{
 };
 
 use crate::{
-    Event,
+    Event, Stats,
     clock::Clock,
     event::{Output, cause},
     uplink::Uplink,
@@ -39,6 +39,26 @@ pub(crate) struct News {
     pub answered: u64,
 }
 
+impl News {
+    /// Takes what an update says of the player's keys and samples. No key from `next_key` on has been issued.
+    pub fn take_verdicts(&mut self, update: &OwnerUpdate, next_key: Key, stats: &mut Stats) -> Result<(), WireError> {
+        // The update must answer only keys that were issued, and must hold a verdict for each newly answered one.
+        let invalid = WireError::Invalid("verdicts that are not those of the keys sent");
+        if update.last_key >= next_key {
+            return Err(invalid);
+        }
+        let answered = update.last_key.get().checked_sub(self.last_key.get()).ok_or(invalid)?;
+        let repeated = (update.verdicts.len() as u64).checked_sub(answered).ok_or(invalid)?;
+        self.verdicts.extend(&update.verdicts[repeated as usize..]);
+        let late_samples = update.late_samples.unwrap_or(0).max(self.late_samples);
+        stats.late_samples = stats.late_samples.saturating_add(late_samples - self.late_samples);
+        self.any = true;
+        self.last_key = update.last_key;
+        self.late_samples = late_samples;
+        Ok(())
+    }
+}
+
 /// Passes what the receiver reads to the parts of a session. Changes to other entities become events at once, while
 /// those of the player's own wait in [`News`].
 pub(crate) struct Intake<'a> {
@@ -55,37 +75,19 @@ pub(crate) struct Intake<'a> {
 
 impl Sink for Intake<'_> {
     fn header(&mut self, header: &Header) {
-        self.clock.measure_downlink(header.tick, self.now);
-        let Some(timing) = header.timing else { return };
-        let Some(sent) = self.uplink.acknowledge(timing) else { return };
-        let held = f64::from(timing.held) / f64::from(limits::SUBTICKS);
-        self.clock.measure_uplink(sent.at, header.tick.get() as f64 - held);
-        let waited = Duration::from_secs_f64(held / f64::from(self.rules.tick_rate().get()));
-        self.output.stats.measure_round_trip(self.now.saturating_sub(sent.at + waited));
-        self.news.answered = sent.sequence;
+        if let Some(answered) = self.uplink.take_header(header, self.now, self.clock, &mut self.output.stats) {
+            self.news.answered = answered;
+        }
     }
 
     fn owner(&mut self, update: &OwnerUpdate, state: &EntityState, previous: Option<Tick>) -> Result<(), WireError> {
         state.validate(self.rules).map_err(WireError::Invalid)?;
         let news = &mut *self.news;
-        // The update must answer only keys that were issued, and must hold a verdict for each newly answered one.
-        let invalid = WireError::Invalid("verdicts that are not those of the keys sent");
-        if update.last_key >= self.next_key {
-            return Err(invalid);
-        }
-        let answered = update.last_key.get().checked_sub(news.last_key.get()).ok_or(invalid)?;
-        let repeated = (update.verdicts.len() as u64).checked_sub(answered).ok_or(invalid)?;
-        news.verdicts.extend(&update.verdicts[repeated as usize..]);
+        news.take_verdicts(update, self.next_key, &mut self.output.stats)?;
         news.records.extend(update.records.iter().filter(|record| Some(record.tick) > previous).cloned());
         if Some(update.recorded_since) > previous {
             news.missed_records = true;
         }
-        let late_samples = update.late_samples.unwrap_or(0).max(news.late_samples);
-        self.output.stats.late_samples =
-            self.output.stats.late_samples.saturating_add(late_samples - news.late_samples);
-        news.any = true;
-        news.last_key = update.last_key;
-        news.late_samples = late_samples;
         Ok(())
     }
 

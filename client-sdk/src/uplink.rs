@@ -2,10 +2,10 @@
 
 use std::{collections::VecDeque, time::Duration};
 
-use portent_protocol::internal::{CommandPacket, Receiver, Sample, SendRate, Timing, limits};
+use portent_protocol::internal::{CommandPacket, Header, Receiver, Sample, SendRate, Timing, limits};
 use portent_sim::{Key, Tick, TickRate, Ticks};
 
-use crate::{Stats, prediction::PendingKey, transport::Transport};
+use crate::{Stats, clock::Clock, prediction::PendingKey, transport::Transport};
 
 pub(crate) struct Uplink {
     pub rate: SendRate,
@@ -26,9 +26,9 @@ pub(crate) struct Uplink {
 
 /// What is remembered of a command packet until it is answered.
 #[derive(Clone, Copy)]
-pub(crate) struct Sent {
-    pub sequence: u64,
-    pub at: Duration,
+struct Sent {
+    sequence: u64,
+    at: Duration,
     /// The tick of its newest sample.
     tick: Tick,
     /// The key after those that it carried.
@@ -68,8 +68,19 @@ impl Uplink {
         }
     }
 
+    /// Measures the link by a datagram that arrived `now`. Gives the number of the packet that it newly answers.
+    pub fn take_header(&mut self, header: &Header, now: Duration, clock: &mut Clock, stats: &mut Stats) -> Option<u64> {
+        clock.measure_downlink(header.tick, now);
+        let timing = header.timing?;
+        let sent = self.acknowledge(timing)?;
+        let held = f64::from(timing.held) / f64::from(limits::SUBTICKS);
+        clock.measure_uplink(sent.at, header.tick.get() as f64 - held);
+        stats.measure_round_trip(now.saturating_sub(sent.at + clock.duration(held)));
+        Some(sent.sequence)
+    }
+
     /// The packet that `timing` answers has arrived, and so has all that it carried.
-    pub fn acknowledge(&mut self, timing: Timing) -> Option<Sent> {
+    fn acknowledge(&mut self, timing: Timing) -> Option<Sent> {
         let index =
             self.sent.iter().rposition(|sent| sent.sequence % Timing::SEQUENCES == u64::from(timing.sequence))?;
         let sent = self.sent.drain(..=index).next_back()?;

@@ -15,7 +15,7 @@ pub(crate) use self::ledger::Ledger;
 use crate::{Difference, Event, WorldEvent, event::Output};
 
 /// Commands issued in one tick: half of what the server runs, since late ones may share a tick there.
-const ISSUED_PER_TICK: usize = limits::KEYS_PER_TICK / 2;
+pub(crate) const ISSUED_PER_TICK: usize = limits::KEYS_PER_TICK / 2;
 /// The activations of `local_only` abilities are numbered from here, apart from all real keys.
 const FIRST_LOCAL_KEY: Key = Key::new(1 << 62);
 
@@ -50,7 +50,7 @@ pub(crate) struct PendingKey {
     /// The game was shown its outcome.
     pub predicted: bool,
     /// When it was last run, only the server could tell what it does.
-    unknown: bool,
+    pub unknown: bool,
 }
 
 /// The input and the result of one tick. With the pending keys, it is enough to run that tick again.

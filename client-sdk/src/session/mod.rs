@@ -275,15 +275,15 @@ impl Session {
 }
 
 /// The parts of a session that each new connection replaces.
-struct PerConnection {
-    clock: Clock,
-    uplink: Uplink,
-    news: News,
-    interval: u32,
+pub(crate) struct PerConnection {
+    pub clock: Clock,
+    pub uplink: Uplink,
+    pub news: News,
+    pub interval: u32,
 }
 
 impl PerConnection {
-    fn new(rules: &Rules, welcome: &Welcome, settings: &Settings, now: Duration) -> Self {
+    pub fn new(rules: &Rules, welcome: &Welcome, settings: &Settings, now: Duration) -> Self {
         let rate = rules.tick_rate();
         let down = SendRate::new(Some(welcome.send_rate), rate);
         let up = SendRate::new(settings.send_rate.or(Some(down.get())), rate);
