@@ -17,7 +17,7 @@ use portent_sim::{
 use crate::{
     ClientBuilder, Event, Pose, Stats,
     builder::Settings,
-    connection::{ConnectionState, Status},
+    connection::{ConnectionState, Connector, Status},
     event::Output,
     session::Session,
     transport::Transport,
@@ -157,8 +157,8 @@ impl Client {
         if self.status() != Status::Playing {
             return Err(InputError::NotPlaying);
         }
-        let sent =
-            self.connection.messages.take_message(bytes.len(), self.now) && self.send(ClientMessage::Game(bytes));
+        let sent = self.connection.messages.take_message(bytes.len(), self.now)
+            && self.connector().send(ClientMessage::Game(bytes));
         if sent { Ok(()) } else { Err(InputError::TooManyPending) }
     }
 
@@ -252,18 +252,14 @@ impl Client {
 
     /// Drops the connection, if there is one, and makes a new one at once.
     pub fn reconnect(&mut self) {
-        self.interrupt(Reason::Lost);
-        self.connect_again();
+        let mut connector = self.connector();
+        connector.interrupt(Reason::Lost);
+        connector.connect_again();
     }
 
     /// Leaves the room, and gives up the seat and the entity. What was last seen can still be read.
     pub fn close(&mut self) {
-        if !matches!(self.status(), Status::Closed(_)) {
-            self.send(ClientMessage::Goodbye);
-            self.transport.flush(self.now);
-            self.close_for(Reason::Left);
-            self.transport.flush(self.now);
-        }
+        self.connector().leave();
     }
 
     pub(crate) fn new(settings: Settings, transport: Box<dyn Transport>) -> Self {
@@ -277,8 +273,13 @@ impl Client {
             now: Duration::ZERO,
             started: Instant::now(),
         };
-        client.send_hello();
+        client.connector().send_hello();
         client
+    }
+
+    pub(crate) fn connector(&mut self) -> Connector<'_, Session> {
+        let Self { settings, transport, connection, session, output, now, .. } = self;
+        Connector { settings, transport: &mut **transport, connection, session, output, now: *now }
     }
 
     /// Times left are counted from the tick that the player's own entity is shown at.

@@ -9,10 +9,12 @@ use portent_protocol::{
 use portent_sim::{EntityId, Key};
 
 use crate::{
-    Client, Event,
+    Event,
+    builder::Settings,
     cache::Cached,
-    session::Session,
-    transport::{Failure, Incoming},
+    event::Output,
+    room_session::RoomSession,
+    transport::{Failure, Incoming, Transport},
 };
 
 /// How long the server may be silent during a join. It allows for a handshake that loses several packets.
@@ -149,7 +151,19 @@ struct Download {
     finished: bool,
 }
 
-impl Client {
+/// The parts of a client that its connections concern, lent for one call.
+pub(crate) struct Connector<'a, S> {
+    pub settings: &'a Settings,
+    pub transport: &'a mut dyn Transport,
+    pub connection: &'a mut ConnectionState,
+    /// None until the first welcome.
+    pub session: &'a mut Option<S>,
+    pub output: &'a mut Output,
+    /// The time of the client's last update.
+    pub now: Duration,
+}
+
+impl<S: RoomSession> Connector<'_, S> {
     /// Takes in all that has arrived, and acts on a connection that has ended.
     pub(crate) fn receive(&mut self) {
         if self.connection.retry_at.is_some_and(|at| at <= self.now) {
@@ -179,7 +193,7 @@ impl Client {
 
     /// Says hello on a connection that is just beginning.
     pub(crate) fn send_hello(&mut self) {
-        let connection = &mut self.connection;
+        let connection = &mut *self.connection;
         connection.rules = self.settings.cache.get();
         connection.frames = Some(FrameReader::for_client());
         connection.last_received = None;
@@ -216,26 +230,36 @@ impl Client {
     /// Gives up the present connection in order to make another.
     pub(crate) fn interrupt(&mut self, reason: Reason) {
         self.leave_connection();
-        let connection = &mut self.connection;
+        let connection = &mut *self.connection;
         if self.session.is_none() || connection.status == Status::Connecting {
             connection.status = Status::Connecting;
         } else if connection.status != Status::Reconnecting {
             connection.status = Status::Reconnecting;
             connection.broken_at = self.now;
             connection.pause = Duration::ZERO;
-            tracing::info!(entity = self.id().map(EntityId::get), reason = reason.code(), "reconnecting");
+            tracing::info!(entity = self.entity().map(EntityId::get), reason = reason.code(), "reconnecting");
             self.output.push(Event::Reconnecting { reason });
         }
     }
 
+    /// Says goodbye, unless the client has closed already.
+    pub(crate) fn leave(&mut self) {
+        if !matches!(self.connection.status, Status::Closed(_)) {
+            self.send(ClientMessage::Goodbye);
+            self.transport.flush(self.now);
+            self.close_for(Reason::Left);
+            self.transport.flush(self.now);
+        }
+    }
+
     /// Ends the connection, and makes no other.
-    pub(crate) fn close_for(&mut self, reason: Reason) {
+    fn close_for(&mut self, reason: Reason) {
         self.leave_connection();
         if let Some(session) = &mut self.session {
-            session.stop_cues(&mut self.output);
+            session.stop_cues(self.output);
         }
         self.transport.close(self.now, reason);
-        tracing::info!(entity = self.id().map(EntityId::get), reason = reason.code(), "closed");
+        tracing::info!(entity = self.entity().map(EntityId::get), reason = reason.code(), "closed");
         self.connection.status = Status::Closed(reason);
         self.connection.retry_at = None;
         self.connection.setback = None;
@@ -245,13 +269,13 @@ impl Client {
     fn leave_connection(&mut self) {
         self.connection.resumed = None;
         if let Some(session) = &mut self.session {
-            session.abandon_keys(&mut self.output);
+            session.abandon_keys(self.output);
         }
     }
 
     /// Closes the client, or arranges another attempt.
     fn fail(&mut self, failure: Failure) {
-        let connection = &mut self.connection;
+        let connection = &mut *self.connection;
         let is_first_join = connection.status == Status::Connecting;
         let Failure { reason, detail } =
             if is_first_join { connection.note_setback(failure, self.now) } else { failure };
@@ -271,9 +295,9 @@ impl Client {
         if reason == Reason::Restarted
             && let Some(session) = &mut self.session
         {
-            session.stop_cues(&mut self.output);
+            session.stop_cues(self.output);
         }
-        let connection = &mut self.connection;
+        let connection = &mut *self.connection;
         connection.pause = (connection.pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
         connection.retry_at = Some(self.now + connection.pause);
         tracing::debug!(reason = reason.code(), pause = ?connection.pause, "waiting to connect again");
@@ -329,9 +353,9 @@ impl Client {
         let session = if self.connection.is_welcomed() { self.session.as_mut() } else { None };
         match (incoming, session) {
             (Incoming::Control, _) => self.take_control(bytes)?,
-            (Incoming::Datagram, Some(session)) => session.read_datagram(bytes, self.now, &mut self.output)?,
+            (Incoming::Datagram, Some(session)) => session.read_datagram(bytes, self.now, self.output)?,
             (Incoming::Stream, Some(session)) => {
-                let (entity, applied) = session.read_stream(bytes, self.now, &mut self.output)?;
+                let (entity, applied) = session.read_stream(bytes, self.now, self.output)?;
                 if !self.send(ClientMessage::StreamRead { entity, applied }) {
                     return Err(Failure::new(Reason::Lost, "the control stream is blocked"));
                 }
@@ -388,14 +412,14 @@ impl Client {
         if welcome.next_key < self.next_key() {
             return Err(WireError::Invalid("a welcome that reuses keys").into());
         }
-        let goes_on = self.session.as_mut().is_some_and(|session| session.resume(welcome, &self.settings, self.now));
+        let goes_on = self.session.as_mut().is_some_and(|session| session.resume(welcome, self.settings, self.now));
         if !goes_on {
             let world = self
                 .settings
                 .world(&cached.rules)
                 .map_err(|error| Failure::new(Reason::Extensions, error.to_string()))?;
-            if let Some(earlier) = self.session.replace(Session::new(world, welcome, &self.settings, self.now)) {
-                earlier.end(&mut self.output);
+            if let Some(earlier) = self.session.replace(S::new(world, welcome, self.settings, self.now)) {
+                earlier.end(self.output);
             }
         }
         self.connection.resumed = Some(welcome.resumed);
@@ -410,15 +434,19 @@ impl Client {
             if self.connection.status == Status::Reconnecting {
                 self.output.stats.reconnects += 1;
             }
-            tracing::info!(entity = session.entity.get(), resumed, "joined");
+            tracing::info!(entity = session.entity().get(), resumed, "joined");
             self.connection.status = Status::Playing;
             self.connection.setback = None;
-            self.output.push(Event::Joined { entity: session.entity, resumed });
+            self.output.push(Event::Joined { entity: session.entity(), resumed });
         }
-        session.reconcile(&self.settings, &mut self.output);
+        session.reconcile(self.settings, self.output);
     }
 
     fn next_key(&self) -> Key {
-        self.session.as_ref().map_or(Key::new(1), |session| session.predictor.next_key)
+        self.session.as_ref().map_or(Key::new(1), S::next_key)
+    }
+
+    fn entity(&self) -> Option<EntityId> {
+        self.session.as_ref().map(S::entity)
     }
 }

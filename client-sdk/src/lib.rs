@@ -31,6 +31,7 @@ mod event;
 mod intake;
 mod prediction;
 mod quic;
+mod room_session;
 mod session;
 mod stats;
 mod transport;

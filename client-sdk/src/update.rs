@@ -57,7 +57,7 @@ impl ClientInternal for Client {
     fn update_with(&mut self, now: Duration, probe: &mut impl Probe) {
         let elapsed = now.saturating_sub(self.now);
         self.now += elapsed;
-        self.receive();
+        self.connector().receive();
         if let Some(session) = &mut self.session {
             session.clock.advance(self.now);
         }
