@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use portent_sim::{Extensions, Level, Rules, SetupError, World, internal::WorldInternal};
 
-use crate::{Client, RulesCache, transport::Transport};
+use crate::{Client, RulesCache, light::LightClient, transport::Transport};
 
 /// Sets a [`Client`] up.
 #[derive(Clone)]
@@ -86,11 +86,18 @@ impl fmt::Debug for ClientBuilder {
 pub trait BuilderInternal {
     /// A client that talks over `transport`.
     fn over(self, transport: Box<dyn Transport>) -> Client;
+
+    /// The same, but one that does not predict.
+    fn light_over(self, transport: Box<dyn Transport>) -> LightClient;
 }
 
 impl BuilderInternal for ClientBuilder {
     fn over(self, transport: Box<dyn Transport>) -> Client {
         Client::new(self.0, transport)
+    }
+
+    fn light_over(self, transport: Box<dyn Transport>) -> LightClient {
+        LightClient::new(self.0, transport)
     }
 }
 

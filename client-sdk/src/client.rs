@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// Commands that may wait for their tick or their verdict. The rest of the server's limit is kept for releases.
-const PENDING_MAX: usize = limits::PENDING_KEYS / 2;
+pub(crate) const PENDING_MAX: usize = limits::PENDING_KEYS / 2;
 
 /// One player's connection to a room, and all that they see of it.
 ///
@@ -302,11 +302,11 @@ const _: () = assert!(
 );
 
 /// Whether it only ends something. Such a command is never refused, or an input would stay held.
-fn lets_go(command: Command) -> bool {
+pub(crate) fn lets_go(command: Command) -> bool {
     matches!(command, Command::Release(_) | Command::Cancel(_) | Command::CancelTarget)
 }
 
-fn is_valid(rules: &Rules, command: Command) -> bool {
+pub(crate) fn is_valid(rules: &Rules, command: Command) -> bool {
     let known = |ability: AbilityId| ability.index() < rules.abilities().len();
     let finite = |target| !matches!(target, Target::Point(place) if !place.iter().all(|part| part.is_finite()));
     match command {

@@ -29,6 +29,7 @@ mod clock;
 mod connection;
 mod event;
 mod intake;
+mod light;
 mod prediction;
 mod quic;
 mod room_session;
@@ -65,6 +66,7 @@ pub use crate::{
 pub mod internal {
     pub use crate::{
         builder::BuilderInternal,
+        light::LightClient,
         quic::{Conditioner, Destination, QuicTransport, Wire, route_of},
         transport::{Incoming, Transport},
         update::{ClientInternal, Probe},

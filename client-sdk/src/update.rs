@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// How often a client that has nothing to predict or send should look for news.
-const IDLE: Duration = Duration::from_millis(10);
+pub(crate) const IDLE: Duration = Duration::from_millis(10);
 
 /// Looks into an update.
 #[allow(unused_variables)]
