@@ -73,11 +73,14 @@ pub fn schema() -> String {
 pub mod internal {
     use std::path::Path;
 
-    pub use crate::scenario::*;
     use crate::{
         LoadError,
         compile::Purpose,
         load::{Origin, load},
+    };
+    pub use crate::{
+        scenario::*,
+        source::{Decoded, decode},
     };
 
     /// Loads a game with its scenarios.

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
+/// A file as text.
 pub struct Decoded {
+    /// Its lines end in `\n`.
     pub text: String,
     /// Where the first character is whose meaning had to be guessed.
     pub guessed: Option<usize>,

@@ -9,7 +9,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub use self::files::toml_files;
+pub use self::{
+    encoding::{Decoded, decode},
+    files::toml_files,
+};
 use crate::report::Excerpt;
 
 /// Every file that has been read, or tried.
