@@ -27,8 +27,10 @@ const DOCUMENTS: [(&str, &str, &str); 7] = [
 const PROGRAMS: [&str; 3] = ["server/src", "loadtest/src", "devkit/src"];
 /// Where else the structs in the documents are defined.
 const LIBRARIES: [&str; 2] = ["baselines/workload/src", "sim/src"];
-/// Folders and files whose JSON no user sees. The load test talks to its own child process in it.
-const PRIVATE: [&str; 1] = ["loadtest/src/host"];
+/// Folders and files whose JSON is not for users. In it the load test talks to its own child process, and a shard to the
+/// `merge` of its own version. Where a document holds some, only the key that holds it is recorded.
+const PRIVATE: [&str; 4] =
+    ["loadtest/src/host", "loadtest/src/net", "loadtest/src/report/outcome.rs", "loadtest/src/tally"];
 
 /// A struct or an enum that derives one of `serde`'s traits.
 struct Definition {
@@ -125,6 +127,10 @@ impl Walk<'_> {
     fn definition(&mut self, index: usize, path: &str) -> Result<()> {
         self.reached.insert(index);
         let Definition { file, name, is_written: _, body } = &self.definitions[index];
+        if PRIVATE.iter().any(|folder| file.starts_with(folder)) {
+            self.lines.insert(format!("{path} private"));
+            return Ok(());
+        }
         let unknown =
             |what: &str| format!("`{name}` has {what}, which interface/src/json_keys.rs must first be taught");
         let body = body.as_ref().ok_or(unknown("variants"))?;

@@ -1,6 +1,6 @@
 //! Why a test could not be run. A test that ran and failed has a report instead.
 
-use std::{io, path::Path};
+use std::{io, path::Path, time::Duration};
 
 use portent_client::ConnectError;
 use portent_protocol::WireError;
@@ -11,8 +11,16 @@ pub enum Error {
     Unverified(String),
     #[error("--misbehaving runs only against the test's own server or a loopback address, and {0} is neither")]
     MisbehavingElsewhere(String),
-    #[error("--misbehaving {fraction} of {players} players leaves no {lacking} bot")]
-    OneSided { fraction: f64, players: u32, lacking: &'static str },
+    #[error("{flag} {fraction} of {players} players leaves no {lacking} bot")]
+    OneSided { flag: &'static str, fraction: f64, players: usize, lacking: &'static str },
+    #[error("--players {players} is the number in all shards together, and is too few for {shards} of them")]
+    TooFewPlayers { players: u32, shards: usize },
+    #[error("--start-at passed {} ago; give a later time, or set this machine's clock", seconds(*.0))]
+    StartPassed(Duration),
+    #[error("--start-at is {} away, and may be a day at most", seconds(*.0))]
+    StartFarOff(Duration),
+    #[error("{0}")]
+    Merge(String),
     #[error("{flag}: {source}")]
     Connect { flag: &'static str, source: ConnectError },
     #[error("{flag}: {problem}")]
@@ -39,4 +47,8 @@ impl Error {
     pub fn connect(flag: &'static str) -> impl FnOnce(ConnectError) -> Self {
         move |source| Self::Connect { flag, source }
     }
+}
+
+fn seconds(time: Duration) -> humantime::FormattedDuration {
+    humantime::format_duration(Duration::from_secs(time.as_secs()))
 }

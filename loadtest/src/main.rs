@@ -8,13 +8,17 @@
 //!    [`bot`]s on shared sockets ([`net`]), and counts what they see in a [`tally`].
 //! 4. [`report`] turns the counts into figures, and says whether the test passed.
 //!
+//! A run may be spread over several processes, each a [`shard`] of it, whose reports [`merge`] joins.
+//!
 //! Two subcommands are benchmarks: [`replication`] of the encoder alone, and [`baseline`] of the whole server.
 
 mod baseline;
 mod bot;
+mod counts;
 mod error;
 mod host;
 mod median;
+mod merge;
 mod misdeed;
 mod net;
 mod options;
@@ -22,7 +26,9 @@ mod output;
 mod plan;
 mod replication;
 mod report;
+mod role;
 mod run;
+mod shard;
 mod swarm;
 mod system;
 mod tally;
@@ -44,6 +50,7 @@ fn main() -> ExitCode {
     let passed = match &options.command {
         Some(Command::Replication(options)) => replication::run(options),
         Some(Command::Baseline(options)) => baseline::run(options),
+        Some(Command::Merge(options)) => merge::run(options).and_then(|report| print_report(&report, options.json)),
         Some(Command::Host) => host::serve().map(|()| true),
         None => test(&options),
     };
@@ -61,9 +68,13 @@ fn main() -> ExitCode {
 fn test(options: &Options) -> Result<bool, Error> {
     let plan = Plan::new(options)?;
     let (tally, measurement) = run::play(&plan)?;
-    let report = Report::new(&plan, tally, &measurement);
-    if options.json {
-        print_json(&report)?;
+    print_report(&Report::new(&plan, tally, &measurement), options.json)
+}
+
+/// Says whether the run passed.
+fn print_report(report: &Report, json: bool) -> Result<bool, Error> {
+    if json {
+        print_json(report)?;
     } else {
         print_line(&report.to_string())?;
     }

@@ -1,5 +1,9 @@
 //! The ways in which a misbehaving bot breaks the protocol. `docs/load-test.md` describes each.
 
+use serde::{Deserialize, Serialize};
+
+use crate::counts::{Counts, add};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Misdeed {
     Flood,
@@ -12,6 +16,16 @@ pub enum Misdeed {
     Truncated,
     NeverAcknowledges,
     NeverReads,
+}
+
+/// What the bots with one misdeed did, and what came of it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Mischief {
+    pub joins: u64,
+    /// Bad datagrams and messages sent.
+    pub sent: u64,
+    /// Their connections that ended before the test did, by reason.
+    pub closed: Counts,
 }
 
 impl Misdeed {
@@ -41,5 +55,14 @@ impl Misdeed {
             Self::NeverAcknowledges => "never_acknowledges",
             Self::NeverReads => "never_reads",
         }
+    }
+}
+
+impl Mischief {
+    pub fn merge(&mut self, other: &Self) {
+        let Self { joins, sent, closed } = self;
+        add(joins, other.joins);
+        add(sent, other.sent);
+        closed.merge(&other.closed);
     }
 }

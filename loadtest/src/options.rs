@@ -1,11 +1,17 @@
 //! The command line.
 
-use std::{ops::RangeInclusive, path::PathBuf, time::Duration};
+use std::{
+    ops::RangeInclusive,
+    path::PathBuf,
+    time::{Duration, SystemTime},
+};
 
 use clap::{Args, Parser, Subcommand, value_parser};
 
+use crate::shard::Shard;
+
 /// The longest time that a flag may give, so that a mistyped run still ends.
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Plays a Portent server's game with bots on the real SDK, and reports how both ends held up.
 ///
@@ -42,7 +48,7 @@ pub struct Options {
     #[arg(long, value_name = "FRACTION", default_value = "0.0", value_parser = fraction)]
     pub loss: f64,
 
-    /// Seeds the bots' choices and the link's luck [default: random]
+    /// Seeds the bots' choices and the link's luck [default: random, or taken from --start-at]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
 
@@ -78,6 +84,18 @@ pub struct Options {
     #[arg(long, value_name = "FRACTION", default_value = "0.0", value_parser = fraction)]
     pub misbehaving: f64,
 
+    /// The share of the honest bots that are light: they load the server as the others do, but do not predict
+    #[arg(long, value_name = "FRACTION", default_value = "0.0", value_parser = fraction)]
+    pub light: f64,
+
+    /// Play only the Ith of N shares of --players, counted from 0. `merge` joins the shards' --json reports
+    #[arg(long, value_name = "I/N", requires = "server", requires = "start_at")]
+    pub shard: Option<Shard>,
+
+    /// When the bots begin to join: in UTC, as 2030-01-31T12:00:00Z, or in Unix seconds [default: now]
+    #[arg(long, value_name = "WHEN", value_parser = moment)]
+    pub start_at: Option<SystemTime>,
+
     /// Players come and go, each staying about this long [default: 10s]
     #[arg(long, value_name = "STAY", num_args = 0..=1, default_missing_value = "10s", value_parser = span)]
     pub churn: Option<Duration>,
@@ -96,6 +114,8 @@ pub enum Command {
     Replication(ReplicationOptions),
     /// Measure the arena against an empty quinn server, as JSON. Exits with 1 if either loses a player
     Baseline(BaselineOptions),
+    /// Join the --json reports of a run's shards into one. Exits as the whole run would have, or with 2 if they do not fit
+    Merge(MergeOptions),
     /// Be the server of the test that started this process
     #[command(hide = true)]
     Host,
@@ -147,6 +167,26 @@ pub struct BaselineOptions {
     /// Also draw the figures, as SVG
     #[arg(long, value_name = "FILE")]
     pub chart: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Args)]
+pub struct MergeOptions {
+    /// The report of every shard. One file may hold several
+    #[arg(value_name = "FILE", required = true)]
+    pub reports: Vec<PathBuf>,
+
+    /// Print one JSON object in place of the table
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// A time without a zone is refused, since machines in different zones would each read it their own way.
+fn moment(text: &str) -> Result<SystemTime, &'static str> {
+    match text.parse::<u32>() {
+        Ok(seconds) => Ok(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds.into())),
+        Err(_) => humantime::parse_rfc3339(text)
+            .map_err(|_| "write it in UTC, as 2030-01-31T12:00:00Z, or in Unix seconds, as `date +%s` prints them"),
+    }
 }
 
 fn span(text: &str) -> Result<Duration, String> {

@@ -3,7 +3,7 @@
 use std::{
     io, panic,
     thread::{self, ScopedJoinHandle},
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -26,6 +26,8 @@ const MEMORY_READINGS: u32 = 40;
 /// The measured part of a run, as seen from outside the bots' threads.
 #[derive(Default)]
 pub struct Measurement {
+    /// None if nobody joined, so that nothing was measured.
+    pub began: Option<SystemTime>,
     pub elapsed: Duration,
     /// The load test's own processor time.
     pub cpu: Option<Duration>,
@@ -52,10 +54,13 @@ pub fn play(plan: &Plan) -> Result<(Tally, Measurement), Error> {
     let addresses = destination.resolve().map_err(Error::io("--server"))?;
     let address = *addresses.iter().find(|address| address.is_ipv4()).unwrap_or(&addresses[0]);
 
+    let bar = ProgressBar::no_length().with_style(bar_style());
+    if let Some(start) = plan.start_at {
+        await_start(start, &bar);
+    }
     let shared = Shared::new(plan, destination, address);
     let swarms = (0..shared.plan.threads).map(|number| Swarm::new(&shared, number)).collect::<io::Result<Vec<_>>>();
     let swarms = swarms.map_err(Error::io("cannot open the bots' sockets"))?;
-    let bar = ProgressBar::no_length().with_style(bar_style());
     let (tally, measurement) = thread::scope(|scope| {
         let threads: Vec<_> = swarms.into_iter().map(|swarm| scope.spawn(|| swarm.run())).collect();
         let supervisor = Supervisor { shared: &shared, threads: &threads, bar: &bar };
@@ -64,12 +69,23 @@ pub fn play(plan: &Plan) -> Result<(Tally, Measurement), Error> {
             if anybody_joined { supervisor.measure(plan.duration, host.as_mut()) } else { Measurement::default() };
         shared.status(|status| status.phase = Phase::Ending);
         bar.set_prefix("leaving");
-        let tallies =
-            threads.into_iter().map(|thread| thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
-        (tallies.fold(Tally::default(), Tally::merge), measurement)
+        let mut tally = Tally::default();
+        for thread in threads {
+            tally.merge(thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
+        }
+        (tally, measurement)
     });
     bar.finish_and_clear();
     Ok((tally, measurement))
+}
+
+/// It reads the machine's clock again and again, since that may be set meanwhile.
+fn await_start(start: SystemTime, bar: &ProgressBar) {
+    bar.set_prefix("waiting");
+    while let Ok(left) = start.duration_since(SystemTime::now()) {
+        bar.set_message(format!("{} s to the start", left.as_secs()));
+        thread::sleep(left.min(WATCHING_PERIOD));
+    }
 }
 
 /// Moves the bots' threads from phase to phase, and shows their progress.
@@ -111,6 +127,7 @@ impl Supervisor<'_> {
 
         sample(Request::Begin);
         self.shared.status(|status| status.phase = Phase::Measuring);
+        let began = Some(SystemTime::now());
         let start = Instant::now();
         let cpu_at_start = system::cpu_time(CpuClock::Process);
         for reading in 1..=MEMORY_READINGS {
@@ -123,7 +140,7 @@ impl Supervisor<'_> {
             sample(Request::Sample);
         }
         let cpu = system::cpu_time(CpuClock::Process).zip(cpu_at_start).map(|(now, then)| now - then);
-        Measurement { elapsed: start.elapsed(), cpu, memory: system::memory_bytes(), ..measurement }
+        Measurement { began, elapsed: start.elapsed(), cpu, memory: system::memory_bytes(), ..measurement }
     }
 
     /// Waits a moment, and shows how the bots are doing.

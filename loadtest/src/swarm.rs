@@ -17,14 +17,14 @@ use std::{
 
 use portent_client::{
     Client, RulesCache,
-    internal::{BuilderInternal, Destination, QuicTransport},
+    internal::{Destination, QuicTransport},
 };
 
 use crate::{
     bot::{Bot, Next, Pinger, Rogue},
-    misdeed::Misdeed,
-    net::{PORTS, ReceiveBuffer, SharedSocket, Traffic},
+    net::{PORTS, ReceiveBuffer, SharedSocket},
     plan::Plan,
+    role::Role,
     system::{self, CpuClock},
     tally::Tally,
 };
@@ -99,8 +99,7 @@ pub struct Swarm<'a> {
 struct Slot {
     /// Its number among the slots of all threads.
     number: usize,
-    /// None if its bots are honest.
-    misdeed: Option<Misdeed>,
+    role: Role,
     occupant: Option<Occupant>,
     /// Its first bot has joined or failed to.
     decided: bool,
@@ -139,12 +138,17 @@ impl<'a> Swarm<'a> {
     /// The `number`th of the plan's threads.
     pub fn new(shared: &'a Shared<'a>, number: usize) -> io::Result<Self> {
         let plan = shared.plan;
-        let slots: Vec<_> = (number..plan.players)
-            .step_by(plan.threads)
-            .map(|number| Slot { number, misdeed: plan.misdeed(number), occupant: None, decided: false })
-            .collect();
+        let mut slots = Vec::new();
+        let mut tally = Tally::default();
+        for number in plan.slots_of(number) {
+            let role = plan.role(number);
+            slots.push(Slot { number, role, occupant: None, decided: false });
+            if let Some(kind) = role.kind() {
+                tally.crowd(kind).players += 1;
+            }
+        }
         let sockets = (slots.iter().step_by(PORTS))
-            .map(|first| SharedSocket::connect(shared.address, plan.link, first.number as u64))
+            .map(|first| SharedSocket::connect(shared.address, plan.link, plan.in_run(first.number) as u64))
             .collect::<io::Result<_>>()?;
         let turns = slots.iter().enumerate().map(|(index, slot)| Reverse((plan.arrival(slot.number), index))).collect();
 
@@ -158,7 +162,7 @@ impl<'a> Swarm<'a> {
             phase_began: Duration::ZERO,
             cpu_at_phase_start: None,
             joining: 0,
-            tally: Tally::default(),
+            tally,
         })
     }
 
@@ -196,7 +200,7 @@ impl<'a> Swarm<'a> {
     }
 
     fn report(&mut self, now: Duration) {
-        let honest = || self.slots.iter().filter(|slot| slot.misdeed.is_none());
+        let honest = || self.slots.iter().filter(|slot| slot.role.kind().is_some());
         let progress = Progress {
             undecided: honest().filter(|slot| !slot.decided).count(),
             playing: honest().filter(|slot| slot.occupant.as_ref().is_some_and(Occupant::is_playing)).count(),
@@ -213,16 +217,18 @@ impl<'a> Swarm<'a> {
         if phase == self.phase {
             return;
         }
-        let mut traffic = Traffic::default();
-        for (index, slot) in self.slots.iter_mut().enumerate().filter(|(_, slot)| slot.misdeed.is_none()) {
-            traffic = traffic + self.sockets[index / PORTS].switch.take_traffic(index % PORTS);
+        for (index, slot) in self.slots.iter_mut().enumerate() {
+            let Some(kind) = slot.role.kind() else { continue };
+            let traffic = self.sockets[index / PORTS].switch.take_traffic(index % PORTS);
+            if self.tally.measuring {
+                self.tally.crowd(kind).traffic.merge(traffic);
+            }
             if let Some(Occupant::Bot(bot)) = &mut slot.occupant {
                 bot.count(&mut self.tally);
             }
         }
         let cpu = system::cpu_time(CpuClock::Thread);
         if self.tally.measuring {
-            self.tally.traffic = traffic;
             let worked = cpu.zip(self.cpu_at_phase_start).map(|(cpu, then)| cpu - then);
             self.tally.busiest = worked.map(|worked| worked.div_duration_f64(now - self.phase_began));
         }
@@ -254,10 +260,10 @@ impl<'a> Swarm<'a> {
         if self.slots[index].occupant.is_none() && !ending {
             let first = !self.slots[index].decided;
             // Until somebody has joined, no bot waits: if there is no server, all should time out together.
-            if first && self.joining >= JOINING_MAX && self.tally.connected > 0 {
+            if first && self.joining >= JOINING_MAX && self.tally.anybody_connected() {
                 return Some(now + JOINING_PAUSE);
             }
-            if first && self.slots[index].misdeed.is_none() {
+            if first && self.slots[index].role.kind().is_some() {
                 self.joining += 1;
             }
             self.slots[index].occupant = Some(self.newcomer(index, now));
@@ -270,11 +276,11 @@ impl<'a> Swarm<'a> {
         };
         if !slot.decided && (honest_join || !matches!(next, Next::UpdateAt(_))) {
             slot.decided = true;
-            if slot.misdeed.is_none() {
+            if let Some(kind) = slot.role.kind() {
                 self.joining -= 1;
-            }
-            if honest_join {
-                self.tally.connected += 1;
+                if honest_join {
+                    self.tally.crowd(kind).connected += 1;
+                }
             }
         }
         match next {
@@ -285,7 +291,7 @@ impl<'a> Swarm<'a> {
         if let Some(Occupant::Bot(mut bot)) = slot.occupant.take() {
             bot.count(&mut self.tally);
         }
-        let refilled = slot.misdeed.is_some() || self.shared.plan.stay.is_some();
+        let refilled = slot.role.kind().is_none() || self.shared.plan.stay.is_some();
         if !refilled {
             return None;
         }
@@ -296,7 +302,7 @@ impl<'a> Swarm<'a> {
         let Shared { plan, destination, rules, newcomers, .. } = self.shared;
         let slot = &self.slots[index];
         let number = if slot.decided { newcomers.fetch_add(1, Ordering::Relaxed) } else { slot.number };
-        let random = fastrand::Rng::with_seed(plan.seed ^ fastrand::Rng::with_seed(number as u64).u64(..));
+        let random = plan.random(number);
         let port = self.sockets[index / PORTS].switch.plug(index % PORTS);
         let transport = QuicTransport::new(destination.clone(), Box::new(port));
         if plan.empty {
@@ -310,9 +316,9 @@ impl<'a> Swarm<'a> {
         if let Some(send_rate) = plan.send_rate {
             builder = builder.send_rate(send_rate);
         }
-        match slot.misdeed {
-            None => Occupant::Bot(Box::new(Bot::new(builder.over(Box::new(transport)), random, plan.stay, now))),
-            Some(misdeed) => Occupant::Rogue(Box::new(Rogue::new(misdeed, builder, transport, random))),
+        match slot.role {
+            Role::Honest(kind) => Occupant::Bot(Box::new(Bot::new(kind, builder, transport, random, plan.stay, now))),
+            Role::Misbehaving(misdeed) => Occupant::Rogue(Box::new(Rogue::new(misdeed, builder, transport, random))),
         }
     }
 }

@@ -101,13 +101,14 @@ fn measure(test: &Options, empty: bool) -> Result<Cost, Error> {
     let (tally, measurement) = run::play(&plan)?;
     let server =
         ServerReport::new(&measurement.samples, EMPTY_TICK_RATE).ok_or(Error::Host("nobody could join".into()))?;
+    let crowd = tally.honest();
     let per_player_s = |count: u64| count as f64 / f64::from(test.players) / measurement.elapsed.as_secs_f64();
     Ok(Cost {
         cpu_us_per_player_tick: server.cpu_us_per_player_tick.ok_or(Error::NoProcessorTime)?,
         memory_kb_per_player: server.memory_kb_per_player.ok_or(Error::NoProcessorTime)?,
-        up_packets_per_player_s: per_player_s(tally.traffic.packets_up),
-        down_packets_per_player_s: per_player_s(tally.traffic.packets_down),
-        down_bytes_per_player_s: per_player_s(tally.traffic.bytes_down),
-        held: tally.connected == u64::from(test.players) && tally.disconnects.total() == 0,
+        up_packets_per_player_s: per_player_s(crowd.traffic.packets_up),
+        down_packets_per_player_s: per_player_s(crowd.traffic.packets_down),
+        down_bytes_per_player_s: per_player_s(crowd.traffic.bytes_down),
+        held: crowd.connected == u64::from(test.players) && crowd.disconnects.total() == 0,
     })
 }

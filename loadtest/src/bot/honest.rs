@@ -2,11 +2,14 @@
 
 use std::{collections::VecDeque, time::Duration};
 
-use portent_client::{Client, Event, Reason, Stats, Status, internal::ClientInternal};
+use portent_client::{
+    ClientBuilder, Event, Reason, Stats, Status,
+    internal::{BuilderInternal, QuicTransport},
+};
 use portent_sim::Key;
 
-use super::{CONNECTING_PERIOD, JOIN_PATIENCE, Next, play::Play};
-use crate::tally::Tally;
+use super::{CONNECTING_PERIOD, JOIN_PATIENCE, Next, client::BotClient, play::Play};
+use crate::{role::Kind, tally::Tally};
 
 /// How long a bot waits for its last verdicts, beyond two round trips. It allows for a few lost packets.
 const VERDICT_PATIENCE: Duration = Duration::from_secs(5);
@@ -14,7 +17,8 @@ const VERDICT_PATIENCE: Duration = Duration::from_secs(5);
 const LAST_COMMAND: Duration = Duration::from_millis(200);
 
 pub struct Bot {
-    client: Client,
+    kind: Kind,
+    client: Box<dyn BotClient>,
     play: Play,
     state: BotState,
     /// None for a bot that stays until the test ends.
@@ -42,11 +46,23 @@ enum BotState {
 
 impl Bot {
     /// With a `stay`, it leaves by itself after about that long, and one in four does so without a goodbye.
-    pub fn new(client: Client, mut random: fastrand::Rng, stay: Option<Duration>, now: Duration) -> Self {
+    pub fn new(
+        kind: Kind,
+        client: ClientBuilder,
+        transport: QuicTransport,
+        mut random: fastrand::Rng,
+        stay: Option<Duration>,
+        now: Duration,
+    ) -> Self {
+        let client: Box<dyn BotClient> = match kind {
+            Kind::Full => Box::new(client.over(Box::new(transport))),
+            Kind::Light => Box::new(client.light_over(Box::new(transport))),
+        };
         let departure =
             stay.map(|stay| Departure { stay: stay.mul_f32(0.5 + random.f32()), vanish: random.u8(..4) == 0 });
 
         Self {
+            kind,
             client,
             play: Play::new(random),
             state: BotState::Joining { since: now },
@@ -67,7 +83,7 @@ impl Bot {
     /// With `ending`, the test is over and the bot winds down.
     pub fn update(&mut self, now: Duration, ending: bool, tally: &mut Tally) -> Next {
         if let BotState::Playing { .. } = self.state {
-            self.play.act(&mut self.client, now);
+            self.play.act(&mut *self.client, now);
         }
         self.client.update_at(now);
         while let Some(event) = self.client.poll_event() {
@@ -77,7 +93,7 @@ impl Bot {
         match self.state {
             _ if matches!(self.client.status(), Status::Closed(_)) => return Next::Gone,
             BotState::Joining { since } if now > since + JOIN_PATIENCE => {
-                tally.failed_to_join(Reason::Timeout, "no welcome came");
+                tally.failed_to_join(self.kind, Reason::Timeout, "no welcome came");
                 return Next::Gone;
             }
             BotState::Playing { since }
@@ -99,7 +115,8 @@ impl Bot {
 
     /// Adds what the client has counted since the last call.
     pub fn count(&mut self, tally: &mut Tally) {
-        tally.add_stats(self.client.stats(), &self.counted);
+        let measuring = tally.measuring;
+        tally.crowd(self.kind).add_stats(self.client.stats(), &self.counted, measuring);
         self.counted.clone_from(self.client.stats());
     }
 
@@ -112,30 +129,38 @@ impl Bot {
         match event {
             Event::Joined { .. } if !self.has_joined() => {
                 self.state = BotState::Playing { since: now };
-                tally.joined(&self.client);
+                if let Some((rules, me)) = self.client.rules().zip(self.client.me()) {
+                    tally.joined(self.kind, rules, me.archetype());
+                }
             }
             Event::Issued { key, .. } => self.issued.push_back((key, now)),
             Event::Confirmed { key, ability, .. } => {
                 self.answered(key, now, tally);
-                tally.confirmed(ability);
+                if let Some((rules, ability)) = self.client.rules().zip(ability) {
+                    tally.crowd(self.kind).abilities.add(rules.ability_name(ability));
+                }
             }
             Event::Rejected { key, reason, .. } => {
                 self.answered(key, now, tally);
-                tally.rejections.add(reason.code());
+                tally.crowd(self.kind).rejections.add(reason.code());
             }
             Event::Unanswered { key, .. } => self.issued.retain(|&(issued, _)| issued != key),
             Event::Closed { reason, .. } if !self.has_joined() => {
-                tally.failed_to_join(reason, self.client.close_detail())
+                tally.failed_to_join(self.kind, reason, self.client.close_detail())
             }
-            Event::Reconnecting { reason, .. } | Event::Closed { reason, .. } => tally.disconnects.add(reason.code()),
+            Event::Reconnecting { reason, .. } | Event::Closed { reason, .. } => {
+                tally.crowd(self.kind).disconnects.add(reason.code())
+            }
             _ => {}
         }
     }
 
     fn answered(&mut self, key: Key, now: Duration, tally: &mut Tally) {
         let index = self.issued.iter().position(|&(issued, _)| issued == key);
-        if let Some((_, issued)) = index.and_then(|index| self.issued.remove(index)) {
-            tally.verdict_took(now - issued);
+        if let Some((_, issued)) = index.and_then(|index| self.issued.remove(index))
+            && tally.measuring
+        {
+            tally.crowd(self.kind).verdict_time.record(now - issued);
         }
     }
 }

@@ -1,6 +1,9 @@
 //! The players: honest ones, ones that break the protocol, and ones that only exchange datagrams with an empty server.
 
+mod client;
 mod honest;
+#[cfg(test)]
+mod likeness;
 mod pinger;
 mod play;
 mod rogue;

@@ -34,7 +34,7 @@ impl Pinger {
             self.next_tick.get_or_insert(now);
         }
         if let Some((reason, _)) = self.transport.closed() {
-            tally.disconnects.add(reason.code());
+            tally.full.disconnects.add(reason.code());
             return Next::Gone;
         }
         if ending {

@@ -5,11 +5,12 @@
 
 use std::time::Duration;
 
-use portent_client::Client;
 use portent_sim::{
     AbilityId, Command, Entity, EntityId, InputId, Rules, Target,
     internal::{AbilityDef, Node, RulesInternal, Targeting, WaitKind},
 };
+
+use super::client::BotClient;
 
 /// Metres at which a bot stops closing in and circles its foe: near enough for most abilities to hit.
 const FIGHTING_DISTANCE: f32 = 4.0;
@@ -55,10 +56,10 @@ impl Play {
         }
     }
 
-    pub fn act(&mut self, client: &mut Client, now: Duration) {
+    pub fn act(&mut self, client: &mut dyn BotClient, now: Duration) {
         // A client may refuse a command, as while it reconnects. The bot drops it, as a game would.
         for (input, _) in self.held.extract_if(.., |&mut (_, until)| until <= now) {
-            _ = client.release(input);
+            _ = client.command(Command::Release(input));
         }
         let bearing = self.look(client);
         if now >= self.next_decision {
@@ -71,8 +72,8 @@ impl Play {
         client.set_movement(self.direction, bearing.aim);
     }
 
-    fn look(&self, client: &Client) -> Bearing {
-        let place = |id: Option<EntityId>| Some(client.pose(id?)?.position);
+    fn look(&self, client: &dyn BotClient) -> Bearing {
+        let place = |id: Option<EntityId>| client.position(id?);
         let position = place(client.id()).unwrap_or_default();
         let way = place(self.foe).map_or(self.direction, |foe| [0, 1, 2].map(|axis| foe[axis] - position[axis]));
         let distance = way.iter().map(|part| part * part).sum::<f32>().sqrt();
@@ -80,7 +81,7 @@ impl Play {
         Bearing { position, aim, distance }
     }
 
-    fn steer(&mut self, client: &Client, Bearing { aim: [x, _, z], distance, .. }: Bearing) {
+    fn steer(&mut self, client: &dyn BotClient, Bearing { aim: [x, _, z], distance, .. }: Bearing) {
         let in_view = self.foe.is_some_and(|foe| client.entity(foe).is_some());
         if !in_view || self.random.u8(..8) == 0 {
             self.foe = self.choose_foe(client);
@@ -96,14 +97,14 @@ impl Play {
         self.direction = [cos, 0.0, sin];
     }
 
-    fn choose_foe(&mut self, client: &Client) -> Option<EntityId> {
+    fn choose_foe(&mut self, client: &dyn BotClient) -> Option<EntityId> {
         let me = client.me()?;
         let is_foe = |other: &Entity<'_>| other.id() != me.id() && (me.team().is_none() || other.team() != me.team());
-        let foes: Vec<_> = client.entities().filter(is_foe).map(|foe| foe.id()).collect();
+        let foes: Vec<_> = client.entities().into_iter().filter(is_foe).map(|foe| foe.id()).collect();
         self.random.choice(foes)
     }
 
-    fn decide(&mut self, client: &Client, bearing: Bearing, now: Duration) -> Option<Command> {
+    fn decide(&mut self, client: &dyn BotClient, bearing: Bearing, now: Duration) -> Option<Command> {
         let rules = client.rules()?;
         let me = client.me()?;
         let def = |ability: AbilityId| &rules.data()[ability];

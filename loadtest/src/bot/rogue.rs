@@ -47,7 +47,7 @@ impl Rogue {
 
     /// With `ending`, the test is over and it leaves.
     pub fn update(&mut self, now: Duration, ending: bool, tally: &mut Tally) -> Next {
-        let mischief = tally.misdeeds.entry(self.misdeed).or_default();
+        let mischief = tally.misdeeds.entry(self.misdeed.name().to_owned()).or_default();
         if ending {
             self.client.close();
             return Next::Gone;

@@ -3,6 +3,8 @@
 mod socket;
 mod switch;
 
+#[cfg(test)]
+pub use self::switch::Switch;
 pub use self::{
     socket::{ReceiveBuffer, SharedSocket},
     switch::{PORTS, Traffic},

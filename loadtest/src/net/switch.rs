@@ -6,7 +6,6 @@
 use std::{
     collections::VecDeque,
     mem,
-    ops::Add,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
@@ -16,6 +15,9 @@ use portent_client::{
     LinkConditions,
     internal::{Conditioner, Wire, route_of},
 };
+use serde::{Deserialize, Serialize};
+
+use crate::counts::add;
 
 /// Bots on one switch. They share its socket's buffer, and its system calls.
 pub const PORTS: usize = 256;
@@ -36,7 +38,7 @@ pub struct Port {
 }
 
 /// UDP payload, as the server's network sees it: what the link then loses counts too.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Traffic {
     pub packets_up: u64,
     pub bytes_up: u64,
@@ -150,16 +152,13 @@ impl Wire for Port {
     }
 }
 
-impl Add for Traffic {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            packets_up: self.packets_up + other.packets_up,
-            bytes_up: self.bytes_up + other.bytes_up,
-            packets_down: self.packets_down + other.packets_down,
-            bytes_down: self.bytes_down + other.bytes_down,
-        }
+impl Traffic {
+    pub fn merge(&mut self, other: Self) {
+        let Self { packets_up, bytes_up, packets_down, bytes_down } = self;
+        add(packets_up, other.packets_up);
+        add(bytes_up, other.bytes_up);
+        add(packets_down, other.packets_down);
+        add(bytes_down, other.bytes_down);
     }
 }
 

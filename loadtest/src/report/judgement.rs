@@ -1,11 +1,15 @@
 //! Whether a run passed, and whether its figures can be believed.
 
-use super::{OwnReport, Report};
+use std::time::Duration;
+
+use super::{Outcome, OwnReport, PlayersReport, Report};
 
 /// The share of a thread's time, or of the machine's, from which it counts as full. Waits grow steeply past it.
 const FULL: f64 = 0.9;
 /// The share of slipped ticks from which the server counts as slow. Any shared machine slips a few.
 const SLOW: f64 = 0.01;
+/// The share of the measured time that all shards must have in common for their loads to count as one.
+const TOGETHER: f64 = 0.9;
 
 impl Report {
     pub(super) fn judge(&mut self, join_failure: Option<&str>, server_ended: bool) {
@@ -20,10 +24,29 @@ impl Report {
         self.passed = self.failures.is_empty();
     }
 
+    /// Warns of what the sum of these shards hides.
+    pub(super) fn judge_shards(&mut self, shards: &[Outcome]) {
+        for (index, shard) in shards.iter().enumerate() {
+            if let Some(bottleneck) = Self::unjudged(shard).bottleneck() {
+                self.load_test.bottleneck = true;
+                self.warnings.push(format!("in shard {index}, {bottleneck}"));
+            }
+        }
+        let together = time_together(shards).as_secs_f64();
+        if together < TOGETHER * self.duration_s {
+            self.warnings.push(format!(
+                "the shards were measured together for only {together:.1} of {:.1} s, so the server had less than \
+                 their sum to bear",
+                self.duration_s
+            ));
+        }
+    }
+
     fn failures(&self, join_failure: &str, server_ended: bool) -> Vec<String> {
-        let failed_joins = self.failed_joins.total().max(self.players - self.connected);
+        let PlayersReport { players, connected, disconnects, unanswered, diverged, keys, checksums, .. } = self.honest;
+        let failed_joins = self.honest.failed_joins.total().max(players.saturating_sub(connected));
         let room_panics = self.server.as_ref().map_or(0, |server| server.room_panics);
-        let played = self.connected > 0;
+        let played = connected > 0;
         let mut failures = Vec::new();
         if server_ended {
             failures.push("the server's process ended".to_owned());
@@ -34,20 +57,20 @@ impl Report {
         if failed_joins > 0 {
             failures.push(format!("{failed_joins} of the players failed to connect; the first because {join_failure}"));
         }
-        if self.disconnects > 0 {
-            failures.push(format!("{} of the players' connections dropped", self.disconnects));
+        if disconnects > 0 {
+            failures.push(format!("{disconnects} of the players' connections dropped"));
         }
-        if self.unanswered > 0 {
-            failures.push(format!("{} of the keys went unanswered", self.unanswered));
+        if unanswered > 0 {
+            failures.push(format!("{unanswered} of the keys went unanswered"));
         }
-        if self.diverged > 0 {
-            failures.push(format!("{} of the checksums showed a client's state to have diverged", self.diverged));
+        if diverged > 0 {
+            failures.push(format!("{diverged} of the checksums showed a client's state to have diverged"));
         }
-        if played && self.keys == 0 {
+        if played && keys == 0 {
             failures
                 .push("no key was sent: the game gives a player nothing to do, or the run was too short".to_owned());
         }
-        if played && self.checksums == 0 {
+        if played && checksums == 0 {
             failures.push("no checksum was compared: they come about once a second".to_owned());
         }
         failures
@@ -80,24 +103,37 @@ impl Report {
 
     fn unused_abilities(&self) -> Option<String> {
         let unused: Vec<_> =
-            self.abilities.0.iter().filter(|&(_, &count)| count == 0).map(|(name, _)| name.as_str()).collect();
+            self.honest.abilities.0.iter().filter(|&(_, &count)| count == 0).map(|(name, _)| name.as_str()).collect();
         (!unused.is_empty()).then(|| format!("no bot managed to use {}", unused.join(", ")))
     }
 
     fn idle_rogues(&self) -> Option<String> {
         let idle: Vec<_> =
-            self.misbehaving.iter().filter(|(_, mischief)| mischief.sent == 0).map(|(&name, _)| name).collect();
+            self.misbehaving.iter().filter(|(_, mischief)| mischief.sent == 0).map(|(name, _)| name.as_str()).collect();
         (!idle.is_empty()).then(|| format!("no misbehaving bot had the chance to try {}", idle.join(", ")))
     }
+}
+
+/// From when the last shard began to measure until the first had ended, by their machines' clocks.
+fn time_together(shards: &[Outcome]) -> Duration {
+    let mut last_beginning = Duration::ZERO;
+    let mut first_end = Duration::MAX;
+    for shard in shards {
+        let Some(beginning) = shard.measured_from else { return Duration::ZERO };
+        last_beginning = last_beginning.max(beginning);
+        first_end = first_end.min(beginning.saturating_add(shard.elapsed));
+    }
+    first_end.saturating_sub(last_beginning)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::ServerReport;
+    use crate::{report::ServerReport, tally::Game};
 
     fn judged(change: impl FnOnce(&mut Report)) -> Report {
-        let mut report = Report { tick_rate: 30, players: 2, connected: 2, keys: 9, checksums: 9, ..Report::default() };
+        let honest = PlayersReport { players: 2, connected: 2, keys: 9, checksums: 9, ..PlayersReport::default() };
+        let mut report = Report { tick_rate: 30, honest, ..Report::default() };
         change(&mut report);
         report.judge(None, false);
         report
@@ -107,19 +143,48 @@ mod tests {
     fn each_fault_fails_a_run_by_itself_and_so_does_having_nothing_to_judge() {
         assert!(judged(|_| {}).passed);
         let faults: [(fn(&mut Report), _); _] = [
-            (|report| report.connected = 1, "failed to connect"),
-            (|report| report.failed_joins.add("full"), "failed to connect"),
-            (|report| report.disconnects = 1, "dropped"),
-            (|report| report.unanswered = 1, "unanswered"),
-            (|report| report.diverged = 1, "diverged"),
-            (|report| report.keys = 0, "no key"),
-            (|report| report.checksums = 0, "no checksum"),
+            (|report| report.honest.connected = 1, "failed to connect"),
+            (|report| report.honest.failed_joins.add("full"), "failed to connect"),
+            (|report| report.honest.disconnects = 1, "dropped"),
+            (|report| report.honest.unanswered = 1, "unanswered"),
+            (|report| report.honest.diverged = 1, "diverged"),
+            (|report| report.honest.keys = 0, "no key"),
+            (|report| report.honest.checksums = 0, "no checksum"),
             (|report| report.server = Some(ServerReport { room_panics: 1, ..ServerReport::default() }), "panicked"),
         ];
         for (fault, words) in faults {
             let Report { passed, failures, .. } = judged(fault);
             assert!(!passed && failures.len() == 1 && failures[0].contains(words), "{words}: {failures:?}");
         }
+    }
+
+    /// A shard that was measured for a minute from `second` on, and updated its bots on time.
+    fn shard(second: u64) -> Outcome {
+        let measured_from = Some(Duration::from_secs(second));
+        let mut shard = Outcome { measured_from, elapsed: Duration::from_mins(1), ..Outcome::default() };
+        shard.tally.game = Some(Game { name: "duel".into(), tick_rate: 30 });
+        for _ in 0..1000 {
+            shard.tally.lag.record(Duration::ZERO);
+        }
+        shard
+    }
+
+    #[test]
+    fn shards_that_were_not_measured_together_are_warned_of() {
+        assert!(Report::merged(&[shard(100), shard(105)]).warnings.is_empty());
+        let warnings = Report::merged(&[shard(100), shard(130), shard(110)]).warnings;
+        assert!(warnings[0].contains("together for only 30.0 of 60.0 s"), "{warnings:?}");
+    }
+
+    #[test]
+    fn a_slow_shard_is_named_though_the_sum_hides_it() {
+        let mut slow = shard(0);
+        for _ in 0..15 {
+            slow.tally.lag.record(Duration::from_millis(100));
+        }
+        let Report { load_test, warnings, .. } = Report::merged(&[shard(0), slow]);
+        assert!(load_test.bottleneck && load_test.lag_ms_p99 == 0.0);
+        assert!(warnings.len() == 1 && warnings[0].starts_with("in shard 1, the load test was itself"), "{warnings:?}");
     }
 
     #[test]

@@ -1,21 +1,22 @@
 //! A run's figures, under the names that `--json` gives them.
 
 mod judgement;
+mod outcome;
+mod players;
 mod server;
 mod table;
 
-use std::{collections::BTreeMap, thread, time::Duration};
+use std::{collections::BTreeMap, time::Duration};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-pub use self::server::ServerReport;
-use crate::{
-    plan::Plan,
-    run::Measurement,
-    tally::{Counts, Mischief, Tally},
-};
+use self::players::PlayersReport;
+pub use self::{outcome::Outcome, server::ServerReport};
+use crate::{misdeed::Mischief, plan::Plan, run::Measurement, tally::Tally};
 
-/// All but `misbehaving`, `server` and `load_test` is about the honest bots.
+/// The version of this program, which alone can read the [`Outcome`] that it writes.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
     pub passed: bool,
@@ -26,36 +27,19 @@ pub struct Report {
     seed: u64,
     duration_s: f64,
 
-    players: u64,
-    connected: u64,
-    joins: u64,
-    failed_joins: Counts,
-    disconnects: u64,
-    disconnect_reasons: Counts,
-
-    keys: u64,
-    confirmed: u64,
-    rejected: u64,
-    unanswered: u64,
-    rejections: Counts,
-    abilities: Counts,
-    rollbacks: u64,
-    checksums: u64,
-    diverged: u64,
-
-    late_command_rate: f64,
-    verdict_ms_p50: f64,
-    verdict_ms_p99: f64,
-    down_bytes_per_player_s: f64,
-    up_bytes_per_player_s: f64,
-    down_packets_per_player_s: f64,
-    up_packets_per_player_s: f64,
+    /// The full and the light bots together.
+    #[serde(flatten)]
+    honest: PlayersReport,
+    full: PlayersReport,
+    light: PlayersReport,
 
     misbehaving_bots: u64,
-    misbehaving: BTreeMap<&'static str, Mischief>,
+    misbehaving: BTreeMap<String, Mischief>,
     /// None unless the server is the test's own.
     server: Option<ServerReport>,
     load_test: OwnReport,
+    /// None unless this is one shard of a run.
+    shard: Option<ShardReport>,
 }
 
 /// How the load test itself fared.
@@ -63,8 +47,10 @@ pub struct Report {
 struct OwnReport {
     /// The figures say more about the test than about the server.
     bottleneck: bool,
-    threads: usize,
-    machine_cores: usize,
+    /// The processes whose figures these are.
+    shards: usize,
+    threads: u64,
+    machine_cores: u64,
     cpu_cores: Option<f64>,
     busiest_thread: Option<f64>,
     memory_mb: Option<f64>,
@@ -72,60 +58,76 @@ struct OwnReport {
     packets_overflowed: u64,
 }
 
+/// What `merge` reads of a shard's report.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ShardReport {
+    pub index: usize,
+    pub count: usize,
+    pub version: String,
+    /// The value of each flag that all shards of a run must have alike.
+    pub settings: BTreeMap<String, String>,
+    pub outcome: Outcome,
+}
+
 impl Report {
     pub fn new(plan: &Plan, tally: Tally, measurement: &Measurement) -> Self {
-        let seconds = measurement.elapsed.as_secs_f64();
-        let per_player_s = |count: u64| ratio(count as f64, tally.connected as f64 * seconds);
-        let rules = tally.rules.as_ref();
-        let tick_rate = rules.map_or(0, |rules| rules.tick_rate().get());
-        let abilities =
-            (tally.abilities.iter()).filter_map(|(&id, &count)| Some((rules?.ability_name(id).to_owned(), count)));
-        let mut report = Self {
+        let outcome = Outcome::new(plan, tally, measurement);
+        let mut report = Self::unjudged(&outcome);
+        report.server = ServerReport::new(&measurement.samples, report.tick_rate);
+        report.judge(outcome.tally.join_failure.as_deref(), measurement.server_ended);
+        report.shard = plan.shard.map(|shard| ShardReport {
+            index: shard.index,
+            count: shard.count,
+            version: VERSION.to_owned(),
+            settings: plan.shared_settings.clone(),
+            outcome,
+        });
+        report
+    }
+
+    /// The report of a whole run, from the outcomes of all its shards in order. There must be at least one.
+    pub fn merged(shards: &[Outcome]) -> Self {
+        let mut whole = shards[0].clone();
+        for shard in &shards[1..] {
+            whole.merge(shard.clone());
+        }
+        let mut report = Self::unjudged(&whole);
+        report.load_test.shards = shards.len();
+        report.judge(whole.tally.join_failure.as_deref(), false);
+        report.judge_shards(shards);
+        report
+    }
+
+    fn unjudged(outcome: &Outcome) -> Self {
+        let tally = &outcome.tally;
+        let game = tally.game.clone().unwrap_or_default();
+        Self {
             passed: false,
             failures: Vec::new(),
             warnings: Vec::new(),
-            game: rules.map_or("", |rules| rules.name()).to_owned(),
-            tick_rate,
-            seed: plan.seed,
-            duration_s: seconds,
-            players: plan.honest() as u64,
-            connected: tally.connected,
-            joins: tally.joins,
-            failed_joins: tally.failed_joins,
-            disconnects: tally.disconnects.total(),
-            disconnect_reasons: tally.disconnects,
-            keys: tally.keys,
-            confirmed: tally.confirmed,
-            rejected: tally.rejected,
-            unanswered: tally.keys.abs_diff(tally.confirmed + tally.rejected),
-            rejections: tally.rejections,
-            abilities: Counts(abilities.collect()),
-            rollbacks: tally.rollbacks,
-            checksums: tally.checksums,
-            diverged: tally.diverged,
-            late_command_rate: ratio(tally.late_commands as f64, tally.commands as f64),
-            verdict_ms_p50: millis(tally.verdict_time.quantile(0.5)),
-            verdict_ms_p99: millis(tally.verdict_time.quantile(0.99)),
-            down_bytes_per_player_s: per_player_s(tally.traffic.bytes_down),
-            up_bytes_per_player_s: per_player_s(tally.traffic.bytes_up),
-            down_packets_per_player_s: per_player_s(tally.traffic.packets_down),
-            up_packets_per_player_s: per_player_s(tally.traffic.packets_up),
-            misbehaving_bots: plan.misbehaving as u64,
-            misbehaving: tally.misdeeds.into_iter().map(|(misdeed, mischief)| (misdeed.name(), mischief)).collect(),
-            server: ServerReport::new(&measurement.samples, tick_rate),
+            game: game.name,
+            tick_rate: game.tick_rate,
+            seed: outcome.seed,
+            duration_s: outcome.elapsed.as_secs_f64(),
+            honest: PlayersReport::new(&tally.honest()),
+            full: PlayersReport::new(&tally.full),
+            light: PlayersReport::new(&tally.light),
+            misbehaving_bots: outcome.misbehaving_bots,
+            misbehaving: tally.misdeeds.clone(),
+            server: None,
             load_test: OwnReport {
                 bottleneck: false,
-                threads: plan.threads,
-                machine_cores: thread::available_parallelism().map_or(1, usize::from),
-                cpu_cores: measurement.cpu.map(|cpu| ratio(cpu.as_secs_f64(), seconds)),
+                shards: 1,
+                threads: outcome.threads,
+                machine_cores: outcome.machine_cores,
+                cpu_cores: outcome.cpu_cores,
                 busiest_thread: tally.busiest,
-                memory_mb: measurement.memory.map(megabytes),
+                memory_mb: outcome.memory_bytes.map(megabytes),
                 lag_ms_p99: millis(tally.lag.quantile(0.99)),
                 packets_overflowed: tally.overflowed,
             },
-        };
-        report.judge(tally.join_failure.as_deref(), measurement.server_ended);
-        report
+            shard: None,
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{megabytes, millis, ratio};
-use crate::{host::Sample, tally::Counts};
+use crate::{counts::Counts, host::Sample};
 
 #[derive(Debug, Default, Serialize)]
 pub struct ServerReport {

@@ -2,17 +2,23 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{OwnReport, Report, ServerReport};
-use crate::tally::{Counts, Mischief};
+use super::{OwnReport, PlayersReport, Report, ServerReport};
+use crate::{counts::Counts, misdeed::Mischief};
 
 /// One in this many readings of the server's memory is shown, so that they fit on a line.
 const MEMORY_STEP: usize = 5;
+/// The width of the column of the full bots, beside that of the light ones.
+const KIND_WIDTH: usize = 34;
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        if self.connected > 0 {
+        if self.honest.connected > 0 {
             writeln!(f, "{} for {:.1} s, seed {}", Plain(&self.game), self.duration_s, self.seed)?;
-            self.write_players(f)?;
+            if let Some(shard) = &self.shard {
+                writeln!(f, "shard {}/{}; only a report from --json can be merged", shard.index, shard.count)?;
+            }
+            self.honest.fmt(f)?;
+            self.write_kinds(f)?;
             self.write_misbehaving(f)?;
             if let Some(server) = &self.server {
                 server.fmt(f)?;
@@ -29,9 +35,9 @@ impl Display for Report {
     }
 }
 
-impl Report {
-    fn write_players(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self { players, connected, joins, keys, confirmed, rejected, unanswered, checksums, diverged, .. } = self;
+impl Display for PlayersReport {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Self { players, connected, joins, keys, confirmed, rejected, unanswered, .. } = self;
         writeln!(f, "\nPlayers")?;
         row(f, "connected", format_args!("{connected} of {players}"))?;
         if joins > connected {
@@ -43,17 +49,59 @@ impl Report {
         row(f, "keys", format_args!("{keys}: {confirmed} confirmed, {rejected} rejected, {unanswered} unanswered"))?;
         counts_row(f, "  by ability", &self.abilities)?;
         counts_row(f, "  rejected", &self.rejections)?;
-        row(
-            f,
-            "time to a verdict",
-            format_args!("{:.0} ms median, {:.0} ms p99", self.verdict_ms_p50, self.verdict_ms_p99),
-        )?;
-        row(f, "late commands", format_args!("{:.2}%", self.late_command_rate * 100.0))?;
+        row(f, "time to a verdict", self.verdict_time())?;
+        row(f, "late commands", self.late_commands())?;
         row(f, "rollbacks", self.rollbacks)?;
-        row(f, "checksums", format_args!("{checksums} compared, {diverged} diverged"))?;
-        let traffic = |bytes: f64, packets: f64| format!("{bytes:.0} bytes/s in {packets:.1} packets");
-        row(f, "down, each player", traffic(self.down_bytes_per_player_s, self.down_packets_per_player_s))?;
-        row(f, "up, each player", traffic(self.up_bytes_per_player_s, self.up_packets_per_player_s))
+        row(f, "checksums", self.checks())?;
+        row(f, "down, each player", self.down())?;
+        row(f, "up, each player", self.up())
+    }
+}
+
+impl PlayersReport {
+    fn verdict_time(&self) -> String {
+        format!("{:.0} ms median, {:.0} ms p99", self.verdict_ms_p50, self.verdict_ms_p99)
+    }
+
+    fn late_commands(&self) -> String {
+        format!("{:.2}%", self.late_command_rate * 100.0)
+    }
+
+    fn checks(&self) -> String {
+        format!("{} compared, {} diverged", self.checksums, self.diverged)
+    }
+
+    fn down(&self) -> String {
+        format!("{:.0} bytes/s in {:.1} packets", self.down_bytes_per_player_s, self.down_packets_per_player_s)
+    }
+
+    fn up(&self) -> String {
+        format!("{:.0} bytes/s in {:.1} packets", self.up_bytes_per_player_s, self.up_packets_per_player_s)
+    }
+}
+
+impl Report {
+    /// The full and the light bots side by side.
+    fn write_kinds(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.light.players == 0 {
+            return Ok(());
+        }
+        writeln!(f, "\n{:<24}{:<KIND_WIDTH$}light", "By kind", "full")?;
+        let mut both = |label: &str, value: fn(&PlayersReport) -> String| {
+            let full = if self.full.players == 0 { "none".to_owned() } else { value(&self.full) };
+            row(f, label, format_args!("{full:<KIND_WIDTH$}{}", value(&self.light)))
+        };
+        both("connected", |kind| format!("{} of {}", kind.connected, kind.players))?;
+        both("disconnects", |kind| kind.disconnects.to_string())?;
+        both("keys", |kind| kind.keys.to_string())?;
+        both("  confirmed", |kind| format!("{}, {:.2}/s each", kind.confirmed, kind.confirmed_per_player_s))?;
+        both("  rejected", |kind| kind.rejected.to_string())?;
+        both("  unanswered", |kind| kind.unanswered.to_string())?;
+        both("time to a verdict", PlayersReport::verdict_time)?;
+        both("late commands", PlayersReport::late_commands)?;
+        both("checksums", PlayersReport::checks)?;
+        both("down, each player", PlayersReport::down)?;
+        both("up, each player", PlayersReport::up)
     }
 
     fn write_misbehaving(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -62,7 +110,7 @@ impl Report {
         }
         for (name, Mischief { joins, sent, closed }) in &self.misbehaving {
             let fate = if closed.total() == 0 { "stayed connected".to_owned() } else { format!("closed: {closed}") };
-            row(f, name, format_args!("{sent} sent in {joins} visits; {fate}"))?;
+            row(f, &Plain(name).to_string(), format_args!("{sent} sent in {joins} visits; {fate}"))?;
         }
         Ok(())
     }
@@ -99,6 +147,9 @@ impl Display for ServerReport {
 impl Display for OwnReport {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "\nLoad test")?;
+        if self.shards > 1 {
+            row(f, "shards", self.shards)?;
+        }
         row(f, "threads", self.threads)?;
         if let Some((cores, busiest)) = self.cpu_cores.zip(self.busiest_thread) {
             row(f, "processor", format_args!("{cores:.2} cores, {busiest:.2} on the busiest thread"))?;
@@ -117,7 +168,7 @@ impl Display for Counts {
     }
 }
 
-/// Text from a server, shown without its control characters so that it cannot steer the terminal.
+/// Text from a server or a file, shown without its control characters so that it cannot steer the terminal.
 struct Plain<'a>(&'a str);
 
 impl Display for Plain<'_> {
@@ -142,7 +193,8 @@ mod tests {
     fn a_servers_names_stay_text() {
         let name = "a\x1b[2J\nPASSED";
         let abilities = Counts([(name.to_owned(), 0)].into());
-        let mut report = Report { players: 1, connected: 1, game: name.to_owned(), abilities, ..Report::default() };
+        let honest = PlayersReport { players: 1, connected: 1, abilities, ..PlayersReport::default() };
+        let mut report = Report { game: name.to_owned(), honest, ..Report::default() };
         report.judge(None, false);
         let table = report.to_string();
         assert_eq!(table.matches("[2J").count(), 3);

@@ -71,6 +71,21 @@ fn the_table_reports_another_game_with_its_rooms_and_send_rate() {
 }
 
 #[test]
+fn light_bots_play_beside_full_ones_and_are_counted_apart() {
+    let report = report(&mut command("--players 8 --light 0.75 --churn 3s --duration 4s --rtt 50ms --seed 1"), 0);
+    let [full, light] = [&report["full"], &report["light"]];
+    assert_eq!((&full["connected"], &light["connected"], &light["rollbacks"]), (&2.into(), &6.into(), &0.into()));
+    for key in ["players", "joins", "keys", "confirmed", "checksums"] {
+        assert!(number(&full[key]) > 0.0 && number(&light[key]) > 0.0, "{key} in {report}");
+        assert_eq!(number(&full[key]) + number(&light[key]), number(&report[key]), "{key}");
+    }
+    for key in ["confirmed_per_player_s", "down_bytes_per_player_s", "up_packets_per_player_s"] {
+        let mean = (2.0 * number(&full[key]) + 6.0 * number(&light[key])) / 8.0;
+        assert!(number(&light[key]) > 0.0 && (mean - number(&report[key])).abs() < 1e-6, "{key} in {report}");
+    }
+}
+
+#[test]
 fn honest_bots_play_on_beside_every_kind_of_misbehaving_one() {
     let report =
         report(&mut command(&format!("--game {DUEL} --players 20 --misbehaving 0.5 --duration 4s --seed 1")), 0);
@@ -133,6 +148,17 @@ fn a_bad_flag_is_named_and_nothing_runs() {
         ("--game no-such-game", "no-such-game"),
         ("--players 2 --misbehaving 0.1", "no misbehaving bot"),
         ("--misbehaving 1", "no honest bot"),
+        ("--players 2 --light 0.1", "--light 0.1 of 2 players leaves no light bot"),
+        ("--light 90", "from 0 to 1"),
+        ("--shard 4/4", "shards count from 0, so the last is 3/4"),
+        ("--shard 0/0", "from 1 to 1000 shards"),
+        ("--shard 1", "write it as I/N"),
+        ("--shard 0/2 --start-at 0", "--server"),
+        ("--shard 0/2 --server 127.0.0.1:1", "--start-at"),
+        ("--shard 0/3 --server 127.0.0.1:1 --start-at 0 --players 2", "too few for 3"),
+        ("--start-at 2001-01-01T00:00:00Z", "--start-at passed"),
+        ("--start-at 9000-01-01T00:00:00Z", "may be a day at most"),
+        ("--start-at 2030-01-01T00:00:00", "write it in UTC"),
     ] {
         let (stdout, stderr) = finished(&mut command(flags), 2);
         assert!(stdout.is_empty() && stderr.contains(words), "{flags}: {stderr}");

@@ -7,6 +7,8 @@ mod binary;
 mod congestion;
 mod goodbyes;
 mod joining;
+mod light;
 mod prediction;
 mod rig;
+mod shards;
 mod trust;
