@@ -1,6 +1,7 @@
-# docker compose up                          the server
-# docker compose --profile loadtest up       with bots
-# docker compose --profile monitoring up     with Prometheus and Grafana
+# docker compose up                            the server
+# docker compose --profile loadtest up         with bots
+# docker compose --profile shards up merge     with bots in three containers, and their joined report
+# docker compose --profile monitoring up       with Prometheus and Grafana
 #
 # docs/deploy.md lists the variables.
 
@@ -13,6 +14,31 @@ x-confined: &confined
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+
+# The image is the one that `keys` builds.
+x-sharded: &sharded
+  <<: *confined
+  profiles: [shards]
+  image: portent-tools:${TAG:-latest}
+  init: true
+
+x-shard: &shard
+  <<: *sharded
+  depends_on:
+    server: { condition: service_healthy }
+    start-time: { condition: service_completed_successfully }
+  network_mode: service:server
+  # The command is the shard's index. One that played and failed exits with 1, and `merge` is then to say why.
+  entrypoint:
+    - sh
+    - -ec
+    - >-
+      portent-loadtest --server 127.0.0.1:4433 --signing-key token.key --json
+      --shard "$$0/3" --start-at "$$(cat /reports/start)" ${SHARD_FLAGS:---players 300 --light 0.9 --duration 60s}
+      >"/reports/$$0.json" || [ $$? = 1 ]
+  volumes:
+    - private-key:/keys/private:ro
+    - reports:/reports
 
 services:
   # Makes the keys at the first start. The server's volume gets only the public one.
@@ -60,6 +86,32 @@ services:
     volumes:
       - private-key:/keys/private:ro
 
+  # Clears the last run's reports, and gives the shards five seconds to come up.
+  start-time:
+    <<: *sharded
+    depends_on:
+      server: { condition: service_healthy }
+    command: [sh, -ec, "rm -f /reports/*.json; date --date '5 seconds' +%s >/reports/start"]
+    network_mode: none
+    volumes:
+      - reports:/reports
+
+  shard-0: { <<: *shard, command: ["0"] }
+  shard-1: { <<: *shard, command: ["1"] }
+  shard-2: { <<: *shard, command: ["2"] }
+
+  merge:
+    <<: *sharded
+    depends_on:
+      shard-0: { condition: service_completed_successfully }
+      shard-1: { condition: service_completed_successfully }
+      shard-2: { condition: service_completed_successfully }
+    entrypoint: [portent-loadtest, merge, /reports/0.json, /reports/1.json, /reports/2.json]
+    command: []
+    network_mode: none
+    volumes:
+      - reports:/reports:ro
+
   prometheus:
     profiles: [monitoring]
     image: ${PROMETHEUS_IMAGE:-prom/prometheus:v3.5.0}
@@ -87,3 +139,4 @@ services:
 volumes:
   private-key:
   public-key:
+  reports:
