@@ -5,7 +5,8 @@ use std::{
     net::Ipv4Addr,
     process::Stdio,
     sync::LazyLock,
-    time::{Duration, SystemTime},
+    thread,
+    time::{Instant, SystemTime},
 };
 
 use portent_server::{Server, TokenSigner};
@@ -13,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::{
     binary::{command, finished, number},
-    rig::duel,
+    rig::{MS, SECOND, duel},
 };
 
 /// What three real shards printed, and what their server counted.
@@ -33,13 +34,19 @@ static RUN: LazyLock<Run> = LazyLock::new(|| {
     let server =
         Server::builder(duel()).listen((Ipv4Addr::LOCALHOST, 0).into()).token_key(signer.verifier()).bind().unwrap();
 
-    let start = (SystemTime::UNIX_EPOCH.elapsed().unwrap() + Duration::from_secs(2)).as_secs();
+    let start = (SystemTime::UNIX_EPOCH.elapsed().unwrap() + 2 * SECOND).as_secs();
     let flags = format!("--server {} --players 13 --light 0.5 --duration 3s --rtt 40ms --json", server.local_addr());
     let shards = [0, 1, 2].map(|index| {
         let mut shard = command(&format!("{flags} --start-at {start} --shard {index}/3"));
         shard.arg("--signing-key").arg(&key).stdout(Stdio::piped()).spawn().unwrap()
     });
     let printed = shards.map(|shard| String::from_utf8(shard.wait_with_output().unwrap().stdout).unwrap());
+    // The server's counts are a little old. Once they show that all have left, they have every verdict too.
+    let deadline = Instant::now() + 60 * SECOND;
+    while server.metrics().players > 0 {
+        assert!(Instant::now() < deadline, "players are still connected");
+        thread::sleep(10 * MS);
+    }
     Run { start, printed: printed.into(), confirmed: server.metrics().verdicts["confirmed"] }
 });
 
