@@ -45,10 +45,11 @@ pub(crate) struct Clock {
 }
 
 /// Nearly the worst of the latest measurements, and an offset that follows it.
-#[derive(Default)]
 struct Estimate {
     /// The latest measurements, newest first.
     samples: VecDeque<f64>,
+    /// The three highest of them, highest first, and `f64::MIN` where there are fewer.
+    highest: [f64; 3],
     /// The highest of them, but for outliers.
     worst: f64,
     /// It moves towards `worst` plus a margin. None before the first measurement.
@@ -146,26 +147,32 @@ impl Clock {
     }
 }
 
+impl Default for Estimate {
+    fn default() -> Self {
+        Self { samples: VecDeque::new(), highest: [f64::MIN; 3], worst: 0.0, offset: None }
+    }
+}
+
 impl Estimate {
     /// A sample that is over `far` from the estimate may show that the link has changed.
     fn measure(&mut self, sample: f64, far: f64) {
-        if self.samples.len() == WINDOW {
-            self.samples.pop_back();
-        }
+        let expired = if self.samples.len() == WINDOW { self.samples.pop_back() } else { None };
         self.samples.push_front(sample);
-        if self.samples.iter().take(STREAK).all(|sample| (sample - self.worst).abs() > far) {
+        let has_changed = self.samples.iter().take(STREAK).all(|sample| (sample - self.worst).abs() > far);
+        if has_changed {
             self.samples.truncate(STREAK);
         }
-        // The two worst of a full window are passed over: one packet that was held up says little about the next.
-        let mut worst = [f64::MIN; 3];
-        for mut sample in self.samples.iter().copied() {
-            for kept in &mut worst {
-                if sample > *kept {
-                    std::mem::swap(kept, &mut sample);
-                }
+        // The whole window is read only when one of its highest may have gone, which is about one time in ten.
+        if has_changed || expired.is_some_and(|expired| expired >= self.highest[2]) {
+            self.highest = [f64::MIN; 3];
+            for &sample in &self.samples {
+                keep_highest(&mut self.highest, sample);
             }
+        } else {
+            keep_highest(&mut self.highest, sample);
         }
-        self.worst = worst[(self.samples.len() / STREAK).min(2)];
+        // The two worst of a full window are passed over: one packet that was held up says little about the next.
+        self.worst = self.highest[(self.samples.len() / STREAK).min(2)];
     }
 
     /// Moves the offset by at most `step` towards its target, or at once if that is over `far` away.
@@ -174,6 +181,15 @@ impl Estimate {
             let target = self.worst + margin;
             let near = self.offset.filter(|offset| (target - offset).abs() <= far);
             self.offset = Some(near.map_or(target, |offset| offset + (target - offset).clamp(-step, step)));
+        }
+    }
+}
+
+/// Puts `sample` in its place among the `highest`, if it has one.
+fn keep_highest(highest: &mut [f64; 3], mut sample: f64) {
+    for kept in highest {
+        if sample > *kept {
+            std::mem::swap(kept, &mut sample);
         }
     }
 }
@@ -199,6 +215,21 @@ mod tests {
     fn the_lead_covers_the_jitter_and_a_lost_packet() {
         let lead = leads(|tick| 3.0 + f64::from(tick % 3))[299];
         assert!((lead - (5.0 + 1.0 + SPARE)).abs() < 1e-3, "{lead}");
+    }
+
+    #[test]
+    fn the_highest_samples_are_always_those_of_the_window() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut estimate = Estimate::default();
+        for index in 0..2000 {
+            // Whole numbers make ties, and the level jumps now and then.
+            let level = if index / 100 % 2 == 0 { 0 } else { 100 };
+            estimate.measure(f64::from(level + random.u32(..20)), 30.0);
+            let mut sorted = Vec::from(estimate.samples.clone());
+            sorted.sort_by(|a, b| b.total_cmp(a));
+            sorted.resize(3, f64::MIN);
+            assert_eq!(sorted, estimate.highest);
+        }
     }
 
     #[test]
