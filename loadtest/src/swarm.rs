@@ -103,6 +103,8 @@ struct Slot {
     occupant: Option<Occupant>,
     /// Its first bot has joined or failed to.
     decided: bool,
+    /// Its occupant was playing after its last update. To ask each would fetch all their memory for every report.
+    playing: bool,
 }
 
 enum Occupant {
@@ -142,7 +144,7 @@ impl<'a> Swarm<'a> {
         let mut tally = Tally::default();
         for number in plan.slots_of(number) {
             let role = plan.role(number);
-            slots.push(Slot { number, role, occupant: None, decided: false });
+            slots.push(Slot { number, role, occupant: None, decided: false, playing: false });
             if let Some(kind) = role.kind() {
                 tally.crowd(kind).players += 1;
             }
@@ -203,7 +205,7 @@ impl<'a> Swarm<'a> {
         let honest = || self.slots.iter().filter(|slot| slot.role.kind().is_some());
         let progress = Progress {
             undecided: honest().filter(|slot| !slot.decided).count(),
-            playing: honest().filter(|slot| slot.occupant.as_ref().is_some_and(Occupant::is_playing)).count(),
+            playing: honest().filter(|slot| slot.playing).count(),
         };
         let phase = self.shared.status(|status| {
             status.progress[self.number] = progress;
@@ -274,6 +276,7 @@ impl<'a> Swarm<'a> {
             Occupant::Rogue(rogue) => (rogue.update(now, ending, &mut self.tally), false),
             Occupant::Pinger(pinger) => (pinger.update(now, ending, &mut self.tally), pinger.has_joined()),
         };
+        slot.playing = matches!(next, Next::UpdateAt(_)) && slot.occupant.as_ref().is_some_and(Occupant::is_playing);
         if !slot.decided && (honest_join || !matches!(next, Next::UpdateAt(_))) {
             slot.decided = true;
             if let Some(kind) = slot.role.kind() {
