@@ -17,7 +17,7 @@ use portent_sim::{
 use crate::{
     ClientBuilder, Event, Pose, Stats,
     builder::Settings,
-    connection::{ConnectionState, Status},
+    connection::{ConnectionState, Connector, Status},
     event::Output,
     session::Session,
     transport::Transport,
@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// Commands that may wait for their tick or their verdict. The rest of the server's limit is kept for releases.
-const PENDING_MAX: usize = limits::PENDING_KEYS / 2;
+pub(crate) const PENDING_MAX: usize = limits::PENDING_KEYS / 2;
 
 /// One player's connection to a room, and all that they see of it.
 ///
@@ -157,8 +157,8 @@ impl Client {
         if self.status() != Status::Playing {
             return Err(InputError::NotPlaying);
         }
-        let sent =
-            self.connection.messages.take_message(bytes.len(), self.now) && self.send(ClientMessage::Game(bytes));
+        let sent = self.connection.messages.take_message(bytes.len(), self.now)
+            && self.connector().send(ClientMessage::Game(bytes));
         if sent { Ok(()) } else { Err(InputError::TooManyPending) }
     }
 
@@ -252,18 +252,14 @@ impl Client {
 
     /// Drops the connection, if there is one, and makes a new one at once.
     pub fn reconnect(&mut self) {
-        self.interrupt(Reason::Lost);
-        self.connect_again();
+        let mut connector = self.connector();
+        connector.interrupt(Reason::Lost);
+        connector.connect_again();
     }
 
     /// Leaves the room, and gives up the seat and the entity. What was last seen can still be read.
     pub fn close(&mut self) {
-        if !matches!(self.status(), Status::Closed(_)) {
-            self.send(ClientMessage::Goodbye);
-            self.transport.flush(self.now);
-            self.close_for(Reason::Left);
-            self.transport.flush(self.now);
-        }
+        self.connector().leave();
     }
 
     pub(crate) fn new(settings: Settings, transport: Box<dyn Transport>) -> Self {
@@ -277,8 +273,13 @@ impl Client {
             now: Duration::ZERO,
             started: Instant::now(),
         };
-        client.send_hello();
+        client.connector().send_hello();
         client
+    }
+
+    pub(crate) fn connector(&mut self) -> Connector<'_, Session> {
+        let Self { settings, transport, connection, session, output, now, .. } = self;
+        Connector { settings, transport: &mut **transport, connection, session, output, now: *now }
     }
 
     /// Times left are counted from the tick that the player's own entity is shown at.
@@ -301,11 +302,11 @@ const _: () = assert!(
 );
 
 /// Whether it only ends something. Such a command is never refused, or an input would stay held.
-fn lets_go(command: Command) -> bool {
+pub(crate) fn lets_go(command: Command) -> bool {
     matches!(command, Command::Release(_) | Command::Cancel(_) | Command::CancelTarget)
 }
 
-fn is_valid(rules: &Rules, command: Command) -> bool {
+pub(crate) fn is_valid(rules: &Rules, command: Command) -> bool {
     let known = |ability: AbilityId| ability.index() < rules.abilities().len();
     let finite = |target| !matches!(target, Target::Point(place) if !place.iter().all(|part| part.is_finite()));
     match command {

@@ -29,8 +29,10 @@ mod clock;
 mod connection;
 mod event;
 mod intake;
+mod light;
 mod prediction;
 mod quic;
+mod room_session;
 mod session;
 mod stats;
 mod transport;
@@ -64,6 +66,7 @@ pub use crate::{
 pub mod internal {
     pub use crate::{
         builder::BuilderInternal,
+        light::LightClient,
         quic::{Conditioner, Destination, QuicTransport, ROUTES, Wire, route_of},
         transport::{Incoming, Transport},
         update::{ClientInternal, Probe},

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// How often a client that has nothing to predict or send should look for news.
-const IDLE: Duration = Duration::from_millis(10);
+pub(crate) const IDLE: Duration = Duration::from_millis(10);
 
 /// Looks into an update.
 #[allow(unused_variables)]
@@ -64,7 +64,7 @@ impl ClientInternal for Client {
     fn update_with(&mut self, now: Duration, probe: &mut impl Probe) {
         let elapsed = now.saturating_sub(self.now);
         self.now += elapsed;
-        self.receive();
+        self.connector().receive();
         if let Some(session) = &mut self.session {
             session.clock.advance(self.now);
         }
