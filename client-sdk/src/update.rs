@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use portent_protocol::internal::Motion;
-use portent_sim::{EntityId, Tick, internal::EntityState};
+use portent_sim::{
+    EntityId, Tick,
+    internal::{EntityState, prefetch},
+};
 
 use crate::{
     Client, Status,
@@ -64,6 +67,11 @@ impl ClientInternal for Client {
     fn update_with(&mut self, now: Duration, probe: &mut impl Probe) {
         let elapsed = now.saturating_sub(self.now);
         self.now += elapsed;
+        prefetch(self);
+        prefetch(&*self.transport);
+        if let Some(session) = &self.session {
+            session.prefetch();
+        }
         self.connector().receive();
         if let Some(session) = &mut self.session {
             session.clock.advance(self.now);

@@ -3,7 +3,10 @@
 use std::{collections::VecDeque, time::Duration};
 
 use portent_protocol::internal::{CommandPacket, Header, Receiver, Sample, SendRate, Timing, limits};
-use portent_sim::{Key, Tick, TickRate, Ticks};
+use portent_sim::{
+    Key, Tick, TickRate, Ticks,
+    internal::{prefetch, prefetch_deque},
+};
 
 use crate::{Stats, clock::Clock, prediction::PendingKey, transport::Transport};
 
@@ -52,6 +55,12 @@ impl Uplink {
 
     pub fn len(&self) -> usize {
         self.sent.len() + self.packet.samples.len()
+    }
+
+    pub fn prefetch(&self) {
+        prefetch_deque(&self.sent);
+        prefetch(self.packet.samples.as_slice());
+        prefetch(self.bytes.as_slice());
     }
 
     pub fn next_heartbeat(&self) -> Duration {

@@ -1,6 +1,6 @@
 //! Finds things by their entity's id, at a cost that does not grow with how many there are.
 
-use crate::EntityId;
+use crate::{EntityId, prefetch::prefetch};
 
 /// A map in order of id. Ids are given out in order, so it grows at its end. A removal leaves a gap, and the gaps are
 /// closed together once they outnumber the values, so that removing many costs no more for each than removing one.
@@ -67,6 +67,12 @@ impl<V> IdMap<V> {
         self.ids.truncate(kept);
         self.values.truncate(kept);
         self.gaps = 0;
+    }
+
+    /// Fetches its lists into the cache.
+    pub fn prefetch(&self) {
+        prefetch(self.ids.as_slice());
+        prefetch(self.values.as_slice());
     }
 
     /// The entry with the least id above `id`, for a walk during which the map changes.

@@ -19,6 +19,7 @@ mod id_map;
 mod limits;
 mod multimap;
 mod operation;
+mod prefetch;
 mod rules;
 mod space;
 mod state;
@@ -57,6 +58,7 @@ pub mod internal {
         exhaustive::Exhaustive,
         id::{AnyId, BlockId, ExprId, ExtensionId, LocalId, QueryId, SetId, SnapshotId},
         id_map::{IdMap, find_by_id},
+        prefetch::{prefetch, prefetch_deque, prefetch_newest},
         rules::{RulesInternal, defs::*},
         state::*,
         time::{Moment, Span},

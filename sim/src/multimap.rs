@@ -2,6 +2,8 @@
 
 use std::{collections::VecDeque, ops::Range};
 
+use crate::prefetch::prefetch_deque;
+
 /// More than the effects of an entity in an ordinary fight, so that a list seldom grows once it is in use.
 const FIRST_CAPACITY: usize = 16;
 
@@ -41,6 +43,10 @@ impl<K: Ord + Copy, V: Ord + Copy> Multimap<K, V> {
     /// The least pair of all.
     pub fn first(&self) -> Option<(K, V)> {
         self.0.front().copied()
+    }
+
+    pub fn prefetch(&self) {
+        prefetch_deque(&self.0);
     }
 
     pub fn is_empty(&self) -> bool {

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use portent_sim::{
     Command, Entity, EntityId, Rules,
-    internal::{EntityInternal, EntityState, Steering},
+    internal::{EntityInternal, EntityState, Steering, prefetch},
 };
 
 use self::session::LightSession;
@@ -58,6 +58,11 @@ impl LightClient {
     /// Takes in what has arrived, samples the ticks that are due, and sends. The caller's clock never goes back.
     pub fn update_at(&mut self, now: Duration) {
         self.now = self.now.max(now);
+        prefetch(self);
+        prefetch(&*self.transport);
+        if let Some(session) = &self.session {
+            session.prefetch();
+        }
         self.connector().receive();
         if self.connection.is_welcomed()
             && let Some(session) = &mut self.session

@@ -61,6 +61,11 @@ impl LightSession {
         }
     }
 
+    pub fn prefetch(&self) {
+        self.link.uplink.prefetch();
+        self.receiver.prefetch();
+    }
+
     pub fn advance_clock(&mut self, now: Duration) {
         self.link.clock.advance(now);
     }

@@ -2,6 +2,7 @@
 
 use portent_sim::{
     AbilityChange, AbilityId, Cause, CuePhase, EffectChange, EffectId, EventKind, Identity, SpawnId, TagId, Tick,
+    internal::prefetch,
 };
 
 /// Entries kept. Beyond them a predicted event is left for the server's record to tell.
@@ -69,6 +70,10 @@ impl Name {
 impl Ledger {
     pub fn len(&self) -> usize {
         self.entries.len()
+    }
+
+    pub fn prefetch(&self) {
+        prefetch(self.entries.as_slice());
     }
 
     /// Whether it is of a kind that passes through here.

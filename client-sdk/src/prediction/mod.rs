@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use portent_protocol::internal::limits;
 use portent_sim::{
     AbilityId, Command, EntityId, Key, Refusal, Rules, Tick, World,
-    internal::{EntityState, NetPolicy, RulesInternal, Steering, WorldInternal},
+    internal::{EntityState, NetPolicy, RulesInternal, Steering, WorldInternal, prefetch, prefetch_deque},
 };
 
 pub(crate) use self::ledger::Ledger;
@@ -118,7 +118,8 @@ impl Predictor {
 
     /// What was predicted for a tick after the confirmed one.
     pub fn state_at(&self, tick: Tick) -> Option<&EntityState> {
-        self.ticks.iter().find(|step| step.tick == tick).map(|step| &step.state)
+        let step = self.ticks.get(tick.get().checked_sub(self.base.tick.next().get())? as usize)?;
+        Some(&step.state)
     }
 
     /// The latest predicted state or else the confirmed one, with its tick.
@@ -130,6 +131,15 @@ impl Predictor {
     /// The state one tick before [`Self::state`], if there is one.
     pub fn previous_state(&self) -> &EntityState {
         &self.ticks.iter().nth_back(1).unwrap_or(&self.base).state
+    }
+
+    /// Fetches the tick that the server is about to confirm, the latest, and the world.
+    pub fn prefetch(&self) {
+        for step in self.ticks.front().into_iter().chain(self.ticks.back()).chain(self.spare.last()) {
+            prefetch(step);
+        }
+        prefetch_deque(&self.pending);
+        self.world.prefetch();
     }
 
     pub fn len(&self) -> usize {
@@ -164,7 +174,7 @@ impl Predictor {
 
     /// Takes `state` as the truth of `tick`, at which the server had run the keys up to `last_key`.
     pub fn confirm(&mut self, state: &EntityState, tick: Tick, last_key: Key) -> Comparison {
-        let passed = self.ticks.partition_point(|step| step.tick <= tick);
+        let passed = self.ticks.iter().take_while(|step| step.tick <= tick).count();
         self.spare.extend(self.ticks.drain(..passed));
         let rules = self.world.rules();
         let predicted = match self.spare.last() {

@@ -237,6 +237,14 @@ impl Session {
         tick.get() as f64 - 1.0 + f64::from(self.clock.past(tick))
     }
 
+    /// Fetches what an update is likely to read into the cache.
+    pub fn prefetch(&self) {
+        self.predictor.prefetch();
+        self.uplink.prefetch();
+        self.own.prefetch();
+        self.receiver.prefetch();
+    }
+
     pub fn footprint(&self) -> usize {
         self.receiver.footprint() + self.predictor.len() + self.own.len() + self.uplink.len() + self.commands.len()
     }

@@ -21,6 +21,8 @@ pub(super) struct Missed {
     news_subjects: BTreeSet<Lasting>,
     /// What the game has seen end, each with the tick of that. The server's word of it may still be on its way.
     ended: BTreeMap<Lasting, Tick>,
+    /// No tick in `ended` is before this one.
+    earliest_end: Option<Tick>,
 }
 
 impl Missed {
@@ -50,6 +52,7 @@ impl Missed {
         for_each_gained(rules, new, old, |lost| {
             if let Some(what) = subject(&lost) {
                 self.ended.insert(what, tick);
+                self.earliest_end = Some(self.earliest_end.map_or(tick, |earliest| earliest.min(tick)));
             }
         });
     }
@@ -63,7 +66,10 @@ impl Missed {
 
     /// The server has spoken of all that the game saw end by `tick`.
     pub fn forget_through(&mut self, tick: Tick) {
-        self.ended.retain(|_, ended| *ended > tick);
+        if self.earliest_end.is_some_and(|earliest| earliest <= tick) {
+            self.ended.retain(|_, ended| *ended > tick);
+            self.earliest_end = self.ended.values().copied().min();
+        }
     }
 }
 

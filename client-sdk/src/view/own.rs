@@ -5,7 +5,7 @@ use std::time::Duration;
 use portent_protocol::internal::{Lasting, Record, limits};
 use portent_sim::{
     AbilityChange, AbilityId, Cause, CuePhase, EffectChange, EntityId, EventKind, Key, Removal, Rules, Tick, Ticks,
-    internal::{AbilityChangeInternal, AttributeState, EntityState, EventKindInternal, Num},
+    internal::{AbilityChangeInternal, AttributeState, EntityState, EventKindInternal, Num, prefetch},
 };
 use smallvec::SmallVec;
 
@@ -77,6 +77,12 @@ impl OwnView {
 
     pub fn len(&self) -> usize {
         self.ledger.len() + self.missed.len() + self.open_runs.len() + self.spawns.len()
+    }
+
+    pub fn prefetch(&self) {
+        self.ledger.prefetch();
+        self.spawns.prefetch();
+        prefetch(self.open_runs.as_slice());
     }
 
     /// Takes in the events of a tick that is predicted for the first time. Unless prediction is `shown`, only
@@ -257,6 +263,9 @@ impl OwnView {
 
 /// Copies `state` to `shown`. An attribute that cannot be predicted stays as it was shown, until the server tells.
 fn replace(shown: &mut EntityState, state: &EntityState) {
+    if shown.attributes.is_shared_with(&state.attributes) {
+        return shown.clone_from(state);
+    }
     let known_or = |new: Num, old: Num| if new.known().is_some() { new } else { old };
     let mut kept = SmallVec::<[_; 8]>::new();
     for (index, (old, new)) in shown.attributes.iter().zip(&state.attributes).enumerate() {

@@ -50,6 +50,10 @@ impl Spawns {
         self.own.len() + self.others.len()
     }
 
+    pub fn prefetch(&self) {
+        self.others.prefetch();
+    }
+
     /// Each with its place, or its offset from a maker that it follows. The player's own are drawn at the tick `own`.
     pub fn at(&self, own: f64, view: f64) -> impl Iterator<Item = (Spawn, [f32; 3])> {
         let mine = self.own.values().filter(|it| it.ended.is_none()).map(move |it| (it.spawn, own));

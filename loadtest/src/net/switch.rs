@@ -13,7 +13,7 @@ use std::{
 use bytes::BytesMut;
 use portent_client::{
     LinkConditions,
-    internal::{Conditioner, Wire, route_of},
+    internal::{Conditioner, ROUTES, Wire, route_of},
 };
 use serde::{Deserialize, Serialize};
 
@@ -80,7 +80,7 @@ impl Switch {
 
     pub fn unplug(&self, place: usize) {
         let place = &mut self.lock().places[place];
-        place.route = place.route.wrapping_add(PORTS as u32);
+        place.route = (place.route + PORTS as u32) % ROUTES;
         place.inbox.clear();
     }
 

@@ -1,6 +1,6 @@
 //! A list that knows when each of its fields last changed.
 
-use portent_sim::Tick;
+use portent_sim::{Tick, internal::prefetch};
 
 use super::{
     item::Item,
@@ -59,6 +59,10 @@ impl<T: Item> FastArray<T> {
             }
         }
         self.latest
+    }
+
+    pub fn prefetch(&self) {
+        prefetch(self.slots.as_slice());
     }
 
     /// Drops the tombstones from before `cutoff`. Returns the earliest baseline that can do without them.

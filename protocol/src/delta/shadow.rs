@@ -39,6 +39,12 @@ impl Shadow {
         self.latest
     }
 
+    /// Fetches the sections that most updates read.
+    pub fn prefetch(&self) {
+        self.head.prefetch();
+        self.avatar.prefetch();
+    }
+
     /// Takes on these `sections` of `state`, but not its avatar.
     pub fn update(&mut self, state: &EntityState, sections: Sections, now: Tick, schema: &Schema) {
         let EntityState {

@@ -7,6 +7,7 @@ mod owner;
 mod packet;
 mod pieces;
 mod receiver;
+mod record;
 mod replicas;
 mod sending;
 mod transient;
@@ -14,9 +15,10 @@ mod viewer;
 
 pub use self::{
     motion::Motion,
-    owner::{KeyVerdict, OwnerFeed, OwnerUpdate, Record},
+    owner::{KeyVerdict, OwnerFeed, OwnerUpdate},
     packet::{Header, Timing},
     receiver::{Receiver, Seen, Sink, Usage},
+    record::Record,
     replicas::Replicas,
     sending::{Budget, ViewerOutlet},
     transient::{Brief, Burst, EndedSpawn, Lasting},

@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 
 use portent_sim::{
-    AbilityId, Cause, EventKind, Key, Refusal, Tick,
-    internal::{Avatar, EntityState, Sections},
+    AbilityId, EntityId, Key, Refusal, Tick,
+    internal::{Avatar, EntityState, Sections, prefetch_deque},
 };
 
-use super::pieces::OutgoingPieces;
+use super::{Record, pieces::OutgoingPieces, record::RecordCodec};
 use crate::{
     WireError,
     delta::Shadow,
@@ -28,18 +28,6 @@ pub struct KeyVerdict {
 
 fields! {
     KeyVerdict { fixed: ability, refusal, late; common: ; rare: ; }
-}
-
-/// An event about the owner's entity that leaves no trace in its state.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Record {
-    /// The tick in which it happened.
-    pub tick: Tick,
-    /// What led to it.
-    pub cause: Cause,
-    /// A burst; an effect applied, refused, executed or removed; a run activated, committed or ended; a spawn
-    /// launched or landed. Or how something [`Lasting`](super::Lasting) began, which ended at `tick`.
-    pub kind: EventKind,
 }
 
 /// All of an owner update but the state.
@@ -63,7 +51,7 @@ pub struct OwnerUpdate {
 
 impl OwnerUpdate {
     /// `last_key` is that of the update that the client holds.
-    pub(super) fn read(&mut self, last_key: Key, from: &mut Reader<'_>) -> Read<()> {
+    pub(super) fn read(&mut self, owner: EntityId, last_key: Key, from: &mut Reader<'_>) -> Read<()> {
         self.tick = from.context.tick;
         self.last_key = from.get::<Option<Key>>()?.unwrap_or(last_key);
         self.verdicts.clear();
@@ -73,8 +61,9 @@ impl OwnerUpdate {
         }
         self.recorded_since = from.past()?;
         self.records.clear();
+        let mut codec = RecordCodec::new(owner, self.last_key);
         for _ in 0..from.bits.count(limits::RECORDS)? {
-            self.records.push(Record { tick: from.past()?, cause: from.get()?, kind: from.get()? });
+            self.records.push(codec.read(from)?);
         }
         self.late_samples = from.get()?;
         self.checksum = if from.bits.flag()? { Some(from.bits.take(32)? as u32) } else { None };
@@ -148,6 +137,12 @@ impl OwnerFeed {
         self.late_samples_changed = now;
     }
 
+    pub(super) fn prefetch(&self) {
+        prefetch_deque(&self.verdicts);
+        prefetch_deque(&self.records);
+        self.shadow.prefetch();
+    }
+
     pub(super) fn footprint(&self) -> usize {
         self.verdicts.len() + self.records.len() + self.pieces.len()
     }
@@ -171,7 +166,7 @@ impl OwnerFeed {
         is_new
     }
 
-    pub(super) fn write(&mut self, checksum: Option<u32>, to: &mut Writer<'_>) {
+    pub(super) fn write(&mut self, owner: EntityId, checksum: Option<u32>, to: &mut Writer<'_>) {
         let oldest = to.context.tick - to.context.schema.ticks(limits::BASELINE);
         self.forget_records(oldest);
         // A stream and pieces are sent until they arrive, and the client passes over what builds on them until then.
@@ -185,10 +180,9 @@ impl OwnerFeed {
         to.past(self.recorded_since.max(baseline.unwrap_or_default()));
         let known = self.records.partition_point(|record| !is_news(record.tick));
         to.bits.number((self.records.len() - known) as u64, 0);
-        for Record { tick, cause, kind } in self.records.range(known..) {
-            to.past(*tick);
-            to.put(cause);
-            to.put(kind);
+        let mut codec = RecordCodec::new(owner, self.last_key);
+        for record in self.records.range(known..) {
+            codec.write(record, to);
         }
         to.put(&is_news(self.late_samples_changed).then_some(self.late_samples));
         to.bits.flag(checksum.is_some());

@@ -2,7 +2,10 @@
 
 use std::{collections::VecDeque, time::Duration};
 
-use portent_sim::{EntityId, Key, Tick, Ticks, internal::find_by_id};
+use portent_sim::{
+    EntityId, Key, Tick, Ticks,
+    internal::{find_by_id, prefetch, prefetch_deque},
+};
 
 use super::{OwnerFeed, Replicas, motion::MotionBaseline, pieces::PieceId, replicas::NEVER};
 use crate::{WireError, command::Ack, limits};
@@ -24,6 +27,8 @@ pub struct Viewer {
     pub(super) watches: Vec<Watch>,
     /// Some watch may be due although its entity did not change for this send.
     pub(super) backlog: bool,
+    /// The last send had no room for all that was due.
+    pub(super) is_short_of_budget: bool,
     /// The sequence number of the next datagram.
     pub(super) next_sequence: u64,
     /// Packets that are neither acknowledged nor lost, oldest first.
@@ -88,10 +93,10 @@ pub(super) struct Watch {
     pub id: EntityId,
     /// Where [`Replicas`] keeps it.
     pub slot: u32,
-    /// The last change sent, which is the next delta's baseline.
-    pub sent: Option<Tick>,
-    /// The last change that the client is known to hold.
-    pub acked: Option<Tick>,
+    /// The last change sent, which is the next delta's baseline, or [`NEVER`].
+    pub sent: Tick,
+    /// The last change that the client is known to hold, or [`NEVER`].
+    pub acked: Tick,
     /// The tick of the last motion sent, or [`NEVER`] if that must be sent again.
     pub motion_sent: Tick,
     /// From this send on it has been sent every sample, so a send that arrived has told it where the avatar was then.
@@ -113,8 +118,8 @@ pub(super) struct Watch {
 
 pub(super) struct StreamInFlight {
     pub id: EntityId,
-    /// The change that it reaches. None if that can no longer serve as a baseline.
-    pub reaches: Option<Tick>,
+    /// The change that it reaches. It is [`NEVER`] once that can no longer serve as a baseline.
+    pub reaches: Tick,
 }
 
 #[derive(Clone, Copy)]
@@ -149,6 +154,7 @@ impl Viewer {
             entity,
             watches: Vec::new(),
             backlog: false,
+            is_short_of_budget: false,
             next_sequence: 1,
             packets: VecDeque::new(),
             carried: VecDeque::new(),
@@ -264,8 +270,8 @@ impl Viewer {
         }
         for &id in &ack.resync {
             // Without an acknowledged baseline, the whole of it is already on its way.
-            if let Some(index) = self.find(id).filter(|&index| self.watches[index].acked.is_some()) {
-                self.watches[index].acked = None;
+            if let Some(index) = self.find(id).filter(|&index| self.watches[index].acked != NEVER) {
+                self.watches[index].acked = NEVER;
                 self.fall_back_to_acked(index);
                 self.void_stream(id);
                 self.stats.diverged += 1;
@@ -298,6 +304,14 @@ impl Viewer {
         Ok(())
     }
 
+    /// Fetches its lists into the cache.
+    pub fn prefetch(&self) {
+        prefetch(self.watches.as_slice());
+        prefetch_deque(&self.packets);
+        prefetch_deque(&self.carried);
+        self.owner.prefetch();
+    }
+
     /// Items held, for tests of bounded memory.
     pub fn footprint(&self) -> usize {
         self.watches.len() + self.packets.len() + self.carried.len() + self.transients.len() + self.owner.footprint()
@@ -322,7 +336,7 @@ impl Viewer {
             self.stalled = true;
             self.stats.stalls += 1;
             for index in 0..self.watches.len() {
-                self.watches[index].acked = None;
+                self.watches[index].acked = NEVER;
                 self.fall_back_to_acked(index);
             }
         }
@@ -365,11 +379,11 @@ impl Viewer {
                 if was_applied(id) {
                     let watch = &mut self.watches[index];
                     // Motion that overtook the entity's first state found nowhere to be kept.
-                    if watch.acked.is_none() && watch.motion_sent > packet.tick {
+                    if watch.acked == NEVER && watch.motion_sent > packet.tick {
                         watch.motion_sent = NEVER;
                         self.backlog = true;
                     }
-                    watch.acked = watch.acked.max(Some(change));
+                    watch.acked = watch.acked.max(change);
                 } else {
                     self.fall_back_to_acked(index);
                 }
@@ -400,7 +414,7 @@ impl Viewer {
     fn fall_back_to_acked(&mut self, index: usize) {
         let watch = &mut self.watches[index];
         // A client that lacked the entity had nowhere to keep its motion.
-        if watch.acked.is_none() {
+        if watch.acked == NEVER {
             watch.motion_sent = NEVER;
         }
         watch.sent = watch.acked;
@@ -411,7 +425,7 @@ impl Viewer {
     /// What a stream in flight gives is no baseline any more.
     fn void_stream(&mut self, id: EntityId) {
         for stream in self.streams.iter_mut().filter(|stream| stream.id == id) {
-            stream.reaches = None;
+            stream.reaches = NEVER;
         }
     }
 }

@@ -4,8 +4,7 @@
 //! checked against the simulation's own count of variants when this file is compiled.
 
 use portent_sim::{
-    AbilityChange, Cause, Command, CuePhase, EffectChange, EffectHandle, EventKind, Refusal, Removal, Spawn, Target,
-    Totals,
+    AbilityChange, Command, CuePhase, EffectChange, EffectHandle, EventKind, Refusal, Removal, Spawn, Target, Totals,
     internal::{AbilityChangeInternal, EventKindInternal, Exhaustive, Num, Point, SpawnInternal, limits},
 };
 use smallvec::SmallVec;
@@ -193,27 +192,5 @@ impl WireFormat for Totals {
         let mut totals = SmallVec::<[_; 2]>::new();
         from.list(limits::ATTRIBUTES, &mut totals)?;
         Ok(totals.into_iter().collect())
-    }
-}
-
-const _: () = assert!(Cause::COUNT == 5, "write and read the new field of Cause below");
-
-impl WireFormat for Cause {
-    fn write(&self, to: &mut Writer<'_>) {
-        to.put(&self.source);
-        to.put(&self.ability);
-        to.put(&self.effect);
-        to.put(&self.key);
-        to.put(&self.identity);
-    }
-
-    fn read(from: &mut Reader<'_>) -> Read<Self> {
-        let mut cause = Self::default();
-        cause.source = from.get()?;
-        cause.ability = from.get()?;
-        cause.effect = from.get()?;
-        cause.key = from.get()?;
-        cause.identity = from.get()?;
-        Ok(cause)
     }
 }

@@ -194,15 +194,21 @@ fn read_float(from: &mut Reader<'_>) -> Read<f32> {
     Ok(f32::from_bits(bits.rotate_right(1)))
 }
 
+/// Most places are on the floor, and most velocities along it.
 impl WireFormat for Point {
     fn write(&self, to: &mut Writer<'_>) {
-        for part in &self.0 {
-            to.put(part);
+        let [x, y, z] = &self.0;
+        to.put(x);
+        if to.bits.flag(*y != Num::ZERO) {
+            to.put(y);
         }
+        to.put(z);
     }
 
     fn read(from: &mut Reader<'_>) -> Read<Self> {
-        Ok(Self([from.get()?, from.get()?, from.get()?]))
+        let x = from.get()?;
+        let y = if from.bits.flag()? { from.get()? } else { Num::ZERO };
+        Ok(Self([x, y, from.get()?]))
     }
 }
 

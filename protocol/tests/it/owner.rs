@@ -79,7 +79,12 @@ fn every_kind_of_record_and_refusal_comes_back() {
     cause.effect = Some(effect);
     cause.key = Some(Key::new(3));
     cause.identity = Identity::new(u32::MAX);
-    let records: Vec<_> = kinds.map(|kind| Record { tick: pair.tick.next(), cause, kind }).collect();
+    let mut foreign = cause;
+    foreign.source = Some(EntityId::new(900));
+    foreign.key = Some(Key::new(1 << 40));
+    let causes = [cause, cause, Cause::default(), foreign].into_iter().cycle();
+    let records: Vec<_> =
+        kinds.zip(causes).map(|(kind, cause)| Record { tick: pair.tick.next(), cause, kind }).collect();
     for record in records.iter() {
         pair.viewer.owner.push_record(record.clone());
     }

@@ -4,6 +4,7 @@ use std::{net::SocketAddr, time::Instant};
 
 use bytes::Bytes;
 use portent_protocol::{FrameReader, Reason, SharedRules, internal::limits};
+use portent_sim::internal::prefetch;
 use quinn_proto::{
     Connection, ConnectionError, ConnectionHandle, DatagramEvent, Dir, Endpoint, Event, StreamEvent, StreamId, VarInt,
 };
@@ -113,6 +114,8 @@ impl QuicConnection {
     /// Takes a packet in. The answer waits for the next flush.
     pub fn receive(&mut self, now: Instant, Inbound { from, to, ecn, bytes }: Inbound) {
         let _entered = self.enter_span_if_debugging();
+        prefetch(&bytes[..]);
+        prefetch(self.quinn.congestion_state());
         match self.endpoint.handle(now, from, to, ecn, bytes, &mut Vec::new()) {
             Some(DatagramEvent::ConnectionEvent(_, event)) => self.quinn.handle_event(event),
             Some(DatagramEvent::NewConnection(incoming)) => self.endpoint.ignore(incoming),

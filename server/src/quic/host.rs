@@ -7,6 +7,7 @@ use std::{
 };
 
 use portent_protocol::{Hello, Reason, SharedRules, internal::ServerMessage};
+use portent_sim::internal::prefetch;
 
 use super::{
     RoomFactory,
@@ -160,7 +161,15 @@ impl Host {
 
     /// Reads the packets that have waited for the tick.
     pub fn read_waiting_packets(&mut self, peers: &mut Peers) {
+        prefetch(self);
+        if let Some(&first) = self.peers.first() {
+            peers.prefetch(first);
+        }
+        self.room.prefetch();
         for index in 0..self.peers.len() {
+            if let Some(&next) = self.peers.get(index + 1) {
+                peers.prefetch(next);
+            }
             if let Some(peer) = peers.playing(self.peers[index])
                 && let Some(packet) = peer.waiting_packet.take()
             {

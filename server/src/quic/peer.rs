@@ -7,6 +7,7 @@ use std::{
 };
 
 use portent_protocol::Reason;
+use portent_sim::internal::prefetch;
 use quinn_proto::ConnectionId;
 
 use super::{connection::QuicConnection, download::Download, host::Now, packet::Inbound, route::Slot};
@@ -123,6 +124,12 @@ impl Peers {
     /// The connection that a room knows by `id`, if it still plays.
     pub fn playing(&mut self, id: PeerId) -> Option<&mut Peer> {
         self.with_id(id).filter(|peer| matches!(peer.state, PeerState::Playing(_)))
+    }
+
+    pub fn prefetch(&self, id: PeerId) {
+        if let Some(Some(peer)) = self.slots.get(slot_of(id).index()) {
+            prefetch(&**peer);
+        }
     }
 
     pub fn insert(&mut self, peer: Box<Peer>) {

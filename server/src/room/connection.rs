@@ -53,6 +53,12 @@ impl PlayerConnection {
         }
     }
 
+    /// Fetches the lists that a datagram and a send read into the cache.
+    pub fn prefetch_lists(&self) {
+        self.viewer.prefetch();
+        self.inbox.prefetch();
+    }
+
     /// Reads a datagram into `packet`, and takes in what it holds. An error ends the connection.
     pub fn receive(
         &mut self,

@@ -6,7 +6,7 @@ use portent_protocol::{
     Reason,
     internal::{CommandPacket, Sample, Schema, limits},
 };
-use portent_sim::{AbilityId, Command, Key, Refusal, Target, Tick, Ticks};
+use portent_sim::{AbilityId, Command, Key, Refusal, Target, Tick, Ticks, internal::prefetch_deque};
 
 /// How long a missing sample repeats the last movement: enough to bridge a few lost packets, and too short for a player
 /// to run far.
@@ -80,6 +80,11 @@ impl Inbox {
 
     pub fn len(&self) -> usize {
         self.keys.len() + self.samples.len()
+    }
+
+    pub fn prefetch(&self) {
+        prefetch_deque(&self.keys);
+        prefetch_deque(&self.samples);
     }
 
     /// Whether so long without a packet lets go of every input.

@@ -6,7 +6,10 @@ use std::{
 };
 
 use portent_protocol::{Reason, internal::ServerMessage};
-use portent_sim::{EntityId, Key, Tick, internal::IdMap};
+use portent_sim::{
+    EntityId, Key, Tick,
+    internal::{IdMap, prefetch},
+};
 
 use super::{PeerId, connection::PlayerConnection, outlet::ControlQueue};
 
@@ -110,6 +113,18 @@ impl Roster {
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (EntityId, &mut Member)> {
         self.members.iter_mut()
+    }
+
+    /// Fetches every connection into the cache.
+    pub fn prefetch(&self) {
+        let connections = || self.members.values().filter_map(|member| member.connection.as_deref());
+        self.members.prefetch();
+        for connection in connections() {
+            prefetch(connection);
+        }
+        for connection in connections() {
+            connection.prefetch_lists();
+        }
     }
 
     pub fn connection(&mut self, entity: EntityId) -> Option<&mut PlayerConnection> {

@@ -23,6 +23,8 @@ use super::{Outlet, Room, clock::BATCH_MAX};
 
 /// The most ticks in a row that make up for a stall. More would keep the thread from its other rooms.
 const CATCH_UP: u32 = 4;
+/// The players of a larger room would push each other out of the cache, were they fetched before its tick.
+const PREFETCHED_PLAYERS_MAX: usize = 32;
 
 /// Looks into a tick, for tests and the inspector.
 #[allow(unused_variables)]
@@ -43,6 +45,9 @@ impl Probe for () {}
 pub trait RoomInternal {
     /// As [`Room::advance`].
     fn advance_with(&mut self, now: Duration, outlet: &mut impl Outlet, probe: &mut impl Probe) -> u32;
+
+    /// Fetches what the next datagrams and the next tick will read into the cache, if the room is small enough.
+    fn prefetch(&self);
 
     /// The items in all of its queues.
     fn footprint(&self) -> usize;
@@ -81,6 +86,14 @@ impl RoomInternal for Room {
             self.close(reason, outlet);
         }
         ran
+    }
+
+    fn prefetch(&self) {
+        if self.game.roster.len() <= PREFETCHED_PLAYERS_MAX {
+            self.game.roster.prefetch();
+            self.game.world.prefetch();
+            self.publisher.replicas.prefetch();
+        }
     }
 
     fn footprint(&self) -> usize {

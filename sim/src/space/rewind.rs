@@ -5,13 +5,17 @@ use std::collections::VecDeque;
 use glam::Vec3;
 
 use super::geometry::Capsule;
-use crate::{Tick, World, id::EntityId, world::Phase};
+use crate::{Tick, World, id::EntityId, prefetch::prefetch_deque, world::Phase};
 
 /// For each recent tick in which an avatar moved, where it was before. It goes back no further than a teleport.
 #[derive(Clone, Default)]
 pub(crate) struct Trail(VecDeque<(Tick, Vec3)>);
 
 impl Trail {
+    pub fn prefetch(&self) {
+        prefetch_deque(&self.0);
+    }
+
     /// Where it was at the end of `tick`.
     fn at(&self, tick: u64, present: Vec3) -> Vec3 {
         self.0.iter().find(|step| step.0.get() > tick).map_or(present, |step| step.1)

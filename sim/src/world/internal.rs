@@ -21,6 +21,9 @@ pub trait WorldInternal: Sized {
     /// A world to evaluate expressions on what a client sees. What is hidden from the client reads 0.
     fn mirror(rules: &Rules, tick: Tick, states: impl Iterator<Item = EntityState>) -> Self;
 
+    /// Fetches what the next tick is likely to read into the cache.
+    fn prefetch(&self);
+
     /// An entity's whole state.
     fn state(&self, entity: EntityId) -> Option<&EntityState>;
 
@@ -103,6 +106,10 @@ impl WorldInternal for World {
             world.put(&state);
         }
         world
+    }
+
+    fn prefetch(&self) {
+        self.prefetch_awake();
     }
 
     fn state(&self, entity: EntityId) -> Option<&EntityState> {

@@ -10,6 +10,7 @@ use crate::{
     id::*,
     id_map::IdMap,
     multimap::Multimap,
+    prefetch::prefetch,
     rules::Topic,
     space::{AreaEntry, Trail},
     state::{Avatar, EntityState, Sections},
@@ -94,7 +95,23 @@ pub(crate) struct Slot {
     stale: bool,
 }
 
+impl Slot {
+    /// Fetches the lists that most ticks read.
+    pub fn prefetch_lists(&self) {
+        prefetch(&*self.state.attributes);
+        prefetch(&*self.state.tags);
+        prefetch(&*self.state.grants);
+        prefetch(&*self.state.runs);
+        self.effects.timers.prefetch();
+        self.trail.prefetch();
+    }
+}
+
 impl Store {
+    pub fn prefetch(&self) {
+        self.slots.prefetch();
+    }
+
     pub fn new_id(&mut self) -> Option<EntityId> {
         self.last_id = self.last_id.checked_add(1)?;
         Some(EntityId::new(self.last_id))

@@ -9,7 +9,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use portent_sim::{
     EntityId, Key, Rules, Tick,
-    internal::{Audience, EntityState, Flight, IdMap},
+    internal::{Audience, EntityState, Flight, IdMap, prefetch, prefetch_newest},
 };
 
 use self::{
@@ -37,6 +37,10 @@ const SWEEP_TICKS: u64 = 16;
 const TRACKED_MAX: usize = 4 * limits::VIEW;
 /// The most transients that are remembered. They are kept five times as long as a server resends them.
 const TRANSIENTS_MAX: usize = 8 * limits::BURSTS;
+/// Entities that are fetched before a datagram is read.
+const PREFETCHED_MAX: usize = 64;
+/// How many samples of motion back a baseline usually is.
+const USUAL_SAMPLES: usize = 8;
 
 /// Applies a server's datagrams and streams to the states that a client holds.
 pub struct Receiver {
@@ -162,6 +166,17 @@ impl Receiver {
         std::mem::take(&mut self.usage)
     }
 
+    /// Fetches what the next datagram is likely to change into the cache.
+    pub fn prefetch(&self) {
+        self.departed.prefetch();
+        for seen in self.others.values().take(PREFETCHED_MAX) {
+            prefetch(&**seen);
+        }
+        for seen in self.others.values().take(PREFETCHED_MAX) {
+            prefetch_newest(&seen.trail, USUAL_SAMPLES);
+        }
+    }
+
     /// Applies a datagram, unless it is a copy or is too old to acknowledge.
     pub fn read_datagram(&mut self, bytes: &[u8], sink: &mut impl Sink) -> Result<(), WireError> {
         let schema = Arc::clone(&self.schema);
@@ -279,7 +294,7 @@ impl Receiver {
     /// Returns whether the state held is now at least as new as the update.
     fn read_owner(&mut self, from: &mut Reader<'_>, sink: &mut impl Sink) -> Read<bool> {
         from.restart(true);
-        self.update.read(self.last_key, from)?;
+        self.update.read(self.entity, self.last_key, from)?;
         let tick = from.context.tick;
         let id = self.entity;
         match read_delta(id, self.own.as_ref(), &mut self.own_spare, &mut StateUsage::default(), from)? {

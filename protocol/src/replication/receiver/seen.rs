@@ -64,7 +64,9 @@ impl Seen {
             self.mirror.state.avatar = Some(motion.avatar(velocity));
         }
         let is_copy = index > 0 && matches!(self.trail[index - 1], (sampled, _) if sampled == tick);
-        if !is_copy {
+        if index == self.trail.len() && !is_copy {
+            self.trail.push_back((tick, motion));
+        } else if !is_copy {
             self.trail.insert(index, (tick, motion));
         }
         if self.trail.len() == TRAIL {

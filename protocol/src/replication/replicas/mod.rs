@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use portent_sim::{
     EntityId, Rules, Tick,
-    internal::{Avatar, EntityState, Flight, IdMap, Sections},
+    internal::{Avatar, EntityState, Flight, IdMap, Sections, prefetch},
 };
 use smallvec::SmallVec;
 
@@ -57,7 +57,7 @@ pub struct Replicas {
 }
 
 /// What every viewer reads on every send. It is kept small, so that a room's fit the cache.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Replica {
     /// None in a free slot.
     id: Option<EntityId>,
@@ -82,7 +82,7 @@ struct Body {
     encoded_at: Tick,
     whole_motion: Segment,
     /// One for each baseline that a viewer has needed.
-    deltas: SmallVec<[(Option<Tick>, Segment); 2]>,
+    deltas: SmallVec<[(Tick, Segment); 2]>,
     content: Option<Box<Content>>,
 }
 
@@ -209,6 +209,14 @@ impl Replicas {
         self.changed.dedup();
     }
 
+    /// Fetches what the next send is likely to read into the cache. It is for a small room.
+    pub fn prefetch(&self) {
+        prefetch(self.slots.as_slice());
+        prefetch(self.bodies.as_slice());
+        self.index.prefetch();
+        self.prefetch_trails();
+    }
+
     /// Items held, for tests of bounded memory.
     pub fn footprint(&self) -> usize {
         self.slots.len() + self.transients.len() + self.motions.len()
@@ -232,8 +240,9 @@ impl Replicas {
         }
     }
 
+    /// The delta from `baseline`. From [`NEVER`], it is the whole state.
     #[inline]
-    pub(super) fn encode_content(&mut self, slot: u32, baseline: Option<Tick>) -> Segment {
+    pub(super) fn encode_content(&mut self, slot: u32, baseline: Tick) -> Segment {
         let deltas = &self.bodies[slot as usize].cache_for(self.tick).deltas;
         match deltas.iter().find(|&&(from, _)| from == baseline) {
             Some(&(_, segment)) => segment,
@@ -291,11 +300,13 @@ impl Replicas {
 
     /// Only the first viewer with this baseline pays for it.
     #[inline(never)]
-    fn encode_new_content(&mut self, slot: u32, baseline: Option<Tick>) -> Segment {
+    fn encode_new_content(&mut self, slot: u32, baseline: Tick) -> Segment {
         let body = &mut self.bodies[slot as usize];
         let context = WireContext::new(&self.schema, self.tick, self.slots[slot as usize].is_spawn);
         let segment = self.encoded.segment(|bits| match body.content.as_deref() {
-            Some(Content::Entity(shadow)) => shadow.write_since(baseline, &mut Writer { bits, context }),
+            Some(Content::Entity(shadow)) => {
+                shadow.write_since(Some(baseline).filter(|&tick| tick != NEVER), &mut Writer { bits, context })
+            }
             Some(Content::Spawn(flight)) => Writer { bits, context }.put(flight),
             None => {}
         });

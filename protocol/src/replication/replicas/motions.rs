@@ -1,6 +1,6 @@
 //! The samples of each replica's motion, encoded once for each baseline that some viewer has.
 
-use portent_sim::internal::Avatar;
+use portent_sim::internal::{Avatar, prefetch_deque};
 
 use super::{NEVER, Replicas};
 use crate::{
@@ -78,6 +78,12 @@ impl Replicas {
     /// None for what has no avatar.
     pub(in crate::replication) fn motion(&self, slot: u32) -> Option<Motion> {
         self.bodies[slot as usize].trail.back().map(|&(_, motion)| motion)
+    }
+
+    pub(super) fn prefetch_trails(&self) {
+        for &slot in &self.motions.moving {
+            prefetch_deque(&self.bodies[slot as usize].trail);
+        }
     }
 
     pub(super) fn move_slot(&mut self, slot: u32, avatar: &Avatar) {

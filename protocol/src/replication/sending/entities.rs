@@ -2,17 +2,17 @@
 
 use std::cmp::Reverse;
 
-use portent_sim::{Tick, internal::Audience};
+use portent_sim::{EntityId, Tick, internal::Audience};
 
 use super::{ENTRY_BITS, HEADER_BITS, Sending, ViewerOutlet};
 use crate::{
     limits,
     replication::{
         packet::EntryKind,
-        replicas::NEVER,
+        replicas::{NEVER, Replica},
         viewer::{Carried, StreamInFlight},
     },
-    wire::{Segment, WireContext, Writer},
+    wire::{Bits, Segment, WireContext, Writer},
 };
 
 /// What an entry's kind and entity usually take.
@@ -43,30 +43,88 @@ impl Due {
 }
 
 impl<O: ViewerOutlet> Sending<'_, O> {
-    /// Finds what is due. While few entities change, it looks only at those.
-    pub(super) fn collect_due(&mut self) {
+    /// Sends what is due. Mostly all of it fits the budget, so it is written as it is found. Once something does not fit,
+    /// the rest vies by priority, and in the next send so does everything.
+    pub(super) fn write_entities(&mut self) {
+        // A twentieth is left for the headers of further datagrams.
+        self.left -= self.left / 20;
         self.scratch.due.clear();
-        let few = self.replicas.changed.len() * 2 < self.viewer.watches.len();
         let backlog = std::mem::take(&mut self.viewer.backlog);
         if backlog {
             self.viewer.watches.retain(|watch| watch.told || !watch.leaving);
         }
-        if backlog || !few {
+        // While few entities change, it looks only at those.
+        if backlog || self.replicas.changed.len() * 2 >= self.viewer.watches.len() {
             for index in 0..self.viewer.watches.len() {
-                self.consider(index);
+                if !self.write_steady_motion(index) {
+                    self.offer(index);
+                }
             }
         } else {
             for changed in 0..self.replicas.changed.len() {
-                if let Some(index) = self.viewer.find(self.replicas.changed[changed]) {
-                    self.consider(index);
+                if let Some(index) = self.viewer.find(self.replicas.changed[changed])
+                    && !self.write_steady_motion(index)
+                {
+                    self.offer(index);
                 }
+            }
+        }
+        self.choose_due();
+        for index in 0..self.scratch.due.len() {
+            self.write_entry(self.scratch.due[index]);
+        }
+    }
+
+    /// A short cut for the commonest entry by far: an entity that has only moved on, for a viewer who has been following
+    /// it. Returns false, and has changed nothing, in any other case.
+    #[inline(always)]
+    fn write_steady_motion(&mut self, index: usize) -> bool {
+        let Some(table) = self.motion_table else { return false };
+        let watch = &mut self.viewer.watches[index];
+        let Some(replica) = self.replicas.get(watch.slot, watch.id) else { return false };
+        let is_steady = watch.motion_sent == self.replicas.previous_tick
+            && replica.moved == self.replicas.tick
+            && watch.motion_since <= table.baseline.older
+            && replica.changed <= watch.sent
+            && !watch.leaving
+            && !watch.streaming;
+        if !is_steady || self.viewer.is_short_of_budget {
+            return false;
+        }
+        let motion = self.replicas.encode_correction(watch.slot, table);
+        let packet = &mut self.scratch.packet;
+        let bits = motion.len() + USUAL_ENTRY_BITS;
+        let fits = bits <= self.left && packet.len() + ENTRY_BITS + motion.len() <= self.capacity;
+        if !fits || !self.outlet.may_see(watch.id) {
+            return false;
+        }
+        EntryKind::Motion.write(true, packet);
+        write_id(watch.id, &mut self.previous, packet);
+        packet.copy(&self.replicas.encoded, motion);
+        watch.motion_sent = self.replicas.tick;
+        self.left -= bits;
+        true
+    }
+
+    /// Writes what is due of the watch at `index`, or keeps it to vie for the budget.
+    #[inline]
+    fn offer(&mut self, index: usize) {
+        let Some(due) = self.find_due(index) else { return };
+        match self.left.checked_sub(due.bits() + USUAL_ENTRY_BITS) {
+            Some(left) if !self.viewer.is_short_of_budget => {
+                self.left = left;
+                self.write_entry(due);
+            }
+            _ => {
+                self.viewer.is_short_of_budget = true;
+                self.scratch.due.push(due);
             }
         }
     }
 
-    /// Adds the watch at `index` to what is due, if it has changed, moved or left.
+    /// What is to be sent of the watch at `index`, if it has changed, moved or left.
     #[inline(always)]
-    fn consider(&mut self, index: usize) {
+    fn find_due(&mut self, index: usize) -> Option<Due> {
         let watch = &mut self.viewer.watches[index];
         let mut due = Due {
             watch: index as u32,
@@ -77,12 +135,12 @@ impl<O: ViewerOutlet> Sending<'_, O> {
             change: Tick::default(),
         };
         if !watch.leaving
-            && let Some(replica) = self.replicas.get(watch.slot, watch.id)
+            && let Some(&replica) = self.replicas.get(watch.slot, watch.id)
         {
-            let changed = Some(replica.changed) > watch.sent && !watch.streaming;
+            let changed = replica.changed > watch.sent && !watch.streaming;
             let moved = replica.moved > watch.motion_sent;
             if !changed && !moved {
-                return;
+                return None;
             }
             let flight = if replica.is_spawn { self.replicas.flight(watch.slot) } else { None };
             let anonymous = flight.filter(|flight| !self.outlet.may_name(flight.maker));
@@ -92,32 +150,18 @@ impl<O: ViewerOutlet> Sending<'_, O> {
                 due.entry = match (changed, moved) {
                     (false, _) => EntryKind::Motion,
                     (true, true) => EntryKind::DeltaAndMotion,
-                    (true, false) if watch.sent.is_none() && replica.is_spawn => EntryKind::Flight,
+                    (true, false) if watch.sent == NEVER && replica.is_spawn => EntryKind::Flight,
                     (true, false) => EntryKind::Delta,
                 };
-                // After a rest, the sample of rest must be known to have arrived: its loss would go unnoticed from now
-                // on. Packets are settled in order, so any loss before the baseline has been acted on.
-                let is_rest_settled = replica.moved_before <= watch.motion_sent
-                    && watch.motion_sent <= self.viewer.motion_baseline.newer
-                    && replica.moved == self.replicas.tick;
-                due.follows_on = watch.motion_sent != NEVER
-                    && !watch.streaming
-                    && (watch.motion_sent == self.replicas.previous_tick || is_rest_settled);
                 if let Some(flight) = anonymous {
                     due.content = self.replicas.encode_without_maker(watch.id, flight);
                 } else if changed {
                     due.content = self.replicas.encode_content(watch.slot, watch.sent);
                 }
                 if moved {
-                    due.motion = match self.motion_table {
-                        Some(table) if due.follows_on && watch.motion_since <= table.baseline.older => {
-                            self.replicas.encode_correction(watch.slot, table)
-                        }
-                        _ => self.replicas.encode_motion(watch.slot),
-                    };
+                    self.add_motion(&mut due, &replica);
                 }
-                self.scratch.due.push(due);
-                return;
+                return Some(due);
             }
         }
         // It is gone, hidden or out of view.
@@ -126,18 +170,36 @@ impl<O: ViewerOutlet> Sending<'_, O> {
         }
         self.viewer.backlog = true;
         // A stream may arrive at any time, and would bring back what had left.
-        if watch.told && !watch.streaming {
-            self.scratch.due.push(due);
-        }
+        (watch.told && !watch.streaming).then_some(due)
+    }
+
+    /// Gives `due` the newest sample: as a correction if the viewer is sure to hold the samples of its baseline, and
+    /// otherwise whole.
+    #[inline(always)]
+    fn add_motion(&mut self, due: &mut Due, replica: &Replica) {
+        let watch = &self.viewer.watches[due.watch as usize];
+        // After a rest, the sample of rest must be known to have arrived: its loss would go unnoticed from now on.
+        // Packets are settled in order, so any loss before the baseline has been acted on.
+        let ends_settled_rest = replica.moved == self.replicas.tick
+            && (replica.moved_before..=self.viewer.motion_baseline.newer).contains(&watch.motion_sent);
+        due.follows_on = watch.motion_sent != NEVER
+            && !watch.streaming
+            && (watch.motion_sent == self.replicas.previous_tick || ends_settled_rest);
+        due.motion = match self.motion_table {
+            Some(table) if due.follows_on && watch.motion_since <= table.baseline.older => {
+                self.replicas.encode_correction(watch.slot, table)
+            }
+            _ => self.replicas.encode_motion(watch.slot),
+        };
     }
 
     /// Keeps of what is due as much as the budget takes, by priority.
-    pub(super) fn choose_due(&mut self) {
+    fn choose_due(&mut self) {
         let due = &mut self.scratch.due;
         let watches = &mut self.viewer.watches;
-        // A twentieth is left for the headers of further datagrams.
-        let mut left = self.left - self.left / 20;
-        if due.iter().map(|due| due.bits() + USUAL_ENTRY_BITS).sum::<usize>() <= left {
+        let mut left = self.left;
+        self.viewer.is_short_of_budget = due.iter().map(|due| due.bits() + USUAL_ENTRY_BITS).sum::<usize>() > left;
+        if !self.viewer.is_short_of_budget {
             return;
         }
         for due in due.iter() {
@@ -159,38 +221,34 @@ impl<O: ViewerOutlet> Sending<'_, O> {
         self.viewer.backlog = true;
     }
 
-    pub(super) fn write_entries(&mut self) {
-        for index in 0..self.scratch.due.len() {
-            let due = self.scratch.due[index];
-            if HEADER_BITS + ENTRY_BITS + due.bits() > self.capacity {
-                self.write_oversized(due);
-                continue;
+    #[inline(always)]
+    fn write_entry(&mut self, due: Due) {
+        if HEADER_BITS + ENTRY_BITS + due.bits() > self.capacity {
+            return self.write_oversized(due);
+        }
+        self.begin_entry(due.entry, due.bits());
+        let watch = &mut self.viewer.watches[due.watch as usize];
+        let id = watch.id;
+        let packet = &mut self.scratch.packet;
+        write_id(id, &mut self.previous, packet);
+        packet.copy(&self.replicas.encoded, due.motion);
+        packet.copy(&self.replicas.encoded, due.content);
+        watch.priority = 0;
+        watch.told = true;
+        if !due.motion.is_empty() {
+            watch.motion_sent = self.replicas.tick;
+            if !due.follows_on {
+                watch.motion_since = self.replicas.tick;
             }
-            self.begin_entry(due.entry, due.bits());
-            let watch = &mut self.viewer.watches[due.watch as usize];
-            let id = watch.id;
-            let packet = &mut self.scratch.packet;
-            packet.number(id.get().wrapping_sub(self.previous).wrapping_sub(1).into(), 0);
-            packet.copy(&self.replicas.encoded, due.motion);
-            packet.copy(&self.replicas.encoded, due.content);
-            self.previous = id.get();
-            watch.priority = 0;
-            watch.told = true;
-            if !due.motion.is_empty() {
-                watch.motion_sent = self.replicas.tick;
-                if !due.follows_on {
-                    watch.motion_since = self.replicas.tick;
-                }
-            }
-            if due.entry == EntryKind::Leave {
-                self.carry(Carried::Leave(id));
-            } else if due.entry != EntryKind::Motion {
-                watch.sent = Some(due.change);
-                self.carry(Carried::Content { id, index: due.watch, change: due.change });
-            }
-            if due.entry == EntryKind::Flight {
-                self.carry(Carried::Flight(id));
-            }
+        }
+        if due.entry == EntryKind::Leave {
+            self.carry(Carried::Leave(id));
+        } else if due.entry != EntryKind::Motion {
+            watch.sent = due.change;
+            self.carry(Carried::Content { id, index: due.watch, change: due.change });
+        }
+        if due.entry == EntryKind::Flight {
+            self.carry(Carried::Flight(id));
         }
     }
 
@@ -208,7 +266,7 @@ impl<O: ViewerOutlet> Sending<'_, O> {
         let entry = if motion.is_empty() { due.entry } else { EntryKind::DeltaAndMotion };
         // One stream is kept for the owner.
         if self.viewer.streams.len() + 1 < limits::STREAMS && self.stream(watch.id, entry, motion, content) {
-            self.viewer.streams.push(StreamInFlight { id: watch.id, reaches: Some(due.change) });
+            self.viewer.streams.push(StreamInFlight { id: watch.id, reaches: due.change });
             let watch = &mut self.viewer.watches[due.watch as usize];
             watch.streaming = true;
             watch.told = true;
@@ -225,7 +283,7 @@ impl<O: ViewerOutlet> Sending<'_, O> {
         let (before, after) = watches.split_at(watches.partition_point(|watch| watch.id <= self.viewer.last_checked));
         let next = after.iter().chain(before).filter(|watch| !watch.leaving).find_map(|watch| {
             let replica = self.replicas.get(watch.slot, watch.id)?;
-            (watch.sent == Some(replica.changed) && !replica.is_spawn).then_some((*watch, replica.changed))
+            (watch.sent == replica.changed && !replica.is_spawn).then_some((*watch, replica.changed))
         });
         let Some((watch, change)) = next else { return };
         let id = watch.id;
@@ -244,4 +302,11 @@ impl<O: ViewerOutlet> Sending<'_, O> {
         // Each sample builds on earlier ones, so a wrong one would never come right by itself.
         to.put(&self.replicas.motion(watch.slot).filter(|_| watch.motion_sent == self.replicas.tick));
     }
+}
+
+/// Entries are in order of entity, so each gives only the gap since the `previous` one.
+#[inline(always)]
+fn write_id(id: EntityId, previous: &mut u32, packet: &mut Bits) {
+    packet.number(id.get().wrapping_sub(*previous).wrapping_sub(1).into(), 0);
+    *previous = id.get();
 }

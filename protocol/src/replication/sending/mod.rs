@@ -70,7 +70,7 @@ pub trait ViewerOutlet {
 /// Memory that all of a room's viewers use in turn.
 #[derive(Default)]
 pub(super) struct Scratch {
-    /// The entities and spawns that have something to send.
+    /// The entities and spawns that have something to send, and must vie for the budget.
     due: Vec<Due>,
     /// The encodings of the first of the viewer's transients, as many as go in this send.
     transients: Vec<Segment>,
@@ -121,7 +121,7 @@ impl Viewer {
         }
         self.last_sent = Some(replicas.tick);
         if !self.complete {
-            self.complete = !self.watches.iter().any(|watch| watch.initial && watch.acked.is_none());
+            self.complete = !self.watches.iter().any(|watch| watch.initial && watch.acked == NEVER);
         }
         let checks = replicas.tick >= self.next_checksum;
         if checks {
@@ -141,9 +141,7 @@ impl Viewer {
         if !sending.viewer.stalled {
             sending.write_pieces();
             sending.choose_transients();
-            sending.collect_due();
-            sending.choose_due();
-            sending.write_entries();
+            sending.write_entities();
             sending.write_transients();
             if checks {
                 sending.write_checksum();

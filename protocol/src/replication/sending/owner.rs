@@ -24,7 +24,8 @@ impl<O: ViewerOutlet> Sending<'_, O> {
         let checks = viewer.owner_checksum_due && viewer.owner.streaming.is_none();
         let checksum = if checks { self.outlet.checksum(viewer.entity, Audience::Owner) } else { None };
         let context = WireContext::new(&replicas.schema, replicas.tick, true);
-        let update = replicas.encoded.segment(|bits| viewer.owner.write(checksum, &mut Writer { bits, context }));
+        let update =
+            replicas.encoded.segment(|bits| viewer.owner.write(viewer.entity, checksum, &mut Writer { bits, context }));
         let fits = HEADER_BITS + update.len() <= self.capacity;
         self.open(timing, fits);
         let is_sent = if fits {

@@ -1,7 +1,7 @@
 //! Chooses and sends one viewer's bursts, short lives and ended spawns.
 
 use super::{ENTRY_BITS, HEADER_BITS, Sending, ViewerOutlet};
-use crate::replication::{Brief, Burst, Replicas, Viewer, transient::Transient, viewer::Carried};
+use crate::replication::{Brief, Burst, Replicas, Viewer, replicas::NEVER, transient::Transient, viewer::Carried};
 
 impl Viewer {
     /// Adds to the viewer's transients those that are new and that it may see.
@@ -23,7 +23,7 @@ impl Viewer {
                 Transient::Burst(Burst { entity, .. }) | Transient::Brief(Brief { entity, .. }) => watch(entity)
                     .is_some_and(|watch| replicas.get(watch.slot, entity).is_none() || outlet.may_see(entity)),
                 Transient::Spawn { ended, was_published } => {
-                    let is_owed = !was_published || watch(ended.id).is_some_and(|watch| watch.sent.is_none());
+                    let is_owed = !was_published || watch(ended.id).is_some_and(|watch| watch.sent == NEVER);
                     // Its maker has records of it.
                     is_owed && ended.flight.maker != self.entity && outlet.may_see_ended(&ended)
                 }
