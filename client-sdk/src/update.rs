@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use portent_protocol::internal::Motion;
+use portent_protocol::internal::{Motion, Usage};
 use portent_sim::{
     EntityId, Tick,
     internal::{EntityState, prefetch},
@@ -58,6 +58,9 @@ pub trait ClientInternal {
 
     /// Restores and replays before every predicted tick, which must change nothing that the game sees.
     fn set_replay_always(&mut self, on: bool);
+
+    /// What the bits that it has decoded since the last call were spent on.
+    fn take_usage(&mut self) -> Usage;
 
     /// The items in all of its queues, but for unread events.
     fn footprint(&self) -> usize;
@@ -120,6 +123,10 @@ impl ClientInternal for Client {
 
     fn set_replay_always(&mut self, on: bool) {
         self.settings.replay_always = on;
+    }
+
+    fn take_usage(&mut self) -> Usage {
+        self.session.as_mut().map(|session| session.receiver.take_usage()).unwrap_or_default()
     }
 
     fn footprint(&self) -> usize {

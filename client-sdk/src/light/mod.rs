@@ -10,6 +10,7 @@ mod session;
 
 use std::time::Duration;
 
+use portent_protocol::internal::Usage;
 use portent_sim::{
     Command, Entity, EntityId, Rules,
     internal::{EntityInternal, EntityState, Steering, prefetch},
@@ -140,6 +141,11 @@ impl LightClient {
     /// The state of the link, and counts of what has happened.
     pub fn stats(&self) -> &Stats {
         &self.output.stats
+    }
+
+    /// What the bits that it has decoded since the last call were spent on.
+    pub fn take_usage(&mut self) -> Usage {
+        self.session.as_mut().map(|session| session.receiver.take_usage()).unwrap_or_default()
     }
 
     /// Whether it is connected.

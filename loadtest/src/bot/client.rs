@@ -6,6 +6,7 @@ use portent_client::{
     Client, Event, InputError, Stats, Status,
     internal::{ClientInternal, LightClient},
 };
+use portent_protocol::internal::Usage;
 use portent_sim::{Command, Entity, EntityId, Rules};
 
 /// Each method means what that of the same name on [`Client`] does.
@@ -23,6 +24,7 @@ pub trait BotClient: Send {
     fn position(&self, id: EntityId) -> Option<[f32; 3]>;
     fn pending_keys(&self) -> usize;
     fn stats(&self) -> &Stats;
+    fn take_usage(&mut self) -> Usage;
     fn status(&self) -> Status;
     fn close_detail(&self) -> &str;
     fn close(&mut self);
@@ -79,6 +81,10 @@ impl BotClient for Client {
 
     fn stats(&self) -> &Stats {
         Client::stats(self)
+    }
+
+    fn take_usage(&mut self) -> Usage {
+        ClientInternal::take_usage(self)
     }
 
     fn status(&self) -> Status {
@@ -141,6 +147,10 @@ impl BotClient for LightClient {
 
     fn stats(&self) -> &Stats {
         LightClient::stats(self)
+    }
+
+    fn take_usage(&mut self) -> Usage {
+        LightClient::take_usage(self)
     }
 
     fn status(&self) -> Status {

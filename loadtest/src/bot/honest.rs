@@ -9,7 +9,10 @@ use portent_client::{
 use portent_sim::Key;
 
 use super::{CONNECTING_PERIOD, JOIN_PATIENCE, Next, client::BotClient, play::Play};
-use crate::{role::Kind, tally::Tally};
+use crate::{
+    role::Kind,
+    tally::{Decoded, Tally},
+};
 
 /// How long a bot waits for its last verdicts, beyond two round trips. It allows for a few lost packets.
 const VERDICT_PATIENCE: Duration = Duration::from_secs(5);
@@ -118,6 +121,10 @@ impl Bot {
         let measuring = tally.measuring;
         tally.crowd(self.kind).add_stats(self.client.stats(), &self.counted, measuring);
         self.counted.clone_from(self.client.stats());
+        let usage = self.client.take_usage();
+        if measuring && let Some(rules) = self.client.rules() {
+            tally.crowd(self.kind).decoded.merge(&Decoded::new(&usage, rules));
+        }
     }
 
     fn may_leave(&self, waited: Duration) -> bool {

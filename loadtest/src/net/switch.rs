@@ -44,6 +44,8 @@ pub struct Traffic {
     pub bytes_up: u64,
     pub packets_down: u64,
     pub bytes_down: u64,
+    /// Those of `bytes_down` that reached the bot.
+    pub bytes_arrived: u64,
 }
 
 struct SwitchState {
@@ -103,6 +105,7 @@ impl Switch {
         }
         while let Some((route, packet)) = inner.down.pop(now) {
             if let Some(place) = inner.place(route).filter(|place| place.inbox.len() < INBOX_MAX) {
+                place.traffic.bytes_arrived += packet.len() as u64;
                 place.inbox.push_back(packet);
             }
         }
@@ -154,11 +157,12 @@ impl Wire for Port {
 
 impl Traffic {
     pub fn merge(&mut self, other: Self) {
-        let Self { packets_up, bytes_up, packets_down, bytes_down } = self;
+        let Self { packets_up, bytes_up, packets_down, bytes_down, bytes_arrived } = self;
         add(packets_up, other.packets_up);
         add(bytes_up, other.bytes_up);
         add(packets_down, other.packets_down);
         add(bytes_down, other.bytes_down);
+        add(bytes_arrived, other.bytes_arrived);
     }
 }
 
@@ -184,6 +188,9 @@ mod tests {
         let mut sent = Vec::new();
         switch.take_due(Duration::ZERO, &mut sent);
         assert_eq!(sent, [&b"new"[..]]);
-        assert_eq!(switch.take_traffic(3), Traffic { packets_up: 1, bytes_up: 3, packets_down: 1, bytes_down: 9 });
+        assert_eq!(
+            switch.take_traffic(3),
+            Traffic { packets_up: 1, bytes_up: 3, packets_down: 1, bytes_down: 9, bytes_arrived: 9 }
+        );
     }
 }

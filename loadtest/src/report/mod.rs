@@ -1,5 +1,6 @@
 //! A run's figures, under the names that `--json` gives them.
 
+mod bytes;
 mod judgement;
 mod outcome;
 mod players;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{millis, ratio};
+use super::{bytes::BytesReport, millis, ratio};
 use crate::{counts::Counts, tally::Crowd};
 
 #[derive(Debug, Default, Serialize)]
@@ -32,6 +32,8 @@ pub struct PlayersReport {
     pub up_bytes_per_player_s: f64,
     pub down_packets_per_player_s: f64,
     pub up_packets_per_player_s: f64,
+    pub down_bytes_by_use: BytesReport,
+    pub bits_per_move: f64,
 }
 
 impl PlayersReport {
@@ -61,6 +63,8 @@ impl PlayersReport {
             up_bytes_per_player_s: per_player_s(crowd.traffic.bytes_up),
             down_packets_per_player_s: per_player_s(crowd.traffic.packets_down),
             up_packets_per_player_s: per_player_s(crowd.traffic.packets_up),
+            down_bytes_by_use: BytesReport::new(crowd, per_player_s(crowd.traffic.bytes_down)),
+            bits_per_move: ratio(crowd.decoded.motion as f64, crowd.decoded.moves as f64),
         }
     }
 }

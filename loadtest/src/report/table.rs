@@ -2,7 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{OwnReport, PlayersReport, Report, ServerReport};
+use super::{
+    OwnReport, PlayersReport, Report, ServerReport,
+    bytes::{ArchetypeBytes, BytesReport},
+};
 use crate::{counts::Counts, misdeed::Mischief};
 
 /// One in this many readings of the server's memory is shown, so that they fit on a line.
@@ -18,6 +21,7 @@ impl Display for Report {
                 writeln!(f, "shard {}/{}; only a report from --json can be merged", shard.index, shard.count)?;
             }
             self.honest.fmt(f)?;
+            self.honest.write_bytes(f)?;
             self.write_kinds(f)?;
             self.write_misbehaving(f)?;
             if let Some(server) = &self.server {
@@ -59,6 +63,21 @@ impl Display for PlayersReport {
 }
 
 impl PlayersReport {
+    fn write_bytes(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let BytesReport { quic, headers, own_entity, motion, spawns, archetypes } = &self.down_bytes_by_use;
+        writeln!(f, "\nBytes down, each player and second")?;
+        row(f, "QUIC", format_args!("{quic:.0}"))?;
+        row(f, "headers", format_args!("{headers:.0}"))?;
+        row(f, "own entity", format_args!("{own_entity:.0}"))?;
+        row(f, "motion", format_args!("{motion:.0}, at {:.1} bits for each move", self.bits_per_move))?;
+        row(f, "spawns", format_args!("{spawns:.0}"))?;
+        for (name, ArchetypeBytes { attributes, effects, cues, rest }) in archetypes {
+            let parts = format!("attributes {attributes:.0}, effects {effects:.0}, cues {cues:.0}, the rest {rest:.0}");
+            row(f, &format!("other {} ", Plain(name)), parts)?;
+        }
+        Ok(())
+    }
+
     fn verdict_time(&self) -> String {
         format!("{:.0} ms median, {:.0} ms p99", self.verdict_ms_p50, self.verdict_ms_p99)
     }

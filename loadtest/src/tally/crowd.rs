@@ -3,7 +3,7 @@
 use portent_client::Stats;
 use serde::{Deserialize, Serialize};
 
-use super::Times;
+use super::{Decoded, Times};
 use crate::{
     counts::{Counts, add},
     net::Traffic,
@@ -36,6 +36,7 @@ pub struct Crowd {
     pub commands: u64,
     pub late_commands: u64,
     pub traffic: Traffic,
+    pub decoded: Decoded,
     pub verdict_time: Times,
 }
 
@@ -76,6 +77,7 @@ impl Crowd {
             commands,
             late_commands,
             traffic,
+            decoded,
             verdict_time,
         } = self;
         add(players, other.players);
@@ -96,6 +98,7 @@ impl Crowd {
         add(commands, other.commands);
         add(late_commands, other.late_commands);
         traffic.merge(other.traffic);
+        decoded.merge(&other.decoded);
         verdict_time.merge(&other.verdict_time);
     }
 }

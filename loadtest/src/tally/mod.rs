@@ -2,6 +2,7 @@
 //! and rates, only the part that is measured.
 
 mod crowd;
+mod decoded;
 mod times;
 
 use std::collections::BTreeMap;
@@ -10,7 +11,11 @@ use portent_client::Reason;
 use portent_sim::{ArchetypeId, Rules, internal::RulesInternal};
 use serde::{Deserialize, Serialize};
 
-pub use self::{crowd::Crowd, times::Times};
+pub use self::{
+    crowd::Crowd,
+    decoded::{Decoded, DecodedStates},
+    times::Times,
+};
 use crate::{counts::add, misdeed::Mischief, role::Kind};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -48,6 +48,18 @@ fn bots_play_the_arena_over_a_bad_link_with_every_ability() {
     for key in ["disconnects", "unanswered", "diverged"] {
         assert_eq!(report[key], 0, "{key}");
     }
+    let bytes = &report["down_bytes_by_use"];
+    let shared = ["quic", "headers", "own_entity", "motion", "spawns"].map(|key| number(&bytes[key]));
+    let states = |name| ["attributes", "effects", "cues", "rest"].map(|key| number(&bytes["archetypes"][name][key]));
+    let [hero, minion, archer] = ["hero", "minion", "archer"].map(states);
+    let sum: f64 = shared.iter().chain(&hero).chain(&minion).chain(&archer).sum();
+    assert!((sum - number(&report["down_bytes_per_player_s"])).abs() < 1e-6, "{bytes}");
+    // The arena shows nobody another's effects, and QUIC's tag and header take 22 bytes of each packet.
+    assert!(
+        shared.iter().all(|&part| part > 0.0) && hero.map(|part| part > 0.0) == [true, false, true, true],
+        "{bytes}"
+    );
+    assert!((22.0..50.0).contains(&(shared[0] / number(&report["down_packets_per_player_s"]))), "{bytes}");
     for key in ["keys", "rollbacks", "checksums", "down_bytes_per_player_s"] {
         assert!(number(&report[key]) > 0.0, "{key}");
     }

@@ -1,7 +1,5 @@
 //! What the bits from a server were spent on.
 
-use std::ops::AddAssign;
-
 use portent_sim::ArchetypeId;
 
 use crate::delta::StateUsage;
@@ -35,19 +33,5 @@ impl Usage {
             self.archetypes.resize(archetype.index() + 1, StateUsage::default());
         }
         &mut self.archetypes[archetype.index()]
-    }
-}
-
-impl AddAssign<&Self> for Usage {
-    fn add_assign(&mut self, other: &Self) {
-        let Self { total, own, motion, moves, spawns, archetypes } = other;
-        self.total += total;
-        self.own += own;
-        self.motion += motion;
-        self.moves += moves;
-        self.spawns += spawns;
-        for (index, &usage) in archetypes.iter().enumerate() {
-            *self.of(ArchetypeId::from_index(index)) += usage;
-        }
     }
 }
