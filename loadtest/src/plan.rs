@@ -187,7 +187,8 @@ fn shared_settings(options: &Options, seed: u64) -> BTreeMap<String, String> {
         ("misbehaving", Some(options.misbehaving.to_string())),
         ("light", Some(options.light.to_string())),
         ("churn", options.churn.map(time)),
-        ("start-at", options.start_at.map(|start| humantime::format_rfc3339(start).to_string())),
+        // As a number, since tools that pass JSON on may spell a date anew.
+        ("start-at", options.start_at.map(|start| unix_seconds(start).to_string())),
         // One that is taken from the start differs only if that does, which is then the cause to name.
         ("seed", (options.start_at.map(unix_seconds) != Some(seed)).then(|| seed.to_string())),
     ];

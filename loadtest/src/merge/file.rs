@@ -1,4 +1,4 @@
-//! Reads the shards' reports in one file. It may hold several, one after another, as the joined logs of a Job do.
+//! Reads the shards' reports in one file. It may hold several: in an array, or one after another as a Job's logs do.
 
 use std::{fs::File, io::Read, path::Path};
 
@@ -27,8 +27,14 @@ pub fn read(path: &Path) -> Result<Vec<ShardReport>, String> {
     let text = decode(&bytes).map_err(|problem| format!("cannot read the file: {problem}"))?.text;
 
     let mut shards = Vec::new();
-    for report in Deserializer::from_str(&text).into_iter::<Value>() {
-        shards.push(shard_of(&report.map_err(|error| explain_syntax(&error, &text))?)?);
+    for value in Deserializer::from_str(&text).into_iter::<Value>() {
+        let reports = match value.map_err(|error| explain_syntax(&error, &text))? {
+            Value::Array(reports) => reports,
+            report => vec![report],
+        };
+        for report in &reports {
+            shards.push(shard_of(report)?);
+        }
     }
     if shards.is_empty() {
         return Err("it is empty; a shard prints its report only when it ends, and none if it could not run".into());

@@ -128,6 +128,7 @@ fn neither_the_order_nor_the_way_that_they_were_saved_changes_the_result() {
     let expected = merged(&RUN.printed);
     let [first, second, third] = [0, 1, 2].map(|index| &RUN.printed[index]);
     assert_eq!(merged(&[format!("{third}{first}{second}")]), expected);
+    assert_eq!(merged(&[format!("[{second},{third},{first}]")]), expected);
 
     let redirected = format!("\u{feff}{}", first.replace('\n', "\r\n"));
     let utf16: Vec<u8> = redirected.encode_utf16().flat_map(u16::to_le_bytes).collect();
@@ -145,7 +146,7 @@ fn reports_that_do_not_make_one_whole_run_are_refused_with_the_cause() {
     for (last, words) in [
         (second.clone(), "shard 1/3 is given twice: in 1.json, and in 2.json"),
         (changed("/shard/settings/loss", json!("0.5")), "0.json has --loss 0, but shard 2 in 2.json has --loss 0.5"),
-        (changed("/shard/settings/start-at", json!("2001-01-01T00:00:00Z")), "has --start-at 2001-01-01T00:00:00Z"),
+        (changed("/shard/settings/start-at", json!("1000")), "2.json has --start-at 1000"),
         (changed("/shard/count", json!(4)), "is one of 3, but shard 2 in 2.json is one of 4"),
         (changed("/shard/outcome/tally/game/name", json!("chess")), "played \"chess\" at 30 Hz"),
         (changed("/shard/index", json!(3)), "2.json: its `shard` is damaged: no run has a shard 3/3"),
