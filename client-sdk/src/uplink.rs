@@ -120,6 +120,7 @@ impl Uplink {
         packet.keys.extend(unsent.map(|pending| (pending.tick, pending.command)));
         let keys = packet.write(receiver.schema(), size, &mut self.bytes);
         transport.send_datagram(&self.bytes);
+        receiver.note_sent(packet);
 
         // Half of the numbers that an answer can tell apart.
         if self.sent.len() as u64 == Timing::SEQUENCES / 2 {

@@ -5,7 +5,7 @@ use std::{collections::VecDeque, ops::Range};
 use crate::prefetch::prefetch_deque;
 
 /// More than the effects of an entity in an ordinary fight, so that a list seldom grows once it is in use.
-const FIRST_CAPACITY: usize = 16;
+const FIRST_CAPACITY: usize = 8;
 
 /// Pairs in order of key, and then of value. Unlike a tree it keeps its memory, so a steady tick allocates nothing. A
 /// change shifts the pairs towards the nearer end, and most changes are to the oldest pair or the newest.

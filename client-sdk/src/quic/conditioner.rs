@@ -1,6 +1,6 @@
 //! A bad network on demand: delay, jitter and loss beneath QUIC.
 
-use std::{cmp::Ordering, collections::BinaryHeap, time::Duration};
+use std::{collections::VecDeque, time::Duration};
 
 /// The longest round trip, and the most jitter.
 const DELAY_MAX: Duration = Duration::from_secs(60);
@@ -55,14 +55,14 @@ pub struct Conditioner<P> {
     /// Keeps the luck of conditioners with the same seed apart.
     lane: u64,
     random: fastrand::Rng,
-    held: BinaryHeap<Held<P>>,
-    pushed: u64,
+    /// Each packet with the time of its arrival, in that order.
+    held: VecDeque<(Duration, P)>,
 }
 
 impl<P> Conditioner<P> {
     /// Conditioners that share a seed lose the same packets only if they also share a `lane`.
     pub fn new(conditions: LinkConditions, lane: u64) -> Self {
-        Self { conditions, lane, random: luck(conditions.seed, lane), held: BinaryHeap::new(), pushed: 0 }
+        Self { conditions, lane, random: luck(conditions.seed, lane), held: VecDeque::new() }
     }
 
     /// Changes the conditions for the packets to come. Those on their way keep their times.
@@ -80,51 +80,23 @@ impl<P> Conditioner<P> {
             return;
         }
         let due = now + rtt / 2 + Duration::from_nanos(self.random.u64(..=jitter.as_nanos() as u64));
-        self.pushed += 1;
-        self.held.push(Held { due, number: self.pushed, packet });
+        // Only jitter lets it overtake others.
+        if self.held.back().is_none_or(|&(last, _)| last <= due) {
+            self.held.push_back((due, packet));
+        } else {
+            self.held.insert(self.held.partition_point(|&(other, _)| other <= due), (due, packet));
+        }
     }
 
     /// The next packet that has arrived by `now`.
     pub fn pop(&mut self, now: Duration) -> Option<P> {
-        if self.held.peek()?.due > now {
-            return None;
-        }
-        self.held.pop().map(|held| held.packet)
+        self.held.pop_front_if(|(due, _)| *due <= now).map(|(_, packet)| packet)
     }
 }
 
 fn luck(seed: u64, lane: u64) -> fastrand::Rng {
     fastrand::Rng::with_seed(seed ^ fastrand::Rng::with_seed(lane).u64(..))
 }
-
-/// The greatest is the one due first, and of those the one sent first.
-#[derive(Debug)]
-struct Held<P> {
-    due: Duration,
-    /// Counts the packets in the order in which they were pushed.
-    number: u64,
-    packet: P,
-}
-
-impl<P> Ord for Held<P> {
-    fn cmp(&self, other: &Self) -> Ordering {
-        other.due.cmp(&self.due).then(other.number.cmp(&self.number))
-    }
-}
-
-impl<P> PartialOrd for Held<P> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl<P> PartialEq for Held<P> {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl<P> Eq for Held<P> {}
 
 #[cfg(test)]
 mod tests {

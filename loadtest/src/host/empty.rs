@@ -21,7 +21,7 @@ use tokio::{runtime::Runtime, time};
 pub const EMPTY_TICK_RATE: u32 = 30;
 
 /// About what a player of the arena is sent in a tick.
-static STATE: [u8; 140] = [0; _];
+static STATE: [u8; 100] = [0; _];
 /// The socket's buffers, as large as the real server's. With less, most of a crowd's packets are lost before they cost anything.
 const BUFFER_BYTES: usize = 4 << 20;
 

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use portent_sim::{
     AbilityId, EntityId, Key, Refusal, Tick,
-    internal::{Avatar, EntityState, Sections, prefetch_deque},
+    internal::{Avatar, EntityState, Sections, Steering, prefetch_deque},
 };
 
 use super::{Record, pieces::OutgoingPieces, record::RecordCodec};
@@ -94,6 +94,8 @@ pub struct OwnerFeed {
     late_samples: u64,
     /// The tick at which `late_samples` last grew.
     late_samples_changed: Tick,
+    /// The last movement sample that was used on its own tick, with that tick.
+    sampled: Option<(Tick, Steering)>,
 }
 
 impl OwnerFeed {
@@ -129,6 +131,11 @@ impl OwnerFeed {
             self.forget_records(self.records[0].tick);
         }
         self.records.push_back(record);
+    }
+
+    /// Notes the movement sample that the client sent for this tick, so that it need not be sent back.
+    pub fn note_sample(&mut self, steering: Steering, now: Tick) {
+        self.sampled = Some((now, steering));
     }
 
     /// Notes that the movement sample of this tick was missing.
@@ -188,6 +195,13 @@ impl OwnerFeed {
         to.bits.flag(checksum.is_some());
         if let Some(checksum) = checksum {
             to.bits.push(checksum.into(), 32);
+        }
+        // A whole state relies on nothing that the client holds, since it is what mends a wrong one.
+        if let Some((tick, steering)) = self.sampled
+            && tick == to.context.tick
+            && baseline.is_some()
+        {
+            to.context.sampled = Some(steering);
         }
         self.shadow.write_since(baseline, to);
     }

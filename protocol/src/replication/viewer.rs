@@ -304,11 +304,15 @@ impl Viewer {
         Ok(())
     }
 
-    /// Fetches its lists into the cache.
-    pub fn prefetch(&self) {
-        prefetch(self.watches.as_slice());
+    /// Fetches what an acknowledgement reads into the cache.
+    pub fn prefetch_sent(&self) {
         prefetch_deque(&self.packets);
         prefetch_deque(&self.carried);
+    }
+
+    /// Fetches what a send reads into the cache.
+    pub fn prefetch_view(&self) {
+        prefetch(self.watches.as_slice());
         self.owner.prefetch();
     }
 

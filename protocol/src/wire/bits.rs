@@ -136,8 +136,13 @@ impl Bits {
     }
 }
 
+/// The bits that [`BitReader::peek`] is sure to give.
+const PEEKED: u32 = 56;
+
 pub(crate) struct BitReader<'a> {
     bytes: &'a [u8],
+    /// The last eight bytes, or all of them if there are fewer.
+    tail: u64,
     position: usize,
     /// The position at the last call of [`Self::lap`].
     lap_start: usize,
@@ -145,7 +150,13 @@ pub(crate) struct BitReader<'a> {
 
 impl<'a> BitReader<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, position: 0, lap_start: 0 }
+        let tail = bytes.iter().rev().take(8).fold(0, |tail, &byte| tail << 8 | u64::from(byte));
+        Self { bytes, tail, position: 0, lap_start: 0 }
+    }
+
+    /// How many bits have been read.
+    pub fn position(&self) -> u64 {
+        self.position as u64
     }
 
     /// How many bits have been read since the last call.
@@ -163,21 +174,17 @@ impl<'a> BitReader<'a> {
         if self.at_end() { Ok(()) } else { Err(WireError::Trailing) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, count: u32) -> Read<u64> {
-        // `peek` is sure to give only 56 bits.
-        if count > 56 {
-            return Ok(self.take(32)? | self.take(count - 32)? << 32);
-        }
-        if count as usize > self.left() {
-            return Err(WireError::Truncated);
+        if count > PEEKED {
+            return self.take_wide(count);
         }
         let value = self.peek() & !(u64::MAX << count);
-        self.position += count as usize;
+        self.skip(count)?;
         Ok(value)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn flag(&mut self) -> Read<bool> {
         Ok(self.take(1)? == 1)
     }
@@ -189,7 +196,7 @@ impl<'a> BitReader<'a> {
             // Zeros are counted 48 at a time, which with the closing one is less than `peek` is sure to give.
             let more = self.peek().trailing_zeros().min(48);
             zeros += more;
-            self.take(more + u32::from(more < 48))?;
+            self.skip(more + u32::from(more < 48))?;
             if zeros > most {
                 return Err(WireError::Invalid("a code of no known kind"));
             }
@@ -199,19 +206,27 @@ impl<'a> BitReader<'a> {
         }
     }
 
+    /// Reads what [`Bits::number`] wrote. All but huge numbers are within one peek.
     #[inline]
     pub fn number(&mut self, order: u32) -> Read<u64> {
-        match self.unary(64 - order)? {
-            0 => self.take(order),
-            doublings => Ok(1 << (order + doublings - 1) | self.take(order + doublings - 1)?),
+        let peeked = self.peek();
+        let doublings = peeked.trailing_zeros();
+        let count = order + doublings.saturating_sub(1);
+        if doublings + 1 + count > PEEKED {
+            return self.wide_number(order);
         }
+        self.skip(doublings + 1 + count)?;
+        let rest = peeked >> (doublings + 1) & !(u64::MAX << count);
+        Ok(u64::from(doublings > 0) << count | rest)
     }
 
     /// A number that must fit `T`.
+    #[inline]
     pub fn narrow<T: TryFrom<u64>>(&mut self, order: u32) -> Read<T> {
         T::try_from(self.number(order)?).map_err(|_| WireError::Invalid("a number out of range"))
     }
 
+    #[inline]
     pub fn signed(&mut self, order: u32) -> Read<i64> {
         let folded = self.number(order)?;
         Ok((folded >> 1) as i64 ^ -((folded & 1) as i64))
@@ -227,20 +242,40 @@ impl<'a> BitReader<'a> {
         Some(self.number(order)?).filter(|&value| value < COUNTER_END).ok_or(WireError::Invalid("a count too high"))
     }
 
+    #[cold]
+    fn take_wide(&mut self, count: u32) -> Read<u64> {
+        Ok(self.take(32)? | self.take(count - 32)? << 32)
+    }
+
+    #[cold]
+    fn wide_number(&mut self, order: u32) -> Read<u64> {
+        match self.unary(64 - order)? {
+            0 => self.take(order),
+            doublings => Ok(1 << (order + doublings - 1) | self.take(order + doublings - 1)?),
+        }
+    }
+
+    #[inline(always)]
+    fn skip(&mut self, count: u32) -> Read<()> {
+        if count as usize > self.left() {
+            return Err(WireError::Truncated);
+        }
+        self.position += count as usize;
+        Ok(())
+    }
+
+    #[inline(always)]
     fn left(&self) -> usize {
         self.bytes.len() * 8 - self.position
     }
 
-    /// The next 56 bits at least, with zeros past the end.
-    #[inline]
+    /// The next [`PEEKED`] bits at least, with zeros past the end.
+    #[inline(always)]
     fn peek(&self) -> u64 {
-        let rest = &self.bytes[self.position / 8..];
-        let word = rest.first_chunk().copied().unwrap_or_else(|| {
-            let mut padded = [0; 8];
-            padded[..rest.len()].copy_from_slice(rest);
-            padded
-        });
-        u64::from_le_bytes(word) >> (self.position % 8)
+        match self.bytes.get(self.position / 8..).and_then(<[u8]>::first_chunk) {
+            Some(&word) => u64::from_le_bytes(word) >> (self.position % 8),
+            None => self.tail.unbounded_shr((self.position - 8 * self.bytes.len().saturating_sub(8)) as u32),
+        }
     }
 }
 

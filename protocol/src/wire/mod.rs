@@ -7,7 +7,10 @@ mod scalar;
 mod schema;
 mod state;
 
-use portent_sim::{Identity, Tick, internal::Num};
+use portent_sim::{
+    Identity, Tick,
+    internal::{Num, Steering},
+};
 
 pub use self::schema::Schema;
 pub(crate) use self::{
@@ -35,6 +38,8 @@ pub(crate) struct WireContext<'a> {
     pub tick: Tick,
     /// Identities are sent. If not, one takes no bits and reads as 0.
     pub identities: bool,
+    /// The player's own sample of this tick, if both ends have it. Steering that equals it takes one bit.
+    pub sampled: Option<Steering>,
     /// The last number, which is short to repeat.
     previous: Num,
     /// The last few different identities, newest first. A record mostly names the run or effect of the one before.
@@ -43,7 +48,7 @@ pub(crate) struct WireContext<'a> {
 
 impl<'a> WireContext<'a> {
     pub fn new(schema: &'a Schema, tick: Tick, identities: bool) -> Self {
-        Self { schema, tick, identities, previous: Num::ZERO, recent_identities: Default::default() }
+        Self { schema, tick, identities, sampled: None, previous: Num::ZERO, recent_identities: Default::default() }
     }
 }
 

@@ -53,6 +53,9 @@ impl WireFormat for Timer {
 
 impl WireFormat for Steering {
     fn write(&self, to: &mut Writer<'_>) {
+        if to.bits.flag(to.context.sampled == Some(*self)) {
+            return;
+        }
         let Self { movement: [x, z], yaw, pitch } = *self;
         for part in [u16::from_le_bytes([x as u8, z as u8]), yaw, pitch as u16] {
             if to.bits.flag(part != 0) {
@@ -62,6 +65,10 @@ impl WireFormat for Steering {
     }
 
     fn read(from: &mut Reader<'_>) -> Read<Self> {
+        if from.bits.flag()? {
+            // A client has forgotten the sample only if the update is too old to apply.
+            return Ok(from.context.sampled.unwrap_or_default());
+        }
         let mut part = || -> Read<u16> { Ok(if from.bits.flag()? { from.bits.take(16)? as u16 } else { 0 }) };
         Ok(Self { movement: part()?.to_le_bytes().map(|byte| byte as i8), yaw: part()?, pitch: part()? as i16 })
     }

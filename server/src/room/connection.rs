@@ -6,7 +6,7 @@ use portent_protocol::{
     Reason,
     internal::{Bucket, CommandPacket, Replicas, Schema, Timing, Viewer, Welcome, limits},
 };
-use portent_sim::{Key, Tick};
+use portent_sim::{Key, Tick, internal::prefetch};
 
 use super::{PeerId, clock::ArrivalTime, inbox::Inbox};
 
@@ -53,12 +53,6 @@ impl PlayerConnection {
         }
     }
 
-    /// Fetches the lists that a datagram and a send read into the cache.
-    pub fn prefetch_lists(&self) {
-        self.viewer.prefetch();
-        self.inbox.prefetch();
-    }
-
     /// Reads a datagram into `packet`, and takes in what it holds. An error ends the connection.
     pub fn receive(
         &mut self,
@@ -68,6 +62,9 @@ impl PlayerConnection {
         arrival: ArrivalTime,
         now: Duration,
     ) -> Result<(), Reason> {
+        prefetch(self);
+        self.viewer.prefetch_sent();
+        self.inbox.prefetch();
         if !self.datagrams.take(1, now) {
             return Err(Reason::RateLimit);
         }

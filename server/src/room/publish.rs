@@ -21,6 +21,8 @@ use super::{
 
 /// How often a viewer's whole view is worked out again. What is new in the world does not wait for that.
 const REFRESH_EVERY: Duration = Duration::from_millis(250);
+/// How many changes ahead of the one at hand memory is fetched.
+const LOOK_AHEAD: usize = 4;
 
 pub(super) struct Publisher {
     /// What observers may know of each entity, with the tick on which each part last changed.
@@ -109,7 +111,10 @@ impl Publisher {
     ) {
         self.take_changes(game);
         for (entity, member) in game.roster.iter_mut() {
-            if let (Some(connection), Some(state)) = (&mut member.connection, game.world.state(entity)) {
+            if let Some(connection) = &mut member.connection
+                && (!self.created.is_empty() || connection.next_refresh <= Some(game.world.tick()))
+                && let Some(state) = game.world.state(entity)
+            {
                 self.refresh_view(connection, state, &game.world, &game.relevance, logic);
             }
         }
@@ -118,8 +123,12 @@ impl Publisher {
         self.last_send = game.world.tick();
 
         let world = &game.world;
-        for (entity, member) in game.roster.iter_mut() {
-            let (Some(connection), Some(state)) = (&mut member.connection, world.state(entity)) else { continue };
+        game.roster.for_each_connection(|entity, connection| {
+            let Some(state) = world.state(entity) else { return };
+            // A motion toward an entity has been given as part of a masked projection.
+            if !follows_another(state) {
+                connection.viewer.owner.update_avatar(state.avatar, world.tick());
+            }
             let peer = connection.peer;
             let budget = Budget { datagram: outlet.datagram_size(peer), bytes: outlet.allowance(peer).min(budget) };
             let timing = if budget.allows_any() { connection.take_timing(world.tick()) } else { None };
@@ -136,7 +145,7 @@ impl Publisher {
             };
             connection.viewer.send(&mut self.replicas, budget, timing, &mut player_outlet);
             stats.add_viewer(std::mem::take(&mut connection.viewer.stats));
-        }
+        });
     }
 
     fn take_changes(&mut self, game: &mut Game) {
@@ -144,7 +153,10 @@ impl Publisher {
         self.created.clear();
         let mut changes = std::mem::take(&mut self.changes);
         game.world.drain_changes(&mut changes);
-        for Change { id, kind, sections } in changes.drain(..) {
+        for (index, &Change { id, kind, sections }) in changes.iter().enumerate() {
+            if let Some(later) = changes.get(index + LOOK_AHEAD) {
+                self.replicas.prefetch_motion(later.id);
+            }
             match kind {
                 ChangeKind::Motion => self.take_motion(game, id),
                 ChangeKind::State => self.take_state(game, id, sections),
@@ -156,6 +168,7 @@ impl Publisher {
                 }
             }
         }
+        changes.clear();
         self.changes = changes;
         while let Some(id) = self.dirty.pop_first() {
             self.take_state(game, id, Sections::all());
@@ -193,18 +206,15 @@ impl Publisher {
         }
     }
 
+    /// The owner is given its avatar later, in the pass that sends to it.
     fn take_motion(&mut self, game: &mut Game, id: EntityId) {
-        let Some(avatar) = game.world.state(id).and_then(|state| state.avatar.as_ref()) else { return };
+        let Some(state) = game.world.state(id) else { return };
         // A motion toward an entity refers to it, and only a projection is masked.
-        let follows = avatar.forced.is_some_and(|forced| matches!(forced.course, Course::After { .. }));
-        if follows && game.roster.contains(id) {
+        if follows_another(state) && game.roster.contains(id) {
             self.take_state(game, id, Sections::REST);
-            return;
-        }
-        self.replicas.update_motion(id, avatar);
-        game.relevance.put(id, Some(avatar.position.get()));
-        if let Some(connection) = game.roster.connection(id) {
-            connection.viewer.owner.update_avatar(Some(*avatar), game.world.tick());
+        } else if let Some(avatar) = &state.avatar {
+            self.replicas.update_motion(id, avatar);
+            game.relevance.put(id, Some(avatar.position.get()));
         }
     }
 
@@ -273,10 +283,16 @@ impl Publisher {
         // Each viewer has its own phase, so that the refreshes are spread over the ticks.
         let every = self.schema.ticks(REFRESH_EVERY).get();
         connection.next_refresh = Some(now + Ticks::new(every - (now.get() + u64::from(own.id.get())) % every));
+        connection.viewer.prefetch_view();
         relevance.look(eye, |id| connection.viewer.sees(id), &mut self.view);
         self.view.retain(|&(id, _)| id != own.id && logic.sees(world, own.id, id));
         connection.viewer.set_view(&self.view, &self.replicas);
     }
+}
+
+fn follows_another(state: &EntityState) -> bool {
+    let forced = state.avatar.as_ref().and_then(|avatar| avatar.forced.as_ref());
+    forced.is_some_and(|forced| matches!(forced.course, Course::After { .. }))
 }
 
 /// The transport and the world, as the encoder of one player's update sees them.

@@ -115,6 +115,26 @@ impl Roster {
         self.members.iter_mut()
     }
 
+    /// Visits each connected player in order of id, and meanwhile fetches the next ones into the cache.
+    pub fn for_each_connection(&mut self, mut visit: impl FnMut(EntityId, &mut PlayerConnection)) {
+        let mut connections =
+            self.members.iter_mut().filter_map(|(entity, member)| Some((entity, member.connection.as_deref_mut()?)));
+        let mut current = connections.next();
+        let mut next = connections.next();
+        while let Some((entity, connection)) = current {
+            let after_next = connections.next();
+            if let Some((_, after_next)) = &after_next {
+                prefetch(&**after_next);
+            }
+            if let Some((_, next)) = &next {
+                next.viewer.prefetch_view();
+            }
+            visit(entity, connection);
+            current = next;
+            next = after_next;
+        }
+    }
+
     /// Fetches every connection into the cache.
     pub fn prefetch(&self) {
         let connections = || self.members.values().filter_map(|member| member.connection.as_deref());
@@ -123,7 +143,9 @@ impl Roster {
             prefetch(connection);
         }
         for connection in connections() {
-            connection.prefetch_lists();
+            connection.viewer.prefetch_sent();
+            connection.viewer.prefetch_view();
+            connection.inbox.prefetch();
         }
     }
 

@@ -136,7 +136,7 @@ impl World {
         self.with_sim(|sim| {
             sim.for_each_awake(Sim::repeat_inputs);
             sim.world.phase = Phase::Moving;
-            sim.for_each_awake(Sim::move_avatar);
+            sim.move_avatars();
             sim.move_spawns();
             sim.for_each_awake(Sim::follow_motion);
         });

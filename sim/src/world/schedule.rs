@@ -207,16 +207,36 @@ impl Sim<'_> {
 
     /// Runs `act` as a cascade of its own on each entity that is awake, and on each that it wakes further on.
     pub(super) fn for_each_awake(&mut self, act: impl Fn(&mut Self, EntityId)) {
+        self.for_each_awake_at(|sim, _, entity| act(sim, entity));
+    }
+
+    /// As [`Self::for_each_awake`], with the entity's place in the list.
+    fn for_each_awake_at(&mut self, act: impl Fn(&mut Self, usize, EntityId)) {
         self.world.reschedule();
         let mut index = 0;
         while let Some(&turn) = self.world.schedule.awake.get(index) {
-            self.cascade(|sim| act(sim, turn.entity()));
+            self.cascade(|sim| act(sim, index, turn.entity()));
             let awake = &self.world.schedule.awake;
             index = match awake.get(index) {
                 Some(&still) if still == turn => index + 1,
                 _ => awake.partition_point(|&other| other <= turn),
             };
         }
+    }
+
+    /// Moves each entity that is awake, and meanwhile fetches those whose turns come next into the cache.
+    pub(super) fn move_avatars(&mut self) {
+        self.for_each_awake_at(|sim, index, entity| {
+            let World { store, schedule, .. } = &*sim.world;
+            let slot_after = |ahead: usize| store.slot(schedule.awake.get(index + ahead)?.entity());
+            if let Some(slot) = slot_after(2) {
+                prefetch(slot);
+            }
+            if let Some(slot) = slot_after(1) {
+                slot.prefetch_for_move();
+            }
+            sim.move_avatar(entity);
+        });
     }
 
     /// Looks again at what reads space or time, and lets the entity sleep if it has nothing to do.

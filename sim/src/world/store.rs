@@ -96,14 +96,19 @@ pub(crate) struct Slot {
 }
 
 impl Slot {
-    /// Fetches the lists that most ticks read.
-    pub fn prefetch_lists(&self) {
+    /// Fetches the lists that a step of its avatar reads.
+    pub fn prefetch_for_move(&self) {
         prefetch(&*self.state.attributes);
         prefetch(&*self.state.tags);
+        self.trail.prefetch();
+    }
+
+    /// Fetches the lists that most ticks read.
+    pub fn prefetch_lists(&self) {
+        self.prefetch_for_move();
         prefetch(&*self.state.grants);
         prefetch(&*self.state.runs);
         self.effects.timers.prefetch();
-        self.trail.prefetch();
     }
 }
 

@@ -12,9 +12,6 @@ use crate::{
     wire::{Read, Reader, Schema, WireFormat, Writer},
 };
 
-/// The fastest turn that is expected to go on, in steps of yaw for each tick. A faster one is a flick of the aim.
-const STEADY_TURN: i64 = 8;
-
 /// Two sends of which a viewer has acknowledged every datagram.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::replication) struct MotionBaseline {
@@ -27,7 +24,7 @@ impl MotionBaseline {
     pub const AGE_MAX: Ticks = Ticks::new(255);
 
     /// The sample expected at `now`, unless `trail` does not reach back far enough. The avatar keeps its velocity and
-    /// any steady turn, and falls if it is in the air.
+    /// its aim, and falls if it is in the air.
     pub fn predict(self, trail: &VecDeque<(Tick, Motion)>, now: Tick, schema: &Schema) -> Option<Motion> {
         let mut samples = trail.iter().rev();
         let &(sampled, newer) = samples.find(|&&(tick, _)| tick <= self.newer)?;
@@ -41,10 +38,6 @@ impl MotionBaseline {
             if travelled != 0 {
                 *place = place.wrapping_add((travelled * ahead / span) as i32);
             }
-        }
-        let turned = i64::from(newer.yaw.wrapping_sub(older.yaw) as i8);
-        if turned.abs() <= STEADY_TURN * span {
-            expected.yaw = newer.yaw.wrapping_add((turned * ahead / span) as u8);
         }
         if newer.airborne {
             // The velocity between two samples is that of the time halfway between them.

@@ -1,6 +1,7 @@
 //! A client's side of replication: the confirmed state of all that it sees.
 
 mod acks;
+mod samples;
 mod seen;
 mod sink;
 mod usage;
@@ -14,6 +15,7 @@ use portent_sim::{
 
 use self::{
     acks::Acks,
+    samples::SentSamples,
     seen::{DeltaFit, read_delta},
 };
 pub use self::{seen::Seen, sink::Sink, usage::Usage};
@@ -25,7 +27,7 @@ use super::{
 };
 use crate::{
     WireError,
-    command::Ack,
+    command::{Ack, CommandPacket},
     delta::{Mirror, StateUsage, checksum},
     limits,
     wire::{Read, Reader, Schema},
@@ -63,6 +65,7 @@ pub struct Receiver {
     /// The pieces of owner updates that are not whole yet.
     pieces: IncomingPieces,
     acks: Acks,
+    samples: SentSamples,
     /// The highest tick of any datagram.
     newest_tick: Tick,
     /// Nothing stale is held from an earlier connection.
@@ -91,6 +94,7 @@ impl Receiver {
             transients: BTreeSet::new(),
             pieces: IncomingPieces::default(),
             acks: Acks::default(),
+            samples: SentSamples::default(),
             newest_tick: Tick::default(),
             complete: true,
             spare: Mirror::default(),
@@ -107,6 +111,7 @@ impl Receiver {
             seen.stale = true;
         }
         self.acks = Acks::default();
+        self.samples = SentSamples::default();
         self.complete = false;
         self.pieces = IncomingPieces::default();
     }
@@ -151,6 +156,11 @@ impl Receiver {
         self.acks.write(sequence, out);
     }
 
+    /// Must be told of each command packet that is sent to a room, since updates refer to its samples.
+    pub fn note_sent(&mut self, packet: &CommandPacket) {
+        self.samples.note(packet);
+    }
+
     /// The server has read the command packet with this sequence number, so its skips need no repeating.
     pub fn ack_arrived(&mut self, sequence: u64) {
         self.acks.forget_skips_through(sequence);
@@ -192,9 +202,9 @@ impl Receiver {
         from.context.tick = tick;
         let baseline: Option<MotionBaseline> = from.get()?;
         if from.get()? {
-            from.bits.lap();
+            let start = from.bits.position();
             self.read_owner(from, sink)?;
-            self.usage.own += from.bits.lap();
+            self.usage.own += from.bits.position() - start;
         }
         let mut previous = 0u32;
         let mut can_acknowledge = true;
@@ -272,7 +282,8 @@ impl Receiver {
 
     /// Items held, for tests of bounded memory.
     pub fn footprint(&self) -> usize {
-        self.others.len() + self.departed.len() + self.transients.len() + self.acks.len() + self.pieces.len()
+        let remembered = self.departed.len() + self.transients.len() + self.samples.len();
+        self.others.len() + remembered + self.acks.len() + self.pieces.len()
     }
 
     /// Applies the owner updates whose pieces are all in. One that builds on a missing update is kept for later.
@@ -296,6 +307,7 @@ impl Receiver {
         from.restart(true);
         self.update.read(self.entity, self.last_key, from)?;
         let tick = from.context.tick;
+        from.context.sampled = self.samples.get(tick);
         let id = self.entity;
         match read_delta(id, self.own.as_ref(), &mut self.own_spare, &mut StateUsage::default(), from)? {
             DeltaFit::Whole => self.acks.cancel_resync(id),
@@ -314,6 +326,7 @@ impl Receiver {
         own.stale = false;
         self.last_key = self.update.last_key;
         self.acks.confirm(tick);
+        self.samples.forget_through(tick);
         if let Some(expected) = self.update.checksum {
             let matches = checksum(&self.schema, own.state(), Audience::Owner) == expected;
             self.report_check(tick, id, matches, sink);

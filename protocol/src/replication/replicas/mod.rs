@@ -63,6 +63,8 @@ pub(super) struct Replica {
     id: Option<EntityId>,
     /// It is a projectile or an area.
     pub is_spawn: bool,
+    /// Its latest sample is not one of rest.
+    is_moving: bool,
     /// The latest change of its content.
     pub changed: Tick,
     /// The tick of its latest sample of motion, or [`NEVER`] if it has no avatar.

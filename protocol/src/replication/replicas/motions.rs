@@ -1,8 +1,11 @@
 //! The samples of each replica's motion, encoded once for each baseline that some viewer has.
 
-use portent_sim::internal::{Avatar, prefetch_deque};
+use portent_sim::{
+    EntityId,
+    internal::{Avatar, prefetch_deque, prefetch_newest},
+};
 
-use super::{NEVER, Replicas};
+use super::Replicas;
 use crate::{
     replication::motion::{Motion, MotionBaseline, MotionCode},
     wire::{Segment, WireContext, Writer},
@@ -80,6 +83,13 @@ impl Replicas {
         self.bodies[slot as usize].trail.back().map(|&(_, motion)| motion)
     }
 
+    /// Fetches what [`Self::update_motion`] is about to read into the cache.
+    pub fn prefetch_motion(&self, id: EntityId) {
+        if let Some(slot) = self.slot_of(id) {
+            prefetch_newest(&self.bodies[slot as usize].trail, 1);
+        }
+    }
+
     pub(super) fn prefetch_trails(&self) {
         for &slot in &self.motions.moving {
             prefetch_deque(&self.bodies[slot as usize].trail);
@@ -106,14 +116,19 @@ impl Replicas {
         let mut moving = std::mem::take(&mut self.motions.moving);
         moving.retain(|&slot| {
             // The slot may have been freed, or given to a new entity.
-            let Some(mut motion) = self.motion(slot).filter(|motion| !motion.resting) else { return false };
-            if self.slots[slot as usize].moved < self.tick {
+            if !self.slots[slot as usize].is_moving {
+                return false;
+            }
+            if self.slots[slot as usize].moved < self.tick
+                && let Some(mut motion) = self.motion(slot)
+            {
                 motion.resting = true;
                 self.add_sample(slot, motion);
             }
-            self.slots[slot as usize].mover = self.motions.movers as u32;
+            let replica = &mut self.slots[slot as usize];
+            replica.mover = self.motions.movers as u32;
             self.motions.movers += 1;
-            !motion.resting
+            replica.is_moving
         });
         self.motions.moving = moving;
     }
@@ -127,7 +142,7 @@ impl Replicas {
             replica.moved_before = replica.moved;
             replica.moved = self.tick;
         }
-        debug_assert_ne!(replica.moved, NEVER);
+        replica.is_moving = !motion.resting;
         if trail.len() == TRAIL {
             trail.pop_front();
         }

@@ -89,7 +89,9 @@ impl TickInput {
         if let Some((due, on_time)) = connection.inbox.sample(self.tick) {
             sample = Some(due);
             stats.samples += 1;
-            if !on_time {
+            if on_time {
+                connection.viewer.owner.note_sample(due.steering, self.tick);
+            } else {
                 stats.late_samples += 1;
                 connection.viewer.owner.count_late_sample(self.tick);
             }
