@@ -32,8 +32,8 @@ const DIGESTS: &[(u16, &[(&str, &str)])] = &[(
         ("rules", "e55f4226fb582987"),
         ("kinds in the rules", "c0435400c562375a"),
         ("control messages", "0af24959a41a1caf"),
-        ("commands and records", "c3f085185534d064"),
-        ("session", "d31131b3c6f8f096"),
+        ("commands and records", "4ac061678e40e068"),
+        ("session", "9bb7260cf92a7cd5"),
     ],
 )];
 

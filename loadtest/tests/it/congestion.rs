@@ -9,7 +9,7 @@ use crate::rig::{Bottleneck, MS, Rig, SECOND, busy_duel};
 
 /// A player 20 ms away, whose updates take about 20 KB a second.
 fn playing() -> Rig {
-    let mut rig = Rig::virtual_clock(Server::builder(busy_duel(95)), 1);
+    let mut rig = Rig::virtual_clock(Server::builder(busy_duel(130)), 1);
     rig.client.set_link_conditions(LinkConditions::default().rtt(20 * MS));
     rig.join();
     rig.run(5 * SECOND);

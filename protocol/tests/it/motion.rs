@@ -27,13 +27,13 @@ struct Athlete {
 impl Athlete {
     fn step(&mut self, avatar: &mut Avatar) {
         let mut place = avatar.position.get();
-        let (sine, cosine) = (self.rng.f32() * 6.3).sin_cos();
+        let [east, north] = [(); 2].map(|()| 2.0 * self.rng.f32() - 1.0);
         match self.rng.u8(..100) {
-            0..6 => self.velocity = [0.2 * sine, self.velocity[1], 0.2 * cosine],
+            0..6 => self.velocity = [0.2 * east, self.velocity[1], 0.2 * north],
             6..9 if avatar.grounded => self.velocity[1] = 0.23,
-            9 => self.velocity = [1.3 * sine, self.velocity[1], 1.3 * cosine],
-            10 => place = [900.0 * sine, 0.0, 9.0 * cosine],
-            11..16 => avatar.steering = avatar.steering.aiming([sine, self.rng.f32() - 0.5, cosine]),
+            9 => self.velocity = [1.3 * east, self.velocity[1], 1.3 * north],
+            10 => place = [900.0 * east, 0.0, 9.0 * north],
+            11..16 => avatar.steering = avatar.steering.aiming([east, self.rng.f32() - 0.5, north]),
             16..32 if self.lazy => self.velocity = [0.0, self.velocity[1], 0.0],
             _ => {}
         }
