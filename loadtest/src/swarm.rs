@@ -19,6 +19,7 @@ use portent_client::{
     Client, RulesCache,
     internal::{Destination, QuicTransport},
 };
+use portent_sim::internal::prefetch;
 
 use crate::{
     bot::{Bot, Next, Pinger, Rogue},
@@ -247,6 +248,7 @@ impl<'a> Swarm<'a> {
             return false;
         }
         self.turns.pop();
+        self.prefetch_next_turn();
         if self.tally.measuring {
             self.tally.lag.record(now - due);
         }
@@ -254,6 +256,17 @@ impl<'a> Swarm<'a> {
             self.turns.push(Reverse((next.max(now + PAUSE), index)));
         }
         true
+    }
+
+    /// The next bot comes into the cache while this one plays.
+    fn prefetch_next_turn(&self) {
+        if let Some(&Reverse((_, index))) = self.turns.peek()
+            && let Some(Occupant::Bot(bot)) = &self.slots[index].occupant
+        {
+            prefetch(&**bot);
+            bot.prefetch();
+            self.sockets[index / PORTS].switch.prefetch(index % PORTS);
+        }
     }
 
     /// Returns when the slot needs its next turn, if ever.

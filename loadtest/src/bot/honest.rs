@@ -6,7 +6,7 @@ use portent_client::{
     ClientBuilder, Event, Reason, Stats, Status,
     internal::{BuilderInternal, QuicTransport},
 };
-use portent_sim::Key;
+use portent_sim::{Key, internal::prefetch};
 
 use super::{CONNECTING_PERIOD, JOIN_PATIENCE, Next, client::BotClient, play::Play};
 use crate::{
@@ -81,6 +81,11 @@ impl Bot {
 
     pub fn is_playing(&self) -> bool {
         self.client.status() == Status::Playing
+    }
+
+    /// Fetches its client into the cache, for a turn that is about to come.
+    pub fn prefetch(&self) {
+        prefetch(&*self.client);
     }
 
     /// With `ending`, the test is over and the bot winds down.

@@ -15,6 +15,7 @@ use portent_client::{
     LinkConditions,
     internal::{Conditioner, ROUTES, Wire, route_of},
 };
+use portent_sim::internal::prefetch;
 use serde::{Deserialize, Serialize};
 
 use crate::counts::add;
@@ -108,6 +109,13 @@ impl Switch {
                 place.traffic.bytes_arrived += packet.len() as u64;
                 place.inbox.push_back(packet);
             }
+        }
+    }
+
+    /// Fetches the packets that wait in a place into the cache.
+    pub fn prefetch(&self, place: usize) {
+        for packet in &self.lock().places[place].inbox {
+            prefetch(&packet[..]);
         }
     }
 

@@ -71,6 +71,7 @@ impl Server {
         let now = game::tick(step.tick);
         for (index, bytes) in commands {
             let (viewer, timing) = &mut self.viewers[*index];
+            viewer.prefetch_sent();
             self.packet.read(&self.outbox.schema, bytes)?;
             viewer.acknowledge(&self.packet.ack, now)?;
             *timing = Some(Timing { sequence: (self.packet.sequence % Timing::SEQUENCES) as u16, held: 8 });
@@ -102,7 +103,11 @@ impl Server {
 
         self.outbox.datagrams.clear();
         self.outbox.bytes.clear();
-        for (index, (viewer, timing)) in self.viewers.iter_mut().enumerate() {
+        for index in 0..self.viewers.len() {
+            if let Some((next, _)) = self.viewers.get(index + 1) {
+                next.prefetch_view();
+            }
+            let (viewer, timing) = &mut self.viewers[index];
             self.outbox.viewer = index;
             viewer.send(&mut self.replicas, BUDGET, timing.take(), &mut self.outbox);
         }

@@ -74,6 +74,12 @@ impl Publisher {
         self.replicas.footprint() + self.owner_references.len() + self.observer_references.len() + self.beginnings.len()
     }
 
+    pub fn prefetch(&self) {
+        self.owner_references.prefetch();
+        self.observer_references.prefetch();
+        self.replicas.prefetch();
+    }
+
     /// Keeps what clients must be told of the events of the tick that has just run.
     pub fn take_events(&mut self, game: &mut Game, logic: &dyn RoomLogic, events: &[Event]) {
         let world = &game.world;

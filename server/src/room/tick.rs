@@ -92,7 +92,7 @@ impl RoomInternal for Room {
         if self.game.roster.len() <= PREFETCHED_PLAYERS_MAX {
             self.game.roster.prefetch();
             self.game.world.prefetch();
-            self.publisher.replicas.prefetch();
+            self.publisher.prefetch();
         }
     }
 

@@ -109,7 +109,8 @@ impl WorldInternal for World {
     }
 
     fn prefetch(&self) {
-        self.prefetch_awake();
+        self.prefetch_timers();
+        self.store.prefetch();
     }
 
     fn state(&self, entity: EntityId) -> Option<&EntityState> {

@@ -14,8 +14,6 @@ use crate::{
 
 /// Timers that may fire in one tick, even in a world without a budget. The rest wait for the next.
 const TIMERS_PER_TICK: u32 = 1 << 20;
-/// Entities that are fetched before a tick. Many more would push each other out of the cache.
-const PREFETCHED_MAX: usize = 64;
 
 #[derive(Clone, Default)]
 pub(super) struct Schedule {
@@ -117,18 +115,8 @@ impl World {
         }
     }
 
-    /// Fetches the first entities that the next tick moves.
-    pub(super) fn prefetch_awake(&self) {
-        self.store.prefetch();
+    pub(super) fn prefetch_timers(&self) {
         prefetch(self.schedule.timers.as_slice());
-        let turns = self.schedule.awake.iter().take(PREFETCHED_MAX);
-        let slots = turns.filter_map(|turn| self.store.slot(turn.entity()));
-        for slot in slots.clone() {
-            prefetch(slot);
-        }
-        for slot in slots {
-            slot.prefetch_lists();
-        }
     }
 
     pub(super) fn clear_schedule(&mut self, only: EntityId) {

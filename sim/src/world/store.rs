@@ -18,6 +18,9 @@ use crate::{
     time::Moment,
 };
 
+/// The most entities of a world that is fetched into the cache before its tick.
+const PREFETCHED_MAX: usize = 64;
+
 /// An entity or a spawn that may differ from when it was last reported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Change {
@@ -104,7 +107,7 @@ impl Slot {
     }
 
     /// Fetches the lists that most ticks read.
-    pub fn prefetch_lists(&self) {
+    fn prefetch_lists(&self) {
         self.prefetch_for_move();
         prefetch(&*self.state.grants);
         prefetch(&*self.state.runs);
@@ -113,8 +116,17 @@ impl Slot {
 }
 
 impl Store {
+    /// Fetches the entities of a small world. Those of a large one are mostly idle, or too many for the cache.
     pub fn prefetch(&self) {
-        self.slots.prefetch();
+        if self.slots.len() > PREFETCHED_MAX {
+            return;
+        }
+        for slot in self.slots.values() {
+            prefetch(&**slot);
+        }
+        for slot in self.slots.values() {
+            slot.prefetch_lists();
+        }
     }
 
     pub fn new_id(&mut self) -> Option<EntityId> {

@@ -6,7 +6,10 @@ mod seen;
 mod sink;
 mod usage;
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeSet, VecDeque},
+    sync::Arc,
+};
 
 use portent_sim::{
     EntityId, Key, Rules, Tick,
@@ -42,7 +45,7 @@ const TRANSIENTS_MAX: usize = 8 * limits::BURSTS;
 /// Entities that are fetched before a datagram is read.
 const PREFETCHED_MAX: usize = 64;
 /// How many samples of motion back a baseline usually is.
-const USUAL_SAMPLES: usize = 8;
+const USUAL_SAMPLES: usize = 6;
 
 /// Applies a server's datagrams and streams to the states that a client holds.
 pub struct Receiver {
@@ -60,8 +63,8 @@ pub struct Receiver {
     departed: IdMap<Tick>,
     /// Those of `departed` that are spawns, and that the sink has been told of.
     seen_spawns: BTreeSet<EntityId>,
-    /// The tick and the index of each transient that has come lately.
-    transients: BTreeSet<(Tick, u32)>,
+    /// The tick and the index of each transient that has come lately, in order.
+    transients: VecDeque<(Tick, u32)>,
     /// The pieces of owner updates that are not whole yet.
     pieces: IncomingPieces,
     acks: Acks,
@@ -91,7 +94,7 @@ impl Receiver {
             others: IdMap::default(),
             departed: IdMap::default(),
             seen_spawns: BTreeSet::new(),
-            transients: BTreeSet::new(),
+            transients: VecDeque::new(),
             pieces: IncomingPieces::default(),
             acks: Acks::default(),
             samples: SentSamples::default(),
@@ -179,8 +182,10 @@ impl Receiver {
     /// Fetches what the next datagram is likely to change into the cache.
     pub fn prefetch(&self) {
         self.departed.prefetch();
+        self.samples.prefetch();
         for seen in self.others.values().take(PREFETCHED_MAX) {
-            prefetch(&**seen);
+            prefetch(&seen.trail);
+            prefetch(&seen.state().avatar);
         }
         for seen in self.others.values().take(PREFETCHED_MAX) {
             prefetch_newest(&seen.trail, USUAL_SAMPLES);
@@ -490,7 +495,16 @@ impl Receiver {
     /// Returns whether it is sure to be new.
     fn note_transient(&mut self, tick: Tick, index: u32) -> bool {
         let remembered = tick >= self.forgotten_before() && self.transients.len() < TRANSIENTS_MAX;
-        remembered && self.transients.insert((tick, index))
+        if !remembered {
+            return false;
+        }
+        let place = match self.transients.back() {
+            Some(&newest) if newest >= (tick, index) => self.transients.binary_search(&(tick, index)),
+            _ => Err(self.transients.len()),
+        };
+        let Err(place) = place else { return false };
+        self.transients.insert(place, (tick, index));
+        true
     }
 
     fn read_checksum(&mut self, from: &mut Reader<'_>, sink: &mut impl Sink) -> Read<()> {
@@ -551,7 +565,7 @@ impl Receiver {
             let oldest = self.forgotten_before();
             self.departed.retain(|_, left| *left >= oldest);
             self.seen_spawns.retain(|&id| self.departed.get(id).is_some());
-            self.transients.retain(|&(happened, _)| happened >= oldest);
+            while self.transients.pop_front_if(|(happened, _)| *happened < oldest).is_some() {}
         }
     }
 

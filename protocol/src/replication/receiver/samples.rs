@@ -2,7 +2,10 @@
 
 use std::collections::VecDeque;
 
-use portent_sim::{Tick, Ticks, internal::Steering};
+use portent_sim::{
+    Tick, Ticks,
+    internal::{Steering, prefetch_deque},
+};
 
 use crate::command::CommandPacket;
 
@@ -13,6 +16,10 @@ pub(super) struct SentSamples(VecDeque<(Tick, Steering)>);
 impl SentSamples {
     pub fn len(&self) -> usize {
         self.0.len()
+    }
+
+    pub fn prefetch(&self) {
+        prefetch_deque(&self.0);
     }
 
     /// Keeps those of the packet's samples that are new.

@@ -15,16 +15,18 @@ const TRAIL: usize = 32;
 
 /// An entity or a spawn, as last received.
 #[derive(Debug, Default)]
+// In this order, what a sample of motion reads is together in the cache.
+#[repr(C)]
 pub struct Seen {
-    pub(super) tick: Tick,
-    pub(super) mirror: Mirror,
+    pub(super) trail: VecDeque<(Tick, Motion)>,
+    /// The tick of the update that brought it into view.
+    pub(super) entered: Tick,
     /// It is a projectile or an area, and so has no state.
     pub(super) is_spawn: bool,
     /// It is from an earlier connection, whose deltas this one does not continue.
     pub(super) stale: bool,
-    /// The tick of the update that brought it into view.
-    pub(super) entered: Tick,
-    pub(super) trail: VecDeque<(Tick, Motion)>,
+    pub(super) tick: Tick,
+    pub(super) mirror: Mirror,
 }
 
 impl Seen {

@@ -26,6 +26,9 @@ use crate::{
 /// Stands for no tick where an `Option` would double the size of what each send reads. No send has it.
 pub(super) const NEVER: Tick = Tick::new(0);
 
+/// The most slots of a room that are fetched into the cache before its tick.
+const PREFETCHED_MAX: usize = 64;
+
 /// A copy of what observers may see of each entity and spawn. For each send, call [`Self::begin`], tell it what
 /// changed, call [`Self::seal`], and then let each viewer send.
 pub struct Replicas {
@@ -211,8 +214,11 @@ impl Replicas {
         self.changed.dedup();
     }
 
-    /// Fetches what the next send is likely to read into the cache. It is for a small room.
+    /// Fetches what the next send is likely to read into the cache, unless the room is too large for that.
     pub fn prefetch(&self) {
+        if self.slots.len() > PREFETCHED_MAX {
+            return;
+        }
         prefetch(self.slots.as_slice());
         prefetch(self.bodies.as_slice());
         self.index.prefetch();

@@ -32,6 +32,10 @@ impl References {
         self.by_holder.len()
     }
 
+    pub fn prefetch(&self) {
+        self.by_holder.prefetch();
+    }
+
     /// Notes what these `sections` of a fresh projection refer to, and masks it. An entity that it did not refer to before
     /// counts as visible until the next [`Self::review`], which must come before the projection is sent.
     pub fn note(&mut self, projection: &mut EntityState, sections: Sections) {
