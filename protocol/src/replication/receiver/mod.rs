@@ -1,9 +1,12 @@
 //! A client's side of replication: the confirmed state of all that it sees.
 
 mod acks;
+mod entities;
+mod owner;
 mod samples;
 mod seen;
 mod sink;
+mod transients;
 mod usage;
 
 use std::{
@@ -13,35 +16,22 @@ use std::{
 
 use portent_sim::{
     EntityId, Key, Rules, Tick,
-    internal::{Audience, EntityState, Flight, IdMap, prefetch, prefetch_newest},
+    internal::{EntityState, IdMap, prefetch, prefetch_newest},
 };
 
-use self::{
-    acks::Acks,
-    samples::SentSamples,
-    seen::{DeltaFit, read_delta},
-};
+use self::{acks::Acks, samples::SentSamples};
 pub use self::{seen::Seen, sink::Sink, usage::Usage};
-use super::{
-    Brief, Burst, EndedSpawn, Header, Lasting, Motion, OwnerUpdate,
-    motion::{MotionBaseline, MotionCode},
-    packet::EntryKind,
-    pieces::IncomingPieces,
-};
+use super::{Header, Motion, OwnerUpdate, motion::MotionBaseline, packet::EntryKind, pieces::IncomingPieces};
 use crate::{
     WireError,
     command::{Ack, CommandPacket},
-    delta::{Mirror, StateUsage, checksum},
+    delta::Mirror,
     limits,
-    wire::{Read, Reader, Schema},
+    wire::{Reader, Schema},
 };
 
 /// Old departures and transients are forgotten once in so many ticks, since that visits all of them.
 const SWEEP_TICKS: u64 = 16;
-/// The most entities and spawns that are held or have lately left. An honest server's view turns over more slowly.
-const TRACKED_MAX: usize = 4 * limits::VIEW;
-/// The most transients that are remembered. They are kept five times as long as a server resends them.
-const TRANSIENTS_MAX: usize = 8 * limits::BURSTS;
 /// Entities that are fetched before a datagram is read.
 const PREFETCHED_MAX: usize = 64;
 /// How many samples of motion back a baseline usually is.
@@ -291,239 +281,6 @@ impl Receiver {
         self.others.len() + remembered + self.acks.len() + self.pieces.len()
     }
 
-    /// Applies the owner updates whose pieces are all in. One that builds on a missing update is kept for later.
-    fn apply_pieces(&mut self, schema: &Schema, sink: &mut impl Sink) -> Read<()> {
-        let mut tried = self.own.as_ref().map(Seen::tick);
-        while let Some((tick, bytes)) = self.pieces.whole_after(tried) {
-            let from = &mut Reader::new(schema, &bytes);
-            from.context.tick = tick;
-            self.read_owner(from, sink)?;
-            from.bits.finish()?;
-            tried = Some(tick);
-        }
-        if let Some(own) = &self.own {
-            self.pieces.forget_through(own.tick);
-        }
-        Ok(())
-    }
-
-    /// Returns whether the state held is now at least as new as the update.
-    fn read_owner(&mut self, from: &mut Reader<'_>, sink: &mut impl Sink) -> Read<bool> {
-        from.restart(true);
-        self.update.read(self.entity, self.last_key, from)?;
-        let tick = from.context.tick;
-        from.context.sampled = self.samples.get(tick);
-        let id = self.entity;
-        match read_delta(id, self.own.as_ref(), &mut self.own_spare, &mut StateUsage::default(), from)? {
-            DeltaFit::Whole => self.acks.cancel_resync(id),
-            DeltaFit::Applies => {}
-            DeltaFit::Old => return Ok(true),
-            DeltaFit::Gap => return Ok(false),
-            DeltaFit::Misfit => {
-                self.report_check(tick, id, false, sink);
-                return Ok(false);
-            }
-        }
-        sink.owner(&self.update, &self.own_spare.state, self.own.as_ref().map(Seen::tick))?;
-        let own = self.own.get_or_insert_default();
-        std::mem::swap(&mut own.mirror, &mut self.own_spare);
-        own.tick = tick;
-        own.stale = false;
-        self.last_key = self.update.last_key;
-        self.acks.confirm(tick);
-        self.samples.forget_through(tick);
-        if let Some(expected) = self.update.checksum {
-            let matches = checksum(&self.schema, own.state(), Audience::Owner) == expected;
-            self.report_check(tick, id, matches, sink);
-        }
-        Ok(true)
-    }
-
-    /// Returns false if it had to be skipped.
-    fn read_entry(
-        &mut self,
-        entry: EntryKind,
-        id: EntityId,
-        baseline: Option<MotionBaseline>,
-        from: &mut Reader<'_>,
-        sink: &mut impl Sink,
-    ) -> Read<bool> {
-        let tick = from.context.tick;
-        if id == self.entity {
-            return Err(WireError::Invalid("the owner's entity among the observed"));
-        }
-        if self.others.len() + self.departed.len() > TRACKED_MAX {
-            return Err(WireError::TooLarge);
-        }
-        let mut motion = None;
-        if matches!(entry, EntryKind::Motion | EntryKind::DeltaAndMotion) {
-            let code: MotionCode = from.get()?;
-            motion = code.resolve(|| self.others.get(id)?.predict(baseline?, tick, &self.schema));
-            self.usage.motion += from.bits.lap();
-            self.usage.moves += 1;
-        }
-        let applied = match entry {
-            EntryKind::Delta | EntryKind::DeltaAndMotion => self.read_observed(id, motion, from, sink)?,
-            EntryKind::Flight => {
-                from.restart(true);
-                self.take_flight(tick, id, from.get()?, sink);
-                self.usage.spawns += from.bits.lap();
-                true
-            }
-            EntryKind::Leave => {
-                if self.get(id).is_none() {
-                    self.usage.spawns += from.bits.lap();
-                }
-                self.leave(id, tick, sink);
-                true
-            }
-            EntryKind::Motion => true,
-            // These are about no entity of their own, so only a malformed stream brings them here.
-            EntryKind::Burst | EntryKind::Checksum | EntryKind::EndedSpawn | EntryKind::Brief | EntryKind::Piece => {
-                true
-            }
-        };
-        if let Some(motion) = motion
-            && let Some(seen) = self.others.get_mut(id)
-        {
-            seen.moved(tick, motion, &self.schema);
-        }
-        Ok(applied)
-    }
-
-    fn take_flight(&mut self, tick: Tick, id: EntityId, flight: Flight, sink: &mut impl Sink) {
-        let Some(&left) = self.departed.get(id).filter(|&&left| left >= tick) else {
-            let seen = self.others.get_or_insert_with(id, || {
-                sink.launched(tick, id, flight);
-                Box::new(Seen { is_spawn: true, ..Seen::default() })
-            });
-            seen.tick = seen.tick.max(tick);
-            seen.stale = false;
-            return;
-        };
-        // The news of its end has overtaken it.
-        if self.others.get(id).is_none() && self.seen_spawns.insert(id) {
-            sink.launched(tick, id, flight);
-            sink.left(left, id, None);
-        }
-    }
-
-    fn read_observed(
-        &mut self,
-        id: EntityId,
-        motion: Option<Motion>,
-        from: &mut Reader<'_>,
-        sink: &mut impl Sink,
-    ) -> Read<bool> {
-        let tick = from.context.tick;
-        let held = self.others.get(id).map(Box::as_ref);
-        let mut usage = StateUsage::default();
-        let fit = read_delta(id, held, &mut self.spare, &mut usage, from)?;
-        *self.usage.of(held.map_or(&self.spare.state, Seen::state).archetype) += usage;
-        match fit {
-            _ if held.is_some_and(|held| held.is_spawn) => return Err(WireError::Invalid("a delta for a spawn")),
-            _ if held.is_none() && self.left_since(id, tick) => return Ok(true),
-            DeltaFit::Whole => self.acks.cancel_resync(id),
-            DeltaFit::Applies => {}
-            DeltaFit::Old => return Ok(true),
-            DeltaFit::Gap => return Ok(false),
-            DeltaFit::Misfit => {
-                self.report_check(tick, id, false, sink);
-                return Ok(false);
-            }
-        }
-        self.spare.state.avatar =
-            held.and_then(|held| held.state().avatar).or_else(|| motion.map(|motion| motion.avatar([0.0; 3])));
-        sink.entity(tick, held.map(Seen::state), &self.spare.state)?;
-        let seen = self.others.get_or_insert_with(id, || Box::new(Seen { entered: tick, ..Seen::default() }));
-        std::mem::swap(&mut seen.mirror, &mut self.spare);
-        seen.tick = tick;
-        seen.stale = false;
-        Ok(true)
-    }
-
-    fn read_burst(&mut self, from: &mut Reader<'_>, sink: &mut impl Sink) -> Read<()> {
-        let tick = from.past()?;
-        let index = from.get()?;
-        let burst: Burst = from.get()?;
-        if let Some(seen) = self.others.get(burst.entity) {
-            self.usage.of(seen.state().archetype).cues += from.bits.lap();
-        }
-        if self.note_transient(tick, index) {
-            sink.burst(tick, index, burst);
-        }
-        Ok(())
-    }
-
-    fn read_brief(&mut self, from: &mut Reader<'_>, sink: &mut impl Sink) -> Read<()> {
-        let tick = from.past()?;
-        let index = from.get()?;
-        let brief: Brief = from.get()?;
-        if let Some(seen) = self.others.get(brief.entity) {
-            let usage = self.usage.of(seen.state().archetype);
-            let part = match brief.what {
-                Lasting::Effect(..) => &mut usage.effects,
-                Lasting::Cue(..) => &mut usage.cues,
-                Lasting::Tag(_) => &mut usage.rest,
-            };
-            *part += from.bits.lap();
-        }
-        if self.note_transient(tick, index)
-            && let Some(seen) = self.get(brief.entity)
-        {
-            sink.brief(tick, index, brief, seen.state());
-        }
-        Ok(())
-    }
-
-    fn read_ended_spawn(&mut self, from: &mut Reader<'_>, sink: &mut impl Sink) -> Read<()> {
-        let tick = from.past()?;
-        let index = from.get()?;
-        from.context.identities = true;
-        let spawn: EndedSpawn = from.get()?;
-        self.usage.spawns += from.bits.lap();
-        // The packet with its flight may have been late, and not lost.
-        let was_seen = self.others.get(spawn.id).is_some() || self.seen_spawns.contains(&spawn.id);
-        if self.note_transient(tick, index) && !was_seen {
-            self.leave(spawn.id, from.context.tick, sink);
-            self.seen_spawns.insert(spawn.id);
-            sink.ended_spawn(tick, spawn);
-        }
-        Ok(())
-    }
-
-    /// Returns whether it is sure to be new.
-    fn note_transient(&mut self, tick: Tick, index: u32) -> bool {
-        let remembered = tick >= self.forgotten_before() && self.transients.len() < TRANSIENTS_MAX;
-        if !remembered {
-            return false;
-        }
-        let place = match self.transients.back() {
-            Some(&newest) if newest >= (tick, index) => self.transients.binary_search(&(tick, index)),
-            _ => Err(self.transients.len()),
-        };
-        let Err(place) = place else { return false };
-        self.transients.insert(place, (tick, index));
-        true
-    }
-
-    fn read_checksum(&mut self, from: &mut Reader<'_>, sink: &mut impl Sink) -> Read<()> {
-        let tick = from.context.tick;
-        let id = from.get()?;
-        let change = from.past()?;
-        let expected = from.bits.take(32)? as u32;
-        let motion: Option<Motion> = from.get()?;
-        // Nothing changed from `change` to `tick`, so a state from between them must match.
-        if let Some(seen) = self.get(id).filter(|seen| !seen.stale && (change..=tick).contains(&seen.tick)) {
-            // The sample of this tick may have been in another datagram.
-            let sample = seen.trail().iter().rfind(|&&(sampled, _)| sampled == tick);
-            let is_in_place = sample.zip(motion).is_none_or(|(&(_, held), sent)| held == sent);
-            let matches = is_in_place && checksum(&self.schema, seen.state(), Audience::Observer) == expected;
-            self.report_check(tick, id, matches, sink);
-        }
-        Ok(())
-    }
-
     /// Tells the sink how a check came out, and asks for the whole state if it failed. One fault is reported once,
     /// however long its repair takes.
     fn report_check(&mut self, tick: Tick, id: EntityId, matches: bool, sink: &mut impl Sink) {
@@ -533,28 +290,6 @@ impl Receiver {
                 self.acks.request_resync(id);
             }
         }
-    }
-
-    fn leave(&mut self, id: EntityId, tick: Tick, sink: &mut impl Sink) {
-        if self.others.get(id).is_some_and(|seen| seen.tick > tick) {
-            return;
-        }
-        self.departed.insert(id, self.departed.get(id).map_or(tick, |&left| tick.max(left)));
-        self.forget(id, tick, sink);
-    }
-
-    fn forget(&mut self, id: EntityId, tick: Tick, sink: &mut impl Sink) {
-        self.acks.cancel_resync(id);
-        if let Some(seen) = self.others.remove(id) {
-            if seen.is_spawn {
-                self.seen_spawns.insert(id);
-            }
-            sink.left(tick, id, (!seen.is_spawn).then(|| seen.state()));
-        }
-    }
-
-    fn left_since(&self, id: EntityId, tick: Tick) -> bool {
-        self.departed.get(id).is_some_and(|&left| left >= tick)
     }
 
     /// Notes the tick of a datagram, and now and then forgets what no packet can still be about.
