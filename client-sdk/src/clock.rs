@@ -5,8 +5,8 @@
 
 use std::{collections::VecDeque, time::Duration};
 
-use portent_protocol::internal::SendRate;
-use portent_sim::{Tick, TickRate};
+use portent_protocol::internal::{SendRate, limits};
+use portent_sim::{Tick, TickRate, Ticks};
 
 /// Measurements that an estimate is taken from: about a second's at the default rate.
 const WINDOW: usize = 32;
@@ -128,13 +128,23 @@ impl Clock {
         self.view
     }
 
+    /// How far the view is behind `tick`, as a sample gives it.
+    pub fn view_lag(&self, tick: Tick) -> u16 {
+        ((tick.get() as f64 - self.view) * f64::from(limits::SUBTICKS)).round() as u16
+    }
+
+    /// Whether input that goes on after so many ticks has skipped some. With none, it is the first.
+    pub fn is_jump(&self, since_last_input: Option<Ticks>) -> bool {
+        since_last_input.is_none_or(|ticks| ticks.get() as f64 > self.jump())
+    }
+
     /// How long so many ticks take.
     pub fn duration(&self, ticks: f64) -> Duration {
         Duration::from_secs_f64(ticks / self.per_second)
     }
 
     /// The fewest ticks that count as a jump.
-    pub fn jump(&self) -> f64 {
+    fn jump(&self) -> f64 {
         (JUMP * self.per_second).max(4.0)
     }
 

@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, time::Duration};
 
-use portent_protocol::Reason;
+use portent_protocol::{Reason, internal::KeyVerdict};
 use portent_sim::{
     AbilityId, AttributeId, Cause, Command, CuePhase, EffectId, EntityId, EventKind, Identity, Key, Refusal, Rules,
     Spawn, TagId, Tick, Ticks, TimelineId, internal,
@@ -227,6 +227,35 @@ impl Output {
             self.events.push_back(event);
         } else {
             self.stats.dropped_events += 1; // Drop the newest: the earlier ones are what it builds on.
+        }
+    }
+
+    /// Ends a key with `Confirmed` or `Rejected`.
+    pub fn give_verdict(&mut self, key: Key, KeyVerdict { ability, refusal, late }: KeyVerdict) {
+        if late {
+            self.stats.late_keys += 1;
+        }
+        if let Some(reason) = refusal {
+            self.stats.rejected += 1;
+            self.push(Event::Rejected { key, ability, reason });
+        } else {
+            self.stats.confirmed += 1;
+            self.push(Event::Confirmed { key, ability });
+        }
+    }
+
+    /// Ends a key that will get no verdict.
+    pub fn abandon(&mut self, key: Key) {
+        self.stats.unanswered += 1;
+        self.push(Event::Unanswered { key });
+    }
+
+    /// Counts a comparison with the server's checksum, and reports one that failed.
+    pub fn checked(&mut self, tick: Tick, entity: EntityId, matches: bool) {
+        self.stats.checksums += 1;
+        if !matches {
+            self.stats.diverged += 1;
+            self.push(Event::Diverged { entity, tick });
         }
     }
 

@@ -147,11 +147,7 @@ impl Sink for Intake<'_> {
     }
 
     fn checked(&mut self, tick: Tick, entity: EntityId, matches: bool) {
-        self.output.stats.checksums += 1;
-        if !matches {
-            self.output.stats.diverged += 1;
-            self.output.push(Event::Diverged { entity, tick });
-        }
+        self.output.checked(tick, entity, matches);
     }
 }
 

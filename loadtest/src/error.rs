@@ -11,6 +11,8 @@ pub enum Error {
     Unverified(String),
     #[error("--misbehaving runs only against the test's own server or a loopback address, and {0} is neither")]
     MisbehavingElsewhere(String),
+    #[error("in shard {index}/{count}, {cause}")]
+    InShard { index: usize, count: usize, cause: Box<Self> },
     #[error("{flag} {fraction} of {players} players leaves no {lacking} bot")]
     OneSided { flag: &'static str, fraction: f64, players: usize, lacking: &'static str },
     #[error("--players {players} is the number in all shards together, and is too few for {shards} of them")]

@@ -47,6 +47,8 @@ pub struct Plan {
     pub threads: usize,
     pub seed: u64,
     pub link: LinkConditions,
+    /// That of `link`.
+    pub rtt: Duration,
     pub send_rate: Option<u32>,
     /// How long to measure, once all have joined.
     pub duration: Duration,
@@ -65,6 +67,9 @@ impl Plan {
         let shard = options.shard.unwrap_or(Shard::WHOLE);
         if (options.players as usize) < shard.count {
             return Err(Error::TooFewPlayers { players: options.players, shards: shard.count });
+        }
+        if shard.count > 1 {
+            check_every_shard(options, shard.count)?;
         }
         let players = shard.share(options.players as usize);
         let misbehaving = misbehaving(options.misbehaving, players)?;
@@ -85,6 +90,7 @@ impl Plan {
             light: light(options.light, players - misbehaving)?,
             threads: threads.min(players),
             seed,
+            rtt: options.rtt,
             link: LinkConditions::default()
                 .rtt(options.rtt)
                 .jitter(options.jitter)
@@ -220,6 +226,18 @@ fn outside_server(address: &str, options: &Options) -> Result<Destination, Error
         Err(ConnectError::NotLoopback(host)) => Err(Error::Unverified(host)),
         Err(error) => Err(Error::connect("--server")(error)),
     }
+}
+
+/// Every shard refuses the flags that any would, so that none plays a run which cannot be merged.
+fn check_every_shard(options: &Options, count: usize) -> Result<(), Error> {
+    // The last shard has the fewest players, and the first the most.
+    for index in [count - 1, 0] {
+        let players = Shard { index, count }.share(options.players as usize);
+        let counted =
+            misbehaving(options.misbehaving, players).and_then(|rogues| light(options.light, players - rogues));
+        counted.map_err(|cause| Error::InShard { index, count, cause: Box::new(cause) })?;
+    }
+    Ok(())
 }
 
 fn misbehaving(fraction: f64, players: usize) -> Result<usize, Error> {

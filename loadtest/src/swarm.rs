@@ -30,8 +30,12 @@ use crate::{
     tally::Tally,
 };
 
-/// The pause between passes. It is the grain of the link's delays, and what gathers packets into batches.
-const PAUSE: Duration = Duration::from_millis(1);
+/// The least and the most pause between passes. It is the grain of the link's delays, and what gathers packets into
+/// batches.
+const PAUSE_MIN: Duration = Duration::from_millis(1);
+const PAUSE_MAX: Duration = Duration::from_millis(2);
+/// Between those, a round trip is this many pauses.
+const PAUSES_PER_RTT: u32 = 50;
 /// Bots updated before the sockets have their turn again, so that a backlog of updates does not overflow them.
 const PASS_MAX: usize = 64;
 /// How often a thread gives its progress and learns the phase. It is how late a measurement may begin or end.
@@ -50,6 +54,8 @@ pub struct Shared<'a> {
     address: SocketAddr,
     /// All times of the bots count from here.
     start: Instant,
+    /// How long a thread sleeps between passes.
+    pause: Duration,
     rules: RulesCache,
     /// The number for the next bot that is not its slot's first.
     newcomers: AtomicUsize,
@@ -129,7 +135,17 @@ impl<'a> Shared<'a> {
         let progress = vec![Progress { undecided: plan.players, playing: 0 }; plan.threads];
         let newcomers = plan.players.into();
         let status = Mutex::new(Status { phase: Phase::Joining, progress });
-        Self { plan, destination, address, start: Instant::now(), rules: RulesCache::default(), newcomers, status }
+        let pause = (plan.rtt / PAUSES_PER_RTT).clamp(PAUSE_MIN, PAUSE_MAX);
+        Self {
+            plan,
+            destination,
+            address,
+            start: Instant::now(),
+            pause,
+            rules: RulesCache::default(),
+            newcomers,
+            status,
+        }
     }
 
     pub fn status<T>(&self, visit: impl FnOnce(&mut Status) -> T) -> T {
@@ -190,7 +206,7 @@ impl<'a> Swarm<'a> {
                 socket.send(now);
             }
             if turns < PASS_MAX {
-                thread::sleep(PAUSE);
+                thread::sleep(self.shared.pause);
             }
         }
         // Only goodbyes are still on their way.
@@ -253,7 +269,7 @@ impl<'a> Swarm<'a> {
             self.tally.lag.record(now - due);
         }
         if let Some(next) = self.update(index, now) {
-            self.turns.push(Reverse((next.max(now + PAUSE), index)));
+            self.turns.push(Reverse((next.max(now + PAUSE_MIN), index)));
         }
         true
     }

@@ -8,7 +8,7 @@ use portent_protocol::{
 };
 use portent_sim::{EntityId, Key, Rules, Tick, internal::EntityState};
 
-use crate::{Event, clock::Clock, event::Output, intake::News, uplink::Uplink};
+use crate::{clock::Clock, event::Output, intake::News, uplink::Uplink};
 
 pub(super) struct LightIntake<'a> {
     pub rules: &'a Rules,
@@ -35,10 +35,6 @@ impl Sink for LightIntake<'_> {
     }
 
     fn checked(&mut self, tick: Tick, entity: EntityId, matches: bool) {
-        self.output.stats.checksums += 1;
-        if !matches {
-            self.output.stats.diverged += 1;
-            self.output.push(Event::Diverged { entity, tick });
-        }
+        self.output.checked(tick, entity, matches);
     }
 }

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use portent_protocol::internal::Usage;
 use portent_sim::{
-    Command, Entity, EntityId, Rules,
+    Command, Entity, EntityId, Rules, Tick,
     internal::{EntityInternal, EntityState, Steering, prefetch},
 };
 
@@ -131,6 +131,11 @@ impl LightClient {
     /// the player's hits against another.
     pub fn position(&self, id: EntityId) -> Option<[f32; 3]> {
         self.session.as_ref()?.position(id)
+    }
+
+    /// The tick of the player's entity as last received.
+    pub fn confirmed_tick(&self) -> Tick {
+        self.session.as_ref().map(LightSession::confirmed_tick).unwrap_or_default()
     }
 
     /// How many keys have no verdict yet.

@@ -4,7 +4,7 @@ use std::{collections::VecDeque, time::Duration};
 
 use portent_protocol::{
     WireError,
-    internal::{KeyVerdict, Receiver, RulesHash, Sample, Seen, Welcome, limits},
+    internal::{Receiver, RulesHash, Sample, Seen, Welcome, limits},
 };
 use portent_sim::{Command, EntityId, Key, Rules, Tick, World, internal::Steering};
 
@@ -77,7 +77,7 @@ impl LightSession {
             return;
         }
         let ticks = self.last_input_tick.replace(target).map(|last| target.saturating_since(last));
-        let jumped = ticks.is_none_or(|ticks| ticks.get() as f64 > self.link.clock.jump());
+        let jumped = self.link.clock.is_jump(ticks);
         if !jumped {
             self.link.clock.note_lateness(self.next_sent_tick());
         }
@@ -87,8 +87,7 @@ impl LightSession {
             if !jumped || self.tick == target {
                 self.issue_commands(output);
             }
-            let view_lag = (self.tick.get() as f64 - self.link.clock.view()) * f64::from(limits::SUBTICKS);
-            self.link.uplink.push_sample(self.tick, Sample { steering, view_lag: view_lag.round() as u16 });
+            self.link.uplink.push_sample(self.tick, Sample { steering, view_lag: self.link.clock.view_lag(self.tick) });
             self.reckoning.step(self.tick, steering);
             output.stats.samples += 1;
         }
@@ -148,18 +147,9 @@ impl LightSession {
 
     /// Ends each answered key with `Confirmed` or `Rejected`.
     fn give_verdicts(&mut self, output: &mut Output) {
-        for KeyVerdict { ability, refusal, late } in self.link.news.verdicts.drain(..) {
+        for verdict in self.link.news.verdicts.drain(..) {
             let Some(PendingKey { key, .. }) = self.pending.pop_front() else { break };
-            if late {
-                output.stats.late_keys += 1;
-            }
-            if let Some(reason) = refusal {
-                output.stats.rejected += 1;
-                output.push(Event::Rejected { key, ability, reason });
-            } else {
-                output.stats.confirmed += 1;
-                output.push(Event::Confirmed { key, ability });
-            }
+            output.give_verdict(key, verdict);
         }
     }
 
@@ -168,7 +158,7 @@ impl LightSession {
         self.link.uplink.rate.next_after(self.tick)
     }
 
-    fn confirmed_tick(&self) -> Tick {
+    pub fn confirmed_tick(&self) -> Tick {
         self.receiver.own().map(Seen::tick).unwrap_or_default()
     }
 
@@ -259,8 +249,7 @@ impl RoomSession for LightSession {
     fn abandon_keys(&mut self, output: &mut Output) {
         self.commands.clear();
         for pending in self.pending.drain(..) {
-            output.stats.unanswered += 1;
-            output.push(Event::Unanswered { key: pending.key });
+            output.abandon(pending.key);
         }
     }
 

@@ -110,8 +110,7 @@ impl Session {
     pub fn abandon_keys(&mut self, output: &mut Output) {
         self.commands.clear();
         for pending in self.predictor.pending.drain(..) {
-            output.stats.unanswered += 1;
-            output.push(Event::Unanswered { key: pending.key });
+            output.abandon(pending.key);
         }
     }
 
@@ -158,7 +157,7 @@ impl Session {
         }
         let ticks =
             self.last_input_tick.replace(target).map(|last_input_tick| target.saturating_since(last_input_tick));
-        let jumped = ticks.is_none_or(|ticks| ticks.get() as f64 > self.clock.jump());
+        let jumped = self.clock.is_jump(ticks);
         match ticks {
             Some(ticks) if jumped => {
                 output.stats.jumps += 1;
@@ -192,8 +191,7 @@ impl Session {
         self.show(corrected, settings, output);
 
         let tick = self.predictor.tick();
-        let view_lag = ((tick.get() as f64 - self.clock.view()) * f64::from(limits::SUBTICKS)).round() as u16;
-        self.uplink.push_sample(tick, Sample { steering, view_lag });
+        self.uplink.push_sample(tick, Sample { steering, view_lag: self.clock.view_lag(tick) });
         output.stats.samples += 1;
         output.stats.lead = tick.saturating_since(self.predictor.confirmed_tick()).get() as f32;
     }

@@ -1,6 +1,6 @@
 //! Brings the prediction into line with the server's newest state of the player's entity.
 
-use portent_protocol::internal::{KeyVerdict, Seen};
+use portent_protocol::internal::Seen;
 use portent_sim::{Key, Tick};
 use smallvec::SmallVec;
 
@@ -54,23 +54,15 @@ impl Session {
             any_late: self.news.verdicts.iter().any(|verdict| verdict.late),
             ..Verdicts::default()
         };
-        for KeyVerdict { ability, refusal, late } in self.news.verdicts.drain(..) {
+        for verdict in self.news.verdicts.drain(..) {
             let Some(pending) = self.predictor.pending.pop_front() else { break };
-            let key = pending.key;
-            if late {
-                output.stats.late_keys += 1;
-            }
-            if let Some(reason) = refusal {
-                verdicts.rejected.push(key);
+            if verdict.refusal.is_some() {
+                verdicts.rejected.push(pending.key);
                 if pending.predicted {
-                    verdicts.mispredicted.get_or_insert(key);
+                    verdicts.mispredicted.get_or_insert(pending.key);
                 }
-                output.stats.rejected += 1;
-                output.push(Event::Rejected { key, ability, reason });
-            } else {
-                output.stats.confirmed += 1;
-                output.push(Event::Confirmed { key, ability });
             }
+            output.give_verdict(pending.key, verdict);
         }
         verdicts
     }

@@ -33,7 +33,7 @@ const DIGESTS: &[(u16, &[(&str, &str)])] = &[(
         ("kinds in the rules", "c0435400c562375a"),
         ("control messages", "0af24959a41a1caf"),
         ("commands and records", "4ac061678e40e068"),
-        ("session", "9bb7260cf92a7cd5"),
+        ("session", "589274a3da990bbc"),
     ],
 )];
 

@@ -7,7 +7,7 @@ use portent_client::{
     internal::{ClientInternal, LightClient},
 };
 use portent_protocol::internal::Usage;
-use portent_sim::{Command, Entity, EntityId, Rules};
+use portent_sim::{Command, Entity, EntityId, Rules, Tick};
 
 /// Each method means what that of the same name on [`Client`] does.
 pub trait BotClient: Send {
@@ -22,6 +22,7 @@ pub trait BotClient: Send {
     fn entities(&self) -> Vec<Entity<'_>>;
     /// Where to aim from, or at.
     fn position(&self, id: EntityId) -> Option<[f32; 3]>;
+    fn confirmed_tick(&self) -> Tick;
     fn pending_keys(&self) -> usize;
     fn stats(&self) -> &Stats;
     fn take_usage(&mut self) -> Usage;
@@ -73,6 +74,10 @@ impl BotClient for Client {
 
     fn position(&self, id: EntityId) -> Option<[f32; 3]> {
         self.pose(id).map(|pose| pose.position)
+    }
+
+    fn confirmed_tick(&self) -> Tick {
+        Client::confirmed_tick(self)
     }
 
     fn pending_keys(&self) -> usize {
@@ -139,6 +144,10 @@ impl BotClient for LightClient {
 
     fn position(&self, id: EntityId) -> Option<[f32; 3]> {
         LightClient::position(self, id)
+    }
+
+    fn confirmed_tick(&self) -> Tick {
+        LightClient::confirmed_tick(self)
     }
 
     fn pending_keys(&self) -> usize {

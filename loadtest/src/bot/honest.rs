@@ -6,7 +6,7 @@ use portent_client::{
     ClientBuilder, Event, Reason, Stats, Status,
     internal::{BuilderInternal, QuicTransport},
 };
-use portent_sim::{Key, internal::prefetch};
+use portent_sim::{Key, Tick, internal::prefetch};
 
 use super::{CONNECTING_PERIOD, JOIN_PATIENCE, Next, client::BotClient, play::Play};
 use crate::{
@@ -30,6 +30,8 @@ pub struct Bot {
     issued: VecDeque<(Key, Duration)>,
     /// The client's statistics as they were when last added to the tally.
     counted: Stats,
+    /// The time and the confirmed tick of its last update, if it was playing then.
+    last_update: Option<(Duration, Tick)>,
 }
 
 /// How a bot that does not stay to the end leaves.
@@ -72,6 +74,7 @@ impl Bot {
             departure,
             issued: VecDeque::new(),
             counted: Stats::default(),
+            last_update: None,
         }
     }
 
@@ -97,6 +100,7 @@ impl Bot {
         while let Some(event) = self.client.poll_event() {
             self.handle_event(event, now, tally);
         }
+        self.watch_the_pace(now, tally);
 
         match self.state {
             _ if matches!(self.client.status(), Status::Closed(_)) => return Next::Gone,
@@ -130,6 +134,19 @@ impl Bot {
         if measuring && let Some(rules) = self.client.rules() {
             tally.crowd(self.kind).decoded.merge(&Decoded::new(&usage, rules));
         }
+    }
+
+    /// Counts the server's ticks against the time, which shows a slow server even if it is not the test's own.
+    fn watch_the_pace(&mut self, now: Duration, tally: &mut Tally) {
+        let update = self.is_playing().then(|| (now, self.client.confirmed_tick()));
+        if let (Some((then, before)), Some((_, tick))) = (self.last_update, update)
+            && tally.measuring
+        {
+            let crowd = tally.crowd(self.kind);
+            crowd.watched_micros += (now - then).as_micros() as u64;
+            crowd.watched_ticks += tick.saturating_since(before).get();
+        }
+        self.last_update = update;
     }
 
     fn may_leave(&self, waited: Duration) -> bool {

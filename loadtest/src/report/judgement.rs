@@ -8,6 +8,8 @@ use super::{Outcome, OwnReport, PlayersReport, Report};
 const FULL: f64 = 0.9;
 /// The share of slipped ticks from which the server counts as slow. Any shared machine slips a few.
 const SLOW: f64 = 0.01;
+/// Seconds by which a bot's news of the server may lag more at the end of a run than at its start.
+const LATE_NEWS_S: f64 = 0.5;
 /// The share of the measured time that all shards must have in common for their loads to count as one.
 const TOGETHER: f64 = 0.9;
 
@@ -90,8 +92,18 @@ impl Report {
     }
 
     fn slow_server(&self) -> Option<String> {
-        let slipped = self.server.as_ref()?.slipped_tick_rate;
+        let slipped = match &self.server {
+            Some(server) => server.slipped_tick_rate,
+            None => self.slipped_as_seen()?,
+        };
         (slipped >= SLOW).then(|| format!("the server did not hold its tick rate: {:.1}% slipped", slipped * 100.0))
+    }
+
+    /// The share of ticks that the bots missed, unless it is so few that late packets explain it.
+    fn slipped_as_seen(&self) -> Option<f64> {
+        let seen = self.honest.server_ticks_per_s;
+        let slipped = 1.0 - seen / f64::from(self.tick_rate);
+        (seen > 0.0 && slipped * self.duration_s >= LATE_NEWS_S).then_some(slipped)
     }
 
     fn full_machine(&self) -> Option<String> {
@@ -174,6 +186,16 @@ mod tests {
         assert!(Report::merged(&[shard(100), shard(105)]).warnings.is_empty());
         let warnings = Report::merged(&[shard(100), shard(130), shard(110)]).warnings;
         assert!(warnings[0].contains("together for only 30.0 of 60.0 s"), "{warnings:?}");
+    }
+
+    #[test]
+    fn a_slow_server_shows_in_the_ticks_that_the_shards_saw() {
+        for (ticks, warning) in [(1795, None), (1350, Some("the server did not hold its tick rate: 25.0% slipped"))] {
+            let mut shard = shard(0);
+            shard.tally.light.watched_micros = 60_000_000;
+            shard.tally.light.watched_ticks = ticks;
+            assert_eq!(Report::merged(&[shard.clone(), shard]).warnings.first().map(String::as_str), warning);
+        }
     }
 
     #[test]

@@ -25,6 +25,7 @@ pub struct PlayersReport {
     pub diverged: u64,
 
     pub confirmed_per_player_s: f64,
+    pub server_ticks_per_s: f64,
     pub late_command_rate: f64,
     pub verdict_ms_p50: f64,
     pub verdict_ms_p99: f64,
@@ -56,6 +57,7 @@ impl PlayersReport {
             checksums: crowd.checksums,
             diverged: crowd.diverged,
             confirmed_per_player_s: per_player_s(crowd.confirmed_while_measuring),
+            server_ticks_per_s: ratio(crowd.watched_ticks as f64, crowd.watched_micros as f64 / 1e6),
             late_command_rate: ratio(crowd.late_commands as f64, crowd.commands as f64),
             verdict_ms_p50: millis(crowd.verdict_time.quantile(0.5)),
             verdict_ms_p99: millis(crowd.verdict_time.quantile(0.99)),

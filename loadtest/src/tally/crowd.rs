@@ -35,6 +35,9 @@ pub struct Crowd {
     /// Keys and movement samples.
     pub commands: u64,
     pub late_commands: u64,
+    /// The time for which bots were playing, and the server's ticks that they saw go by in it.
+    pub watched_micros: u64,
+    pub watched_ticks: u64,
     pub traffic: Traffic,
     pub decoded: Decoded,
     pub verdict_time: Times,
@@ -76,6 +79,8 @@ impl Crowd {
             confirmed_while_measuring,
             commands,
             late_commands,
+            watched_micros,
+            watched_ticks,
             traffic,
             decoded,
             verdict_time,
@@ -97,6 +102,8 @@ impl Crowd {
         add(confirmed_while_measuring, other.confirmed_while_measuring);
         add(commands, other.commands);
         add(late_commands, other.late_commands);
+        add(watched_micros, other.watched_micros);
+        add(watched_ticks, other.watched_ticks);
         traffic.merge(other.traffic);
         decoded.merge(&other.decoded);
         verdict_time.merge(&other.verdict_time);

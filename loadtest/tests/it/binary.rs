@@ -48,6 +48,7 @@ fn bots_play_the_arena_over_a_bad_link_with_every_ability() {
     for key in ["disconnects", "unanswered", "diverged"] {
         assert_eq!(report[key], 0, "{key}");
     }
+    assert!((1.0..33.0).contains(&number(&report["server_ticks_per_s"])), "{report}");
     let bytes = &report["down_bytes_by_use"];
     let shared = ["quic", "headers", "own_entity", "motion", "spawns"].map(|key| number(&bytes[key]));
     let states = |name| ["attributes", "effects", "cues", "rest"].map(|key| number(&bytes["archetypes"][name][key]));
@@ -160,6 +161,10 @@ fn a_bad_flag_is_named_and_nothing_runs() {
         ("--game no-such-game", "no-such-game"),
         ("--players 2 --misbehaving 0.1", "no misbehaving bot"),
         ("--misbehaving 1", "no honest bot"),
+        (
+            "--players 9 --misbehaving 0.1 --server 127.0.0.1:9 --start-at 1 --shard 0/2",
+            "in shard 1/2, --misbehaving 0.1 of 4 players leaves no misbehaving bot",
+        ),
         ("--players 2 --light 0.1", "--light 0.1 of 2 players leaves no light bot"),
         ("--light 90", "from 0 to 1"),
         ("--shard 4/4", "shards count from 0, so the last is 3/4"),

@@ -61,6 +61,12 @@ impl EntryKind {
         bits.unary(self.traded(has_motion_baseline) as u32);
     }
 
+    /// How many bits [`Self::write`] takes.
+    #[inline]
+    pub fn bits(self, has_motion_baseline: bool) -> usize {
+        self.traded(has_motion_baseline) as usize + 1
+    }
+
     #[inline]
     pub fn read(has_motion_baseline: bool, from: &mut Reader<'_>) -> Read<Self> {
         use EntryKind::*;

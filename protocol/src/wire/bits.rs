@@ -97,6 +97,13 @@ impl Bits {
         }
     }
 
+    /// How many bits [`Self::number`] takes.
+    #[inline(always)]
+    pub fn number_len(value: u64, order: u32) -> usize {
+        let doublings = 64 - (value >> order).leading_zeros();
+        (doublings + 1 + order + doublings.saturating_sub(1)) as usize
+    }
+
     /// As [`Self::number`], in the order 0, -1, 1, -2, so that small numbers of either sign are short.
     pub fn signed(&mut self, value: i64, order: u32) {
         self.number(((value << 1) ^ (value >> 63)) as u64, order);
@@ -296,7 +303,9 @@ mod tests {
             source.push(5, 3);
             let segment = source.segment(|source| {
                 for &(value, order) in &numbers {
+                    let before = source.len();
                     source.number(value, order);
+                    assert_eq!(source.len() - before, Bits::number_len(value, order));
                     source.signed(value as i64, order);
                 }
             });

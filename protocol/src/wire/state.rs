@@ -51,9 +51,10 @@ impl WireFormat for Timer {
     }
 }
 
+/// In what an owner is sent, which is all that has identities, one bit can stand for the player's own sample.
 impl WireFormat for Steering {
     fn write(&self, to: &mut Writer<'_>) {
-        if to.bits.flag(to.context.sampled == Some(*self)) {
+        if to.context.identities && to.bits.flag(to.context.sampled == Some(*self)) {
             return;
         }
         let Self { movement: [x, z], yaw, pitch } = *self;
@@ -65,7 +66,7 @@ impl WireFormat for Steering {
     }
 
     fn read(from: &mut Reader<'_>) -> Read<Self> {
-        if from.bits.flag()? {
+        if from.context.identities && from.bits.flag()? {
             // A client has forgotten the sample only if the update is too old to apply.
             return Ok(from.context.sampled.unwrap_or_default());
         }

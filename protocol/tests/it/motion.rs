@@ -164,6 +164,12 @@ fn jumping_dashing_and_turning_take_under_two_thirds_of_whole_samples() {
 
 #[test]
 fn a_wrong_sample_is_reported_once_and_mended() {
+    for ticks_before_rest in [3, 90] {
+        mends_a_wrong_sample(ticks_before_rest);
+    }
+}
+
+fn mends_a_wrong_sample(ticks_before_rest: u32) {
     let (mut pair, _) = field(1, 1, false);
     let walk = |pair: &mut Pair, ticks| {
         for _ in 0..ticks {
@@ -174,8 +180,25 @@ fn a_wrong_sample_is_reported_once_and_mended() {
     };
     walk(&mut pair, 20);
     pair.receiver.tamper_with_motion(FIRST, Motion::default());
-    walk(&mut pair, 90);
-    pair.run(2);
+    walk(&mut pair, ticks_before_rest);
+    pair.run(if ticks_before_rest < 30 { 60 } else { 2 });
     assert!(pair.has_converged());
     assert_eq!(pair.delivered.checks.iter().filter(|check| !check.1).collect::<Vec<_>>(), [&(FIRST, false)]);
+}
+
+#[test]
+fn a_budget_that_holds_every_correction_is_not_short() {
+    let (mut pair, _) = field(1, 100, false);
+    for tick in 0..60 {
+        if tick == 30 {
+            pair.budget.bytes = pair.bytes_sent() * 5 / 4;
+            pair.receiver.take_usage();
+        }
+        for avatar in pair.states.values_mut().filter_map(|state| state.avatar.as_mut()) {
+            avatar.position = Point::new([tick as f32 / 4.0, 0.0, 0.0]);
+        }
+        pair.step();
+        assert!(pair.bytes_sent() <= pair.budget.bytes);
+    }
+    assert_eq!(pair.receiver.take_usage().moves, 30 * 100);
 }

@@ -62,13 +62,31 @@ impl EntityState {
 
     /// Shares each list that is equal in `other`, so that the two need not be compared again until one changes.
     pub fn share_equal_lists(&mut self, other: &Self) {
-        self.attributes.share_if_equal(&other.attributes);
-        self.tags.share_if_equal(&other.tags);
-        self.effects.share_if_equal(&other.effects);
-        self.cues.share_if_equal(&other.cues);
-        self.grants.share_if_equal(&other.grants);
-        self.counts.share_if_equal(&other.counts);
-        self.runs.share_if_equal(&other.runs);
-        self.extension_slots.share_if_equal(&other.extension_slots);
+        let Self {
+            id: _,
+            archetype: _,
+            team: _,
+            owned: _,
+            salt: _,
+            attributes,
+            tags,
+            effects,
+            cues,
+            grants,
+            counts,
+            runs,
+            inputs: _,
+            timeline: _,
+            avatar: _,
+            extension_slots,
+        } = self;
+        attributes.share_if_equal(&other.attributes);
+        tags.share_if_equal(&other.tags);
+        effects.share_if_equal(&other.effects);
+        cues.share_if_equal(&other.cues);
+        grants.share_if_equal(&other.grants);
+        counts.share_if_equal(&other.counts);
+        runs.share_if_equal(&other.runs);
+        extension_slots.share_if_equal(&other.extension_slots);
     }
 }

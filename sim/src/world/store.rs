@@ -196,6 +196,7 @@ impl Store {
             && slot.change < Some(kind)
         {
             slot.change = Some(kind);
+            // Which sections changed is known only when the changes are drained.
             changes.push(Change { id, kind, sections: Sections::all() });
         }
         // Motion has no timers, so it matters to the schedule only if it may wake the entity.

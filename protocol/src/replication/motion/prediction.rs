@@ -23,6 +23,12 @@ impl MotionBaseline {
     /// The most ticks from `older` to the datagram. A prediction from further back would save nothing.
     pub const AGE_MAX: Ticks = Ticks::new(255);
 
+    /// The samples that a server keeps of each avatar. A viewer whose baseline is older is sent whole samples.
+    pub const SENDER_SAMPLES: usize = 16;
+    /// A receiver keeps fewer samples than this. With twice the server's, a datagram whose baseline it has forgotten is
+    /// itself too old to become one.
+    pub const RECEIVER_SAMPLES: usize = 2 * Self::SENDER_SAMPLES;
+
     /// The sample expected at `now`, unless `trail` does not reach back far enough. The avatar keeps its velocity and
     /// its aim, and falls if it is in the air.
     pub fn predict(self, trail: &VecDeque<(Tick, Motion)>, now: Tick, schema: &Schema) -> Option<Motion> {

@@ -43,6 +43,8 @@ impl Receiver {
         let mut motion = None;
         if matches!(entry, EntryKind::Motion | EntryKind::DeltaAndMotion) {
             let code: MotionCode = from.get()?;
+            // There is no prediction only if the entity is not held, or this datagram has long been overtaken. The server
+            // builds on neither sample, so the datagram is acknowledged all the same.
             motion = code.resolve(|| self.others.get(id)?.predict(baseline?, tick, &self.schema));
             self.usage.motion += from.bits.lap();
             self.usage.moves += 1;
@@ -133,10 +135,11 @@ impl Receiver {
         let change = from.past()?;
         let expected = from.bits.take(32)? as u32;
         let motion: Option<Motion> = from.get()?;
+        let sent_at = if motion.is_some() { from.past()? } else { tick };
         // Nothing changed from `change` to `tick`, so a state from between them must match.
         if let Some(seen) = self.get(id).filter(|seen| !seen.stale && (change..=tick).contains(&seen.tick)) {
-            // The sample of this tick may have been in another datagram.
-            let sample = seen.trail().iter().rfind(|&&(sampled, _)| sampled == tick);
+            // That sample may have been lost.
+            let sample = seen.trail().iter().rfind(|&&(sampled, _)| sampled == sent_at);
             let is_in_place = sample.zip(motion).is_none_or(|(&(_, held), sent)| held == sent);
             let matches = is_in_place && checksum(&self.schema, seen.state(), Audience::Observer) == expected;
             self.report_check(tick, id, matches, sink);

@@ -10,9 +10,6 @@ use crate::{
     wire::{Read, Reader, Schema},
 };
 
-/// A trail has fewer samples than this. Interpolation and prediction look fewer sends back.
-const TRAIL: usize = 32;
-
 /// An entity or a spawn, as last received.
 #[derive(Debug, Default)]
 // In this order, what a sample of motion reads is together in the cache.
@@ -71,7 +68,7 @@ impl Seen {
         } else if !is_copy {
             self.trail.insert(index, (tick, motion));
         }
-        if self.trail.len() == TRAIL {
+        if self.trail.len() == MotionBaseline::RECEIVER_SAMPLES {
             self.trail.pop_front();
         }
     }

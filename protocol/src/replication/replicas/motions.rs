@@ -11,10 +11,6 @@ use crate::{
     wire::{Segment, WireContext, Writer},
 };
 
-/// The samples that are kept of each avatar. A viewer whose baseline is older is sent whole samples. A receiver keeps
-/// twice as many, so it can predict from all that an overtaken datagram may be the baseline of.
-const TRAIL: usize = 16;
-
 #[derive(Default)]
 pub(super) struct Motions {
     /// The slots whose last sample is not one of rest.
@@ -23,7 +19,7 @@ pub(super) struct Motions {
     movers: usize,
     /// Those that viewers have had in this send.
     baselines: Vec<MotionBaseline>,
-    /// For each of `baselines` in turn, the code of each mover. It is empty until a viewer needs it.
+    /// For each of `baselines` in turn, a place for the code of each mover. A code is made once a viewer needs it.
     codes: Vec<Segment>,
 }
 
@@ -143,7 +139,7 @@ impl Replicas {
             replica.moved = self.tick;
         }
         replica.is_moving = !motion.resting;
-        if trail.len() == TRAIL {
+        if trail.len() == MotionBaseline::SENDER_SAMPLES {
             trail.pop_front();
         }
         trail.push_back((self.tick, motion));

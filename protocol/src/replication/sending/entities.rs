@@ -1,4 +1,10 @@
 //! Finds which of the entities and spawns in view are due, and sends as many as the budget takes.
+//!
+//! A sample of motion may go as a correction only if the viewer is sure to predict what the server does. For that, the
+//! viewer's last sample up to each of the baseline's two sends must be the server's. Both sends arrived whole, so it is
+//! enough that the viewer was *sent* every sample from the older one on, and that nothing which it alone would have told
+//! was lost. [`Watch::motion_since`](crate::replication::viewer::Watch::motion_since) is where that unbroken run began. A
+//! sample that is left out, a lost sample of rest, and a time in which the viewer may have lacked the entity each end it.
 
 use std::cmp::Reverse;
 
@@ -15,10 +21,10 @@ use crate::{
     wire::{Bits, Segment, WireContext, Writer},
 };
 
-/// What an entry's kind and entity usually take.
+/// What an entry's kind and entity usually take, once some are left out.
 const USUAL_ENTRY_BITS: usize = 12;
-/// Room for a checksum's 32 bits, with its entity, the age of the change and a whole sample of motion.
-const CHECKSUM_BITS: usize = 320;
+/// Room for a checksum's 32 bits, with its entity, the age of the change, and a whole sample of motion with its age.
+const CHECKSUM_BITS: usize = 400;
 /// The first in line goes over the budget once its priority is this high, so that nothing waits for ever.
 const STARVING: u16 = 32;
 
@@ -76,7 +82,7 @@ impl<O: ViewerOutlet> Sending<'_, O> {
     }
 
     /// A short cut for the commonest entry by far: an entity that has only moved on, for a viewer who has been following
-    /// it. Returns false, and has changed nothing, in any other case.
+    /// it. It writes what [`Self::offer`] would. Returns false, and has changed nothing, in any other case.
     #[inline(always)]
     fn write_steady_motion(&mut self, index: usize) -> bool {
         let Some(table) = self.motion_table else { return false };
@@ -93,7 +99,7 @@ impl<O: ViewerOutlet> Sending<'_, O> {
         }
         let motion = self.replicas.encode_correction(watch.slot, table);
         let packet = &mut self.scratch.packet;
-        let bits = motion.len() + USUAL_ENTRY_BITS;
+        let bits = motion.len() + head_bits(EntryKind::Motion, true, watch.id, self.previous);
         let fits = bits <= self.left && packet.len() + ENTRY_BITS + motion.len() <= self.capacity;
         if !fits || !self.outlet.may_see(watch.id) {
             return false;
@@ -110,7 +116,8 @@ impl<O: ViewerOutlet> Sending<'_, O> {
     #[inline]
     fn offer(&mut self, index: usize) {
         let Some(due) = self.find_due(index) else { return };
-        match self.left.checked_sub(due.bits() + USUAL_ENTRY_BITS) {
+        let head = head_bits(due.entry, self.motion_table.is_some(), self.viewer.watches[index].id, self.previous);
+        match self.left.checked_sub(due.bits() + head) {
             Some(left) if !self.viewer.is_short_of_budget => {
                 self.left = left;
                 self.write_entry(due);
@@ -198,7 +205,14 @@ impl<O: ViewerOutlet> Sending<'_, O> {
         let due = &mut self.scratch.due;
         let watches = &mut self.viewer.watches;
         let mut left = self.left;
-        self.viewer.is_short_of_budget = due.iter().map(|due| due.bits() + USUAL_ENTRY_BITS).sum::<usize>() > left;
+        let mut needed = 0;
+        let mut previous = self.previous;
+        for due in due.iter() {
+            let id = watches[due.watch as usize].id;
+            needed += due.bits() + head_bits(due.entry, self.motion_table.is_some(), id, previous);
+            previous = id.get();
+        }
+        self.viewer.is_short_of_budget = needed > left;
         if !self.viewer.is_short_of_budget {
             return;
         }
@@ -283,9 +297,9 @@ impl<O: ViewerOutlet> Sending<'_, O> {
         let (before, after) = watches.split_at(watches.partition_point(|watch| watch.id <= self.viewer.last_checked));
         let next = after.iter().chain(before).filter(|watch| !watch.leaving).find_map(|watch| {
             let replica = self.replicas.get(watch.slot, watch.id)?;
-            (watch.sent == replica.changed && !replica.is_spawn).then_some((*watch, replica.changed))
+            (watch.sent == replica.changed && !replica.is_spawn).then_some((*watch, *replica))
         });
-        let Some((watch, change)) = next else { return };
+        let Some((watch, Replica { changed: change, moved, .. })) = next else { return };
         let id = watch.id;
         self.viewer.last_checked = id;
         if !self.outlet.may_see(id) {
@@ -300,13 +314,28 @@ impl<O: ViewerOutlet> Sending<'_, O> {
         to.past(change);
         to.bits.push(checksum.into(), 32);
         // Each sample builds on earlier ones, so a wrong one would never come right by itself.
-        to.put(&self.replicas.motion(watch.slot).filter(|_| watch.motion_sent == self.replicas.tick));
+        let motion = self.replicas.motion(watch.slot).filter(|_| watch.motion_sent >= moved);
+        to.put(&motion);
+        if motion.is_some() {
+            to.past(watch.motion_sent);
+        }
     }
 }
 
 /// Entries are in order of entity, so each gives only the gap since the `previous` one.
 #[inline(always)]
+fn gap(id: EntityId, previous: u32) -> u64 {
+    id.get().wrapping_sub(previous).wrapping_sub(1).into()
+}
+
+#[inline(always)]
 fn write_id(id: EntityId, previous: &mut u32, packet: &mut Bits) {
-    packet.number(id.get().wrapping_sub(*previous).wrapping_sub(1).into(), 0);
+    packet.number(gap(id, *previous), 0);
     *previous = id.get();
+}
+
+/// What an entry's kind and entity take.
+#[inline(always)]
+fn head_bits(entry: EntryKind, has_motion_baseline: bool, id: EntityId, previous: u32) -> usize {
+    entry.bits(has_motion_baseline) + Bits::number_len(gap(id, previous), 0)
 }

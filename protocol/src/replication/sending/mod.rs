@@ -23,6 +23,8 @@ use crate::{
 const HEADER_BITS: usize = 272;
 /// The most bits of an entry's kind and entity.
 const ENTRY_BITS: usize = 72;
+/// What is set aside from the budget for the checksum of another entity, which is written last.
+const USUAL_CHECKSUM_BITS: usize = 128;
 
 /// What one send may use.
 #[derive(Clone, Copy, Debug)]
@@ -141,6 +143,9 @@ impl Viewer {
         if !sending.viewer.stalled {
             sending.write_pieces();
             sending.choose_transients();
+            if checks {
+                sending.left = sending.left.saturating_sub(USUAL_CHECKSUM_BITS);
+            }
             sending.write_entities();
             sending.write_transients();
             if checks {
