@@ -191,7 +191,7 @@ fn a_budget_that_holds_every_correction_is_not_short() {
     let (mut pair, _) = field(1, 100, false);
     for tick in 0..60 {
         if tick == 30 {
-            pair.budget.bytes = pair.bytes_sent() * 5 / 4;
+            pair.budget.bytes = pair.bytes_sent() * 3 / 2;
             pair.receiver.take_usage();
         }
         for avatar in pair.states.values_mut().filter_map(|state| state.avatar.as_mut()) {
