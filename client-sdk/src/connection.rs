@@ -418,6 +418,14 @@ impl<S: RoomSession> Connector<'_, S> {
                 .settings
                 .world(&cached.rules)
                 .map_err(|error| Failure::new(Reason::Extensions, error.to_string()))?;
+            let own_level = portent_sim::internal::WorldInternal::level_fingerprint(&world);
+            if let Some(level) = welcome.level.filter(|&level| Some(level) != own_level) {
+                let own = own_level.map_or("none".to_owned(), |own| format!("{own:#x}"));
+                return Err(Failure::new(
+                    Reason::Level,
+                    format!("its fingerprint is {own}, and the server's {level:#x}"),
+                ));
+            }
             if let Some(earlier) = self.session.replace(S::new(world, welcome, self.settings, self.now)) {
                 earlier.end(self.output);
             }

@@ -4,8 +4,8 @@ use std::{collections::VecDeque, time::Duration};
 
 use portent_protocol::{Reason, internal::KeyVerdict};
 use portent_sim::{
-    AbilityId, AttributeId, Cause, Command, CuePhase, EffectId, EntityId, EventKind, Identity, Key, Refusal, Rules,
-    Spawn, TagId, Tick, Ticks, TimelineId, internal,
+    AbilityId, ArchetypeId, AttributeId, Cause, Command, CuePhase, EffectId, EntityId, EventKind, Identity, Key,
+    Refusal, Rules, Spawn, TagId, Tick, Ticks, TimelineId, internal,
 };
 
 use crate::{Stats, WorldEvent};
@@ -141,6 +141,16 @@ pub enum Event {
     },
     /// A message from the room's logic.
     Message(Vec<u8>),
+    /// An entity has a new body: it has become another archetype, or the player has been moved to it.
+    #[non_exhaustive]
+    NewBody {
+        /// The entity, whose attributes and abilities are now those of its new body.
+        entity: EntityId,
+        /// The player's entity until now, if they were moved, and else `entity`.
+        previous: EntityId,
+        /// What it is now.
+        archetype: ArchetypeId,
+    },
 }
 
 /// Something to show or to play.

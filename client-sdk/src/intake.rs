@@ -85,6 +85,12 @@ impl Sink for Intake<'_> {
     fn owner(&mut self, update: &OwnerUpdate, state: &EntityState, previous: Option<Tick>) -> Result<(), WireError> {
         state.validate_after(self.confirmed, self.rules).map_err(WireError::Invalid)?;
         let news = &mut *self.news;
+        if state.id != self.spawns.owner() {
+            let previous = self.spawns.owner();
+            news.records.clear();
+            self.spawns.change_owner(state.id, update.tick, self.output);
+            self.output.push(Event::NewBody { entity: state.id, previous, archetype: state.archetype });
+        }
         news.take_verdicts(update, self.next_key, &mut self.output.stats)?;
         news.records.extend(update.records.iter().filter(|record| Some(record.tick) > previous).cloned());
         if Some(update.recorded_since) > previous {
@@ -108,6 +114,10 @@ impl Sink for Intake<'_> {
 
     fn launched(&mut self, tick: Tick, id: EntityId, flight: Flight) {
         self.spawns.enter(id, Spawn::of(flight), tick, self.output);
+    }
+
+    fn flying(&mut self, id: EntityId, flight: Flight) {
+        self.spawns.note_course(id, flight);
     }
 
     fn left(&mut self, tick: Tick, id: EntityId, last: Option<&EntityState>) {

@@ -16,6 +16,7 @@
 
 mod compile;
 mod expression;
+mod level;
 mod limits;
 mod load;
 mod problems;
@@ -44,7 +45,7 @@ pub fn load(path: impl AsRef<Path>) -> Result<Rules, LoadError> {
     Ok(load::load(Origin::Disk(path.as_ref()), Purpose::Play).into_suite()?.rules)
 }
 
-/// Loads a game from the text of one TOML file, which cannot name `tag_files` or `curve_files`.
+/// Loads a game from the text of one TOML file, which cannot name `tag_files`, `curve_files` or a `mesh`.
 pub fn load_str(text: &str) -> Result<Rules, LoadError> {
     Ok(load::load(Origin::Memory(&[("game.toml", text)]), Purpose::Play).into_suite()?.rules)
 }
@@ -82,6 +83,11 @@ pub mod internal {
         scenario::*,
         source::{Decoded, decode},
     };
+
+    /// Loads a game from the text of one TOML file, and that of the mesh which it calls `level.obj`.
+    pub fn load_with_mesh(game: &str, mesh: &str) -> Result<portent_sim::Rules, LoadError> {
+        Ok(load(Origin::Memory(&[("game.toml", game), ("level.obj", mesh)]), Purpose::Play).into_suite()?.rules)
+    }
 
     /// Loads a game with its scenarios.
     pub fn load_scenarios(path: impl AsRef<Path>) -> Result<Suite, LoadError> {

@@ -2,6 +2,14 @@
 
 /// Bytes of one file.
 pub const FILE_BYTES: u64 = 32 << 20;
+/// Bytes of a mesh's file, and of each file that it names. They do not count towards the game's.
+pub const MESH_BYTES: u64 = 256 << 20;
+/// Nodes of a glTF scene.
+pub const MESH_NODES: usize = 1_000_000;
+/// Corners of one face of a mesh.
+pub const FACE_CORNERS: usize = 10_000;
+/// Kinds of room.
+pub const ROOM_KINDS: usize = 64;
 /// Bytes of all the files of a game.
 pub const GAME_BYTES: u64 = 128 << 20;
 /// Files and folders within a game's folder.

@@ -6,7 +6,7 @@ use portent_sim::{Rules, internal::RulesInternal};
 
 use crate::{
     LoadError, Report,
-    compile::{Purpose, compile},
+    compile::{Compiled, Purpose, compile, survey},
     problems::Problems,
     scenario::Suite,
     source::Sources,
@@ -17,7 +17,7 @@ use crate::{
 pub enum Origin<'a> {
     /// A file or a folder.
     Disk(&'a Path),
-    /// The name and the text of each file.
+    /// The name and the text of each file. One whose name ends in `.obj` is a mesh that the others may name.
     Memory(&'a [(&'a str, &'a str)]),
 }
 
@@ -25,7 +25,7 @@ pub struct Outcome {
     /// None exactly when the report has errors.
     suite: Option<Suite>,
     pub report: Report,
-    /// The tag and curve files that were read, or tried.
+    /// The tag, curve and mesh files that were read, or tried.
     pub named: Vec<PathBuf>,
 }
 
@@ -46,7 +46,9 @@ fn build(origin: Origin, purpose: Purpose, sources: &mut Sources, problems: &mut
     let files = match origin {
         Origin::Disk(path) => sources.open_game(path, problems),
         Origin::Memory(files) => {
-            files.iter().filter_map(|(name, text)| sources.open_text(name, text, problems)).collect()
+            let (meshes, tables): (Vec<_>, Vec<_>) = files.iter().copied().partition(|file| file.0.ends_with(".obj"));
+            sources.meshes = meshes.into_iter().map(|(name, text)| (name.to_owned(), text.to_owned())).collect();
+            tables.into_iter().filter_map(|(name, text)| sources.open_text(name, text, problems)).collect()
         }
     };
     let whole = files.first()?.whole();
@@ -57,10 +59,17 @@ fn build(origin: Origin, purpose: Purpose, sources: &mut Sources, problems: &mut
     }
     let parse = |&file| syntax::read_file(file, sources.text(file), purpose == Purpose::Check, problems);
     let files = files.iter().filter_map(parse).collect();
-    let (data, scenarios) = compile(files, whole, purpose, sources, problems);
+    let Compiled { mut data, rooms, scenarios } = compile(files, whole, purpose, sources, problems);
     if problems.has_errors() {
         return None;
     }
-    let rules = Rules::from_data(data).map_err(|refusal| problems.error(whole, refusal.to_string())).ok()?;
+    let (mut rooms, starts): (Vec<_>, Vec<_>) = rooms.into_iter().map(|room| (room.def, room.starts)).unzip();
+    data.room = rooms.remove(0);
+    let rules = Rules::with_kinds(data, rooms).map_err(|refusal| problems.error(whole, refusal.to_string())).ok()?;
+    if purpose == Purpose::Check {
+        for (rules, starts) in std::iter::once(&rules).chain(rules.room_kinds()).zip(starts) {
+            survey(rules, &starts, problems);
+        }
+    }
     Some(Suite { rules, scenarios })
 }

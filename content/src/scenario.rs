@@ -17,9 +17,13 @@ pub struct Suite {
 }
 
 impl Suite {
-    /// The same rules, with the same ids, at another tick rate.
-    pub fn rules_at(&self, tick_rate: TickRate) -> Rules {
-        let mut data = self.rules.data().clone();
+    /// The rules of the scenario's kind of room, with the same ids, at a tick rate.
+    pub fn rules_for(&self, scenario: &Scenario, tick_rate: TickRate) -> Rules {
+        let rules = self.rules.for_room_kind(&scenario.room).unwrap_or(&self.rules);
+        if rules.tick_rate() == tick_rate {
+            return rules.clone();
+        }
+        let mut data = rules.data().clone();
         data.tick_rate = tick_rate;
         Rules::from_data(data).expect("valid rules are valid at every tick rate")
     }
@@ -32,6 +36,8 @@ pub struct Scenario {
     pub line: Line,
     /// Entities and players in the order written, then those who join later. `Role::Named` indexes it.
     pub cast: Vec<Member>,
+    /// Its kind of room. Empty for that of `[room]`.
+    pub room: String,
     pub network: Network,
     /// One at least: the game's own if none is given.
     pub tick_rates: Vec<TickRate>,
@@ -218,13 +224,12 @@ impl fmt::Display for Expected {
     }
 }
 
-/// A number that the runner supplies to an expectation.
+/// A number that the runner supplies to an expectation: `events(e, 'kind')` or `events(e, 'kind', 'name')`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Probe {
-    /// `events(e, 'kind')` and `events(e, 'kind', 'name')`.
-    Events { member: usize, kind: Counted, subject: Option<Subject> },
-    /// `x(e)`, `y(e)` and `z(e)`, as axes 0, 1 and 2.
-    Place { member: usize, axis: usize },
+pub struct Probe {
+    pub member: usize,
+    pub kind: Counted,
+    pub subject: Option<Subject>,
 }
 
 /// The kinds of event that a scenario counts.

@@ -19,7 +19,7 @@ use crate::{
 /// How often one load starts again because a file changed under it. After that, a later poll catches up.
 const ATTEMPTS: usize = 3;
 
-/// Loads a game, and loads it again when one of its files is saved, added or removed. Tag and curve files count.
+/// Loads a game, and loads it again when one of its files is saved, added or removed. Tag, curve and mesh files count.
 ///
 /// It compares times and sizes, so it works with any editor, and through links and mounted volumes.
 ///
@@ -37,7 +37,7 @@ const ATTEMPTS: usize = 3;
 #[derive(Debug)]
 pub struct Watcher {
     path: PathBuf,
-    /// The tag and curve files that the last load read, or tried to.
+    /// The tag, curve and mesh files that the last load read, or tried to.
     named: Vec<PathBuf>,
     /// The files as they were before the last load, and at the last poll.
     loaded: Stamps,

@@ -81,6 +81,10 @@ impl Sim<'_> {
                 frame.memory.targets = self.find(frame, find);
                 self.remember(frame);
             }
+            ActionKind::Summon(summon) => {
+                frame.memory.targets = self.summon_from(frame, action.to, summon);
+                self.remember(frame);
+            }
             ActionKind::If { condition, then, otherwise } => {
                 let Some(holds) = self.scope(frame).holds(condition) else {
                     self.suspend(frame);
@@ -112,6 +116,9 @@ impl Sim<'_> {
             | ActionKind::Revoke(_)
             | ActionKind::Move(_)
             | ActionKind::Spawn(_)
+            | ActionKind::Despawn
+            | ActionKind::Become(_)
+            | ActionKind::JoinTeam(_)
             | ActionKind::Extension(_) => self.address(frame, action, totals),
         }
         Flow::Next
@@ -229,15 +236,19 @@ impl Sim<'_> {
             }
             ActionKind::Move(motion) => self.start_move(frame, entity, source, motion)?,
             ActionKind::Spawn(launch) => self.launch_from(frame, entity, launch)?,
+            ActionKind::Despawn => self.dismiss(entity, cause),
+            ActionKind::Become(archetype) => _ = self.change_body(frame, entity, *archetype),
+            ActionKind::JoinTeam(team) => self.change_team(entity, Some(*team)),
             ActionKind::Extension(call) => {
                 if let Some(Extension::Action(action)) = self.setup.extension(call) {
                     self.with_scope(&Frame { source, ..frame.clone() }, Some(call), |scope| action(scope));
                 }
             }
-            // These go to nobody, so `run_action` has run them.
+            // These go to nobody, or set the targets, so `run_action` has run them.
             ActionKind::Let { .. }
             | ActionKind::If { .. }
             | ActionKind::Find(_)
+            | ActionKind::Summon(_)
             | ActionKind::Go(_)
             | ActionKind::Play { .. }
             | ActionKind::Commit { .. }

@@ -77,6 +77,9 @@ pub enum EventKind {
     Landed { id: EntityId, spawn: Spawn, place: [f32; 3], hit: Option<EntityId> },
     /// The rules did something that had to be cut short.
     Fault(Fault),
+    /// The entity got a new body.
+    #[non_exhaustive]
+    Became { old: ArchetypeId, new: ArchetypeId },
 }
 
 /// Finds an active effect, and its holder.
@@ -237,9 +240,14 @@ impl Spawn {
         self.0.maker
     }
 
-    /// Metres a second; zero for an area.
+    /// Metres a second, at its launch or its last change of course; zero for an area.
     pub fn velocity(&self) -> [f32; 3] {
         self.0.velocity.get()
+    }
+
+    /// The level unit vector along which the depth of a solid lies.
+    pub fn facing(&self) -> [f32; 3] {
+        crate::state::Steering { yaw: self.0.yaw, ..Default::default() }.aim()
     }
 
     /// Its radius in metres.
@@ -262,7 +270,7 @@ pub enum Fault {
     #[error("live values or conditions depend on each other, and were cut")]
     Cycle,
     /// The newest was dropped.
-    #[error("a limit on effects, tags, values, spawns or unread events was reached")]
+    #[error("a limit on effects, tags, values, spawns, summons or unread events was reached")]
     Limit,
     /// Timers, projectiles and areas wait for a later tick. At twice the budget, what runs is cut as well.
     #[error("a tick did more work than its budget allows")]

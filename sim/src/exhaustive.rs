@@ -39,7 +39,7 @@ exhaustive! {
 }
 exhaustive! {
     enum EventKind: Spawned, Despawned, AttributeChanged, BaseChanged, TagChanged, Effect, Ability, Signal, Cue,
-        Launched, Landed, Fault
+        Launched, Landed, Fault, Became
 }
 exhaustive! { enum EffectChange: Applied, Refused, Inhibited, Resumed, Executed, StacksChanged, TimeChanged, Removed }
 exhaustive! { enum Removal: Expired, Removed, Condition, Overflow, Released, SourceGone, Despawned, Unknown }

@@ -20,6 +20,10 @@ impl<V> Default for IdMap<V> {
 
 #[allow(missing_docs, reason = "each is as on the standard maps")]
 impl<V> IdMap<V> {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self { ids: Vec::with_capacity(capacity), values: Vec::with_capacity(capacity), gaps: 0 }
+    }
+
     pub fn len(&self) -> usize {
         self.ids.len() - self.gaps
     }

@@ -47,7 +47,7 @@ pub use crate::{
     space::{Level, Slide},
     time::{Tick, TickRate, Ticks},
     view::{ActiveCue, Effect, Entity, Grant, RunningAbility, TimelinePosition},
-    world::{NewEntity, NewGrant, NewSpawn, SetupError, Signal, World, WorldBuilder},
+    world::{Motion, NewEntity, NewGrant, NewSpawn, NewSummon, SetupError, Signal, World, WorldBuilder},
 };
 
 /// For Portent's own crates. Nothing here is covered by the promise of compatibility.
@@ -63,7 +63,7 @@ pub mod internal {
         state::*,
         time::{Moment, Span},
         view::EntityInternal,
-        world::{Change, ChangeKind, Definition, Turn, WorldInternal},
+        world::{Change, ChangeKind, Definition, Misplaced, Turn, WorldInternal},
     };
 
     /// The bound on everything that can grow.

@@ -46,3 +46,17 @@ pub const CASCADE_WORK: u32 = 20_000;
 pub const EVENTS: usize = 1 << 18;
 /// Metres from the origin, along each axis.
 pub const EXTENT: f32 = 100_000.0;
+/// Metres from the origin of any part of a mesh. Out to there a coordinate is exact to half a millimetre.
+pub const MESH_EXTENT: f32 = 8_000.0;
+/// Triangles of a level.
+pub const TRIANGLES: usize = 1_500_000;
+/// Degrees of the steepest slope that an avatar can be given.
+pub const SLOPE: f32 = 85.0;
+/// Edges of one polygon of a navigation mesh.
+pub const POLYGON_EDGES: usize = 6;
+/// Polygons that one search for a path looks at. It then leads to the best so far, where the next search begins.
+pub const SEARCH: usize = 2048;
+/// Corners of one route. A longer path is searched again from the last.
+pub const ROUTE: usize = 128;
+/// Summoned entities in a world.
+pub const SUMMONS: usize = 4096;

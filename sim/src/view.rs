@@ -102,6 +102,11 @@ impl<'a> Entity<'a> {
         self.state.team
     }
 
+    /// Whoever began the chain of summons that led to it. A client from which that one is hidden gets the id 0.
+    pub fn summoner(&self) -> Option<EntityId> {
+        self.state.summoner
+    }
+
     /// Whether a player controls it.
     pub fn is_player(&self) -> bool {
         self.state.owned

@@ -48,6 +48,8 @@ pub struct EntityInfo {
     pub timeline_position: f32,
     /// The timeline's seconds for each real second.
     pub timeline_rate: f32,
+    /// Whoever began the chain of summons that led to it.
+    pub summoner: EntityId,
 }
 
 /// An attribute of an entity.
@@ -114,6 +116,10 @@ pub struct Spawn {
     pub velocity: Vec3,
     /// Its radius.
     pub radius: f32,
+    /// The width, height and depth of a solid, whose box stands on `position`; else zero.
+    pub solid_size: Vec3,
+    /// The level unit vector along which the depth of a solid lies.
+    pub facing: Vec3,
 }
 
 /// An entity, if it is in view.
@@ -196,7 +202,9 @@ pub unsafe extern "C" fn portent_cue_at(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn portent_spawn_at(client: *mut Client, index: u32, out: *mut Spawn) -> Result {
     // SAFETY: the caller keeps the contract.
-    unsafe { read(client, out, |session| Ok(session.spawns().get(index as usize).map(Spawn::of))) }
+    unsafe {
+        read(client, out, |session| Ok(session.spawns().get(index as usize).map(|spawn| Spawn::of(session, spawn))))
+    }
 }
 
 impl EntityInfo {
@@ -222,6 +230,7 @@ impl EntityInfo {
             timeline: timeline.map(|it| it.timeline).number(),
             timeline_position: timeline.map_or(0.0, |it| it.position),
             timeline_rate: timeline.map_or(0.0, |it| it.rate),
+            summoner: entity.summoner().number(),
             ..Self::default()
         }
     }
@@ -248,7 +257,7 @@ impl ActiveCue {
 }
 
 impl Spawn {
-    fn of(&(spawn, place): &(sdk::Spawn, [f32; 3])) -> Self {
+    fn of(session: &Session, &(spawn, place): &(sdk::Spawn, [f32; 3])) -> Self {
         Self {
             kind: spawn.kind().number(),
             identity: spawn.identity().get(),
@@ -256,6 +265,13 @@ impl Spawn {
             position: place.into(),
             velocity: spawn.velocity().into(),
             radius: spawn.radius(),
+            solid_size: session
+                .client()
+                .rules()
+                .and_then(|rules| rules.solid_size(spawn.kind()))
+                .unwrap_or_default()
+                .into(),
+            facing: spawn.facing().into(),
             ..Self::default()
         }
     }

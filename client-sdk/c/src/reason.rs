@@ -55,6 +55,10 @@ pub enum Reason {
     Restarted,
     /// The room's rules kept doing more work than its budget allows.
     OverBudget,
+    /// The token names a kind of room that the game lacks, or that its room is not of.
+    RoomKind,
+    /// The client's own level is not the server's.
+    Level,
 }
 
 /// Why a command, an activation or an application changed nothing. Some name a thing in `refusal_detail`.
@@ -169,6 +173,8 @@ impl Reason {
             sdk::Reason::Lost => Self::Lost,
             sdk::Reason::Restarted => Self::Restarted,
             sdk::Reason::OverBudget => Self::OverBudget,
+            sdk::Reason::RoomKind => Self::RoomKind,
+            sdk::Reason::Level => Self::Level,
             _ => Self::Other,
         }
     }

@@ -49,7 +49,7 @@ pub struct Game {
     pub size: u32,
     /// Ticks in a second.
     pub tick_rate: u32,
-    /// The least corner of the default level's floor.
+    /// The least corner of the default level's floor, or of its mesh as seen from above.
     pub floor_min: Vec3,
     /// Its greatest corner.
     pub floor_max: Vec3,
@@ -66,6 +66,21 @@ pub struct LevelBox {
     pub min: Vec3,
     /// Its greatest corner.
     pub max: Vec3,
+}
+
+/// A triangle of the default level.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LevelTriangle {
+    /// The size of this struct.
+    pub size: u32,
+    /// Its first corner.
+    pub a: Vec3,
+    /// Its second corner.
+    pub b: Vec3,
+    /// Its third corner.
+    pub c: Vec3,
 }
 
 /// What holds for the whole game. Like all of the rules, there is none until the server has admitted the player.
@@ -88,6 +103,22 @@ pub unsafe extern "C" fn portent_box_at(client: *mut Client, index: u32, out: *m
     let level_box = |&[min, max]: &[[f32; 3]; 2]| LevelBox { min: min.into(), max: max.into(), ..LevelBox::default() };
     // SAFETY: the caller keeps the contract.
     unsafe { read_rules(client, out, |_, rules| Ok(rules.boxes().get(index as usize).map(level_box))) }
+}
+
+/// The triangles of the default level, if it has a mesh. Its boxes and any floor are among them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn portent_triangle_at(client: *mut Client, index: u32, out: *mut LevelTriangle) -> Result {
+    let triangle =
+        |[a, b, c]: [[f32; 3]; 3]| LevelTriangle { a: a.into(), b: b.into(), c: c.into(), ..LevelTriangle::default() };
+    // SAFETY: the caller keeps the contract.
+    unsafe { read_rules(client, out, |_, rules| Ok(rules.triangle(index as usize).map(triangle))) }
+}
+
+/// The name of the room's kind, from the game's `[rooms]`. It is empty for that of `[room]`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn portent_room_kind(client: *mut Client, out: *mut *const c_char) -> Result {
+    // SAFETY: the caller keeps the contract.
+    unsafe { read_rules(client, out, |session, rules| Ok(Some(session.lend_text(rules.room_kind())))) }
 }
 
 /// The id that has this name in a `PortentTable`.

@@ -31,6 +31,8 @@ pub(super) fn misprediction(
         id: _,
         archetype: _,
         team: _,
+        summoner: _,
+        route: _,
         owned: _,
         salt: _,
         attributes,

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use portent_protocol::internal::limits;
 use portent_sim::{
     AbilityId, Command, EntityId, Key, Refusal, Rules, Tick, World,
-    internal::{EntityState, NetPolicy, RulesInternal, Steering, WorldInternal, prefetch, prefetch_deque},
+    internal::{EntityState, Flight, NetPolicy, RulesInternal, Steering, WorldInternal, prefetch, prefetch_deque},
 };
 
 pub(crate) use self::ledger::Ledger;
@@ -172,6 +172,30 @@ impl Predictor {
         self.end_tick(step);
     }
 
+    /// Tells the prediction of the spawns and the other entities in view, some of which may stand in its way.
+    pub fn set_surroundings<'a>(
+        &mut self,
+        spawns: impl Iterator<Item = Flight>,
+        others: impl Iterator<Item = &'a EntityState>,
+    ) {
+        self.world.set_surroundings(spawns, others);
+    }
+
+    /// The course on which a projectile leaves the level in `tick`, if it rebounds then.
+    pub fn rebound(&self, flight: &Flight, tick: Tick) -> Option<Flight> {
+        self.world.rebound(flight, tick)
+    }
+
+    /// The player has been moved to another entity. The next confirmed state replaces all that was predicted, and the
+    /// keys without a verdict run again on that.
+    pub fn change_entity(&mut self, entity: EntityId) {
+        self.entity = entity;
+        for step in self.ticks.iter_mut().chain([&mut self.base]) {
+            step.local.clear();
+            step.state.runs.clear();
+        }
+    }
+
     /// Takes `state` as the truth of `tick`, at which the server had run the keys up to `last_key`.
     pub fn confirm(&mut self, state: &EntityState, tick: Tick, last_key: Key) -> Comparison {
         let passed = self.ticks.iter().take_while(|step| step.tick <= tick).count();
@@ -183,7 +207,7 @@ impl Predictor {
         };
         let local: Vec<_> = predicted.state.runs.iter().filter(|run| is_local(rules, run.ability)).cloned().collect();
 
-        let outcome = if passed == 0 || predicted.tick != tick {
+        let outcome = if passed == 0 || predicted.tick != tick || predicted.state.id != state.id {
             Comparison::Differs(None)
         } else if predicted.last_key == last_key && compare::same(rules, &predicted.state, state) {
             Comparison::Same

@@ -6,7 +6,7 @@ use std::{collections::VecDeque, time::Duration};
 
 use portent_protocol::{
     WireError,
-    internal::{Receiver, RulesHash, Sample, SendRate, Welcome, limits},
+    internal::{Receiver, RulesHash, Sample, Seen, SendRate, Welcome, limits},
 };
 use portent_sim::{
     Command, EntityId, Key, Rules, Tick, World,
@@ -185,8 +185,10 @@ impl Session {
         }
         let steering = input.or(self.predictor.state().avatar.map(|avatar| avatar.steering)).unwrap_or_default();
         let commands = if input.is_some() { &mut self.commands } else { &mut VecDeque::new() };
+        self.predictor.set_surroundings(self.own.spawns.flights(), self.receiver.others().map(Seen::state));
         self.predictor.predict(steering, commands, settings.prediction, output);
         self.own.predicted(self.predictor.events(), settings.prediction, output);
+        self.own.spawns.bounce_own(self.predictor.tick(), |flight, tick| self.predictor.rebound(flight, tick));
         let corrected = std::mem::take(&mut self.is_replay_held_back);
         self.show(corrected, settings, output);
 
@@ -267,6 +269,8 @@ impl Session {
     }
 
     fn replay(&mut self, settings: &Settings, output: &mut Output) {
+        // A replay launches again what it had only predicted.
+        self.predictor.set_surroundings(self.own.spawns.confirmed_flights(), self.receiver.others().map(Seen::state));
         self.predictor.replay();
         self.own.replayed(self.predictor.events(), settings.prediction, output);
     }

@@ -37,6 +37,7 @@ impl Session {
         if !std::mem::take(&mut self.news.any) {
             return;
         }
+        self.follow_move(output);
         let verdicts = self.give_verdicts(output);
         let Some(tick) = self.receiver.own().map(Seen::tick) else { return };
         let lateness = self.note_lateness(&verdicts, tick);
@@ -45,6 +46,16 @@ impl Session {
         self.report_rollback(tick, comparison, &verdicts, lateness, settings, output);
         self.take_back_unconfirmed_events(tick, &verdicts, output);
         self.show_result(comparison, &verdicts, lateness, settings, output);
+    }
+
+    /// Begins anew with the player's entity, if the server has moved them to another.
+    fn follow_move(&mut self, output: &mut Output) {
+        let entity = self.receiver.entity();
+        if entity != self.entity {
+            self.entity = entity;
+            self.own.change_entity(entity, self.predictor.tick(), output);
+            self.predictor.change_entity(entity);
+        }
     }
 
     /// Ends each answered key with `Confirmed` or `Rejected`.
@@ -102,7 +113,7 @@ impl Session {
         let Some(confirmed) = self.receiver.own() else { return Comparison::Same };
         // If the server is ahead of the prediction, as it is after a join, there is nothing to correct.
         let was_predicted = self.predictor.tick() >= confirmed.tick();
-        let position_before = position(self.predictor.state());
+        let position_before = position(self.predictor.state()).filter(|_| self.predictor.state().id == self.entity);
         let comparison = self.predictor.confirm(confirmed.state(), confirmed.tick(), self.news.last_key);
         if matches!(comparison, Comparison::Same) {
             return comparison;
@@ -176,8 +187,11 @@ impl Session {
         let was_held_back = self.is_replay_held_back;
         // Each replay runs a late key one tick later, so what the key starts may end on the very next tick, again and
         // again. Waiting for that tick keeps it from flickering.
-        self.is_replay_held_back =
-            lateness != Lateness::OnTime && verdicts.rejected.is_empty() && settings.prediction && !self.is_stalled();
+        self.is_replay_held_back = lateness != Lateness::OnTime
+            && verdicts.rejected.is_empty()
+            && settings.prediction
+            && !self.is_stalled()
+            && self.own.shown().is_some();
         if self.is_replay_held_back {
             return;
         }

@@ -15,7 +15,7 @@ use crate::{
 // An event reaches the game in one of two ways. One that leaves a trace in the state is derived here, by comparing
 // states. Any other needs a `Name` in the ledger, and a record from the server.
 const _: () = assert!(
-    EventKind::COUNT == 12 && EffectChange::COUNT == 8 && AbilityChange::COUNT == 6 && CuePhase::COUNT == 5,
+    EventKind::COUNT == 13 && EffectChange::COUNT == 8 && AbilityChange::COUNT == 6 && CuePhase::COUNT == 5,
     "derive the new kind of event in `Changes`, name it in the ledger, or say in docs/netcode.md that clients lack it"
 );
 
@@ -51,8 +51,10 @@ impl Changes<'_> {
         // The fields that are passed over give no event. Runs are reported through the ledger.
         let EntityState {
             id,
-            archetype: _,
+            archetype,
             team: _,
+            summoner: _,
+            route: _,
             owned: _,
             salt: _,
             attributes,
@@ -67,6 +69,9 @@ impl Changes<'_> {
             avatar: _,
             extension_slots: _,
         } = new;
+        if old.archetype != *archetype {
+            self.output.push(Event::NewBody { entity: *id, previous: *id, archetype: *archetype });
+        }
         if old.effects != *effects {
             self.effects(old, new);
         }

@@ -1,6 +1,7 @@
 //! What the game is shown, and the events by which it follows that.
 
 mod changes;
+mod course;
 mod missed;
 mod own;
 mod pose;

@@ -221,6 +221,18 @@ impl OwnView {
 
     /// Ends all that the game has seen begin.
     pub fn end(&mut self, tick: Tick, output: &mut Output) {
+        self.end_cues_and_runs(tick, output);
+        self.spawns.end(tick, output);
+    }
+
+    /// Forgets the entity that the player had. The spawns stay on screen.
+    pub fn change_entity(&mut self, entity: EntityId, tick: Tick, output: &mut Output) {
+        self.end_cues_and_runs(tick, output);
+        let old = std::mem::replace(self, Self::new(&self.rules, entity));
+        self.spawns = old.spawns;
+    }
+
+    fn end_cues_and_runs(&mut self, tick: Tick, output: &mut Output) {
         if let Some(shown) = &mut self.shown {
             Changes { rules: &self.rules, tick, hints: &[], output }.vanish(shown);
             shown.cues.clear();
@@ -228,7 +240,6 @@ impl OwnView {
         for run in self.open_runs.drain(..) {
             cancel(self.entity, run, tick, output);
         }
-        self.spawns.end(tick, output);
     }
 
     fn is_local(&self, cause: Cause) -> bool {

@@ -94,6 +94,10 @@ namespace Portent
         Restarted,
         /// <summary>The room's rules kept doing more work than its budget allows.</summary>
         OverBudget,
+        /// <summary>The token names a kind of room that the game lacks, or that its room is not of.</summary>
+        RoomKind,
+        /// <summary>The client's own level is not the server's.</summary>
+        Level,
     }
 
     /// <summary>What an event is, and which of its fields are set. Later versions add kinds: ignore those that you do not know.
@@ -182,6 +186,8 @@ namespace Portent
         Landed,
         /// <summary>The rules did something that had to be cut short, which <c>Client.EventText</c> tells.</summary>
         Fault,
+        /// <summary>The <c>Entity</c> has a new body, of an <c>Archetype</c>. If the player was moved to it, <c>Source</c> is their entity until now.</summary>
+        NewBody,
     }
 
     /// <summary>The command that got a key.</summary>
@@ -668,6 +674,28 @@ namespace Portent
         public float Z;
     }
 
+    /// <summary>An archetype.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public struct ArchetypeId : IEquatable<ArchetypeId>
+    {
+        /// <summary>Its number, counted from 1. The default, 0, is none.</summary>
+        public readonly uint Value;
+        /// <summary>The id with this number.</summary>
+        public ArchetypeId(uint value) { Value = value; }
+        /// <inheritdoc/>
+        public bool Equals(ArchetypeId other) => Value == other.Value;
+        /// <inheritdoc/>
+        public override bool Equals(object other) => other is ArchetypeId && Equals((ArchetypeId)other);
+        /// <inheritdoc/>
+        public override int GetHashCode() => (int)Value;
+        /// <inheritdoc/>
+        public override string ToString() => Value.ToString();
+        /// <summary>Whether they are the same.</summary>
+        public static bool operator ==(ArchetypeId a, ArchetypeId b) => a.Value == b.Value;
+        /// <summary>Whether they differ.</summary>
+        public static bool operator !=(ArchetypeId a, ArchetypeId b) => a.Value != b.Value;
+    }
+
     /// <summary>Something that the game may want to show. Its kind says which fields are set; the others are 0. A replay repeats no
     /// event: the game hears only the net difference.</summary>
     [StructLayout(LayoutKind.Sequential)]
@@ -753,6 +781,10 @@ namespace Portent
         private readonly uint cancelled;
         /// <summary>Whether the run was cut short.</summary>
         public bool Cancelled => cancelled != 0;
+        /// <summary>The archetype that it is about.</summary>
+        public readonly ArchetypeId Archetype;
+        /// <summary>Always 0. It fills the struct to its alignment.</summary>
+        public readonly uint Reserved;
     }
 
     /// <summary>What one execution did to one attribute.</summary>
@@ -868,28 +900,6 @@ namespace Portent
         public static bool operator !=(CallerId a, CallerId b) => a.Value != b.Value;
     }
 
-    /// <summary>An archetype.</summary>
-    [StructLayout(LayoutKind.Sequential)]
-    public struct ArchetypeId : IEquatable<ArchetypeId>
-    {
-        /// <summary>Its number, counted from 1. The default, 0, is none.</summary>
-        public readonly uint Value;
-        /// <summary>The id with this number.</summary>
-        public ArchetypeId(uint value) { Value = value; }
-        /// <inheritdoc/>
-        public bool Equals(ArchetypeId other) => Value == other.Value;
-        /// <inheritdoc/>
-        public override bool Equals(object other) => other is ArchetypeId && Equals((ArchetypeId)other);
-        /// <inheritdoc/>
-        public override int GetHashCode() => (int)Value;
-        /// <inheritdoc/>
-        public override string ToString() => Value.ToString();
-        /// <summary>Whether they are the same.</summary>
-        public static bool operator ==(ArchetypeId a, ArchetypeId b) => a.Value == b.Value;
-        /// <summary>Whether they differ.</summary>
-        public static bool operator !=(ArchetypeId a, ArchetypeId b) => a.Value != b.Value;
-    }
-
     /// <summary>A team.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public struct TeamId : IEquatable<TeamId>
@@ -953,6 +963,8 @@ namespace Portent
         public readonly float TimelinePosition;
         /// <summary>The timeline's seconds for each real second.</summary>
         public readonly float TimelineRate;
+        /// <summary>Whoever began the chain of summons that led to it.</summary>
+        public readonly EntityId Summoner;
     }
 
     /// <summary>An attribute of an entity.</summary>
@@ -1015,6 +1027,10 @@ namespace Portent
         public readonly Vec3 Velocity;
         /// <summary>Its radius.</summary>
         public readonly float Radius;
+        /// <summary>The width, height and depth of a solid, whose box stands on <c>Position</c>; else zero.</summary>
+        public readonly Vec3 SolidSize;
+        /// <summary>The level unit vector along which the depth of a solid lies.</summary>
+        public readonly Vec3 Facing;
     }
 
     /// <summary>What holds for the whole game.</summary>
@@ -1025,7 +1041,7 @@ namespace Portent
         internal static unsafe Game Sized => new Game { Size = (uint)sizeof(Game) };
         /// <summary>Ticks in a second.</summary>
         public readonly uint TickRate;
-        /// <summary>The least corner of the default level's floor.</summary>
+        /// <summary>The least corner of the default level's floor, or of its mesh as seen from above.</summary>
         public readonly Vec3 FloorMin;
         /// <summary>Its greatest corner.</summary>
         public readonly Vec3 FloorMax;
@@ -1041,6 +1057,20 @@ namespace Portent
         public readonly Vec3 Min;
         /// <summary>Its greatest corner.</summary>
         public readonly Vec3 Max;
+    }
+
+    /// <summary>A triangle of the default level.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public partial struct LevelTriangle
+    {
+        internal uint Size;
+        internal static unsafe LevelTriangle Sized => new LevelTriangle { Size = (uint)sizeof(LevelTriangle) };
+        /// <summary>Its first corner.</summary>
+        public readonly Vec3 A;
+        /// <summary>Its second corner.</summary>
+        public readonly Vec3 B;
+        /// <summary>Its third corner.</summary>
+        public readonly Vec3 C;
     }
 
     /// <summary>A curve.</summary>
@@ -1220,6 +1250,12 @@ namespace Portent
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Result portent_box_at(ClientHandle client, uint index, ref LevelBox output);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Result portent_triangle_at(ClientHandle client, uint index, ref LevelTriangle output);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Result portent_room_kind(ClientHandle client, ref byte* output);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Result portent_find(ClientHandle client, uint table, byte* name, ref uint output);

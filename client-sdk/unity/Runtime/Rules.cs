@@ -39,6 +39,20 @@ namespace Portent
         public Items<LevelBox> Boxes => new Items<LevelBox>(client, default(EntityId), LevelBox.Sized,
             (ClientHandle c, EntityId _, uint i, ref LevelBox it) => Native.portent_box_at(c, i, ref it));
 
+        /// <summary>The triangles of the default level, if it has a mesh. Its boxes and any floor are among them.</summary>
+        public Items<LevelTriangle> Triangles => new Items<LevelTriangle>(client, default(EntityId), LevelTriangle.Sized,
+            (ClientHandle c, EntityId _, uint i, ref LevelTriangle it) => Native.portent_triangle_at(c, i, ref it));
+
+        /// <summary>The name of the room's kind, from the game's [rooms]. It is empty for that of [room].</summary>
+        public string RoomKind
+        {
+            get
+            {
+                byte* text = null;
+                return client.Text(Native.portent_room_kind(client.Handle, ref text), text);
+            }
+        }
+
         /// <summary>The tag with this name.</summary>
         public TagId Tag(string name) => new TagId(Require(Table.Tag, name));
 

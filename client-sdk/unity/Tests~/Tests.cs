@@ -30,7 +30,7 @@ internal static class Tests
         var structs = typeof(Client).Assembly.GetTypes()
             .Where(type => type.GetField("Size", BindingFlags.Instance | BindingFlags.NonPublic) != null)
             .Concat(new[] { typeof(Vec3), typeof(Bytes) }).ToList();
-        Equal(18, structs.Count);
+        Equal(19, structs.Count);
         foreach (var type in structs)
         {
             string name = type == typeof(ClientEvent) ? "Event" : type.Name;
@@ -75,6 +75,7 @@ internal static class Tests
         {
             var rules = client.Rules;
             Equal("vault 30 (7, 3, 8)", $"{rules.GameName} {rules.Game?.TickRate} {rules.Boxes.Single().Max}");
+            Equal("0 triangles in ''", $"{rules.Triangles.Count()} triangles in '{rules.RoomKind}'");
             Equal("Égide", rules.EffectUi(rules.Effect("shielded"), "name"));
             Equal(rules.Tag("State"), rules.Parent(rules.Tag("State.Stunned")));
             Equal(20, rules.CurveValue(rules.Curve("power"), 5));

@@ -84,6 +84,7 @@ impl Compiler<'_> {
             targeting: ability.targeting.as_ref().map(|targeting| Targeting {
                 entity: targeting.pick == Some(Pick::Entity),
                 range: self.maybe_in(&targeting.range, Range::NotNegative),
+                line_of_sight: targeting.line_of_sight.unwrap_or(true),
             }),
             max_runs: match ability.instancing {
                 Some(Instancing::PerActivation) => {
@@ -133,6 +134,10 @@ impl Compiler<'_> {
                 | Verb::Find(_)
                 | Verb::Move(_)
                 | Verb::Spawn(_)
+                | Verb::Summon(_)
+                | Verb::Despawn(_)
+                | Verb::Become(_)
+                | Verb::JoinTeam(_)
                 | Verb::Go(_)
                 | Verb::Play(_)
                 | Verb::Extension(_) => {}

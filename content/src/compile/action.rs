@@ -75,7 +75,13 @@ impl Compiler<'_> {
     }
 
     pub(super) fn act(&mut self, act: &Act) -> Action {
-        let to = act.to.as_ref().map_or(Role::Holder, |role| self.role(role));
+        let to = if let Verb::Despawn(role) = &act.verb {
+            self.refuse(written!(act: to), "a `despawn`, which names its role itself,");
+            Some(role)
+        } else {
+            act.to.as_ref()
+        };
+        let to = to.map_or(Role::Holder, |role| self.role(role));
         let from = act.from.as_ref().map_or(Role::Source, |role| self.role(role));
         Action { kind: self.verb(&act.verb), to, from }
     }
@@ -141,6 +147,10 @@ impl Compiler<'_> {
             Verb::Find(find) => ActionKind::Find(self.search(find)),
             Verb::Move(motion) => ActionKind::Move(self.motion(motion)),
             Verb::Spawn(launch) => ActionKind::Spawn(self.launch(launch)),
+            Verb::Summon(summon) => ActionKind::Summon(self.summon(summon)),
+            Verb::Despawn(_) => ActionKind::Despawn,
+            Verb::Become(archetype) => ActionKind::Become(self.find(archetype)),
+            Verb::JoinTeam(team) => ActionKind::JoinTeam(self.find(team)),
             Verb::Go(state) => ActionKind::Go(self.state(state)),
             Verb::Play(play) => {
                 self.only_in(&[Site::Ability], "play", play.play.span);

@@ -4,7 +4,7 @@ use portent_sim::{
     ArchetypeId, AttributeId,
     internal::{
         ArchetypeDef, AvatarDef, Node, Reading, Role, SetId,
-        limits::{ATTRIBUTES, EFFECTS, GRANTS, TAGS},
+        limits::{ATTRIBUTES, EFFECTS, GRANTS, SLOPE, TAGS},
     },
 };
 
@@ -15,16 +15,16 @@ use super::{
     scope::Site,
 };
 use crate::{
-    source::{At, Text},
+    source::Text,
     syntax::{Archetype, Avatar, Entry, Expr, Replication, entries, items},
 };
 
 const DEFAULT_RADIUS: f32 = 0.4;
 const DEFAULT_HEIGHT: f32 = 1.8;
+const DEFAULT_SLOPE: f32 = 45.0;
 
 impl Compiler<'_> {
     pub(super) fn archetypes(&mut self, archetypes: &[Entry<Archetype>]) {
-        self.enter(Site::Avatar);
         self.data.archetypes = self.each_complete::<ArchetypeId, _, _>(
             archetypes,
             |archetype| &archetype.extends,
@@ -33,6 +33,9 @@ impl Compiler<'_> {
     }
 
     fn archetype(&mut self, name: &Text, archetype: &Archetype) -> ArchetypeDef {
+        self.enter(Site::Archetype);
+        let on_fall = self.execution(&archetype.on_fall);
+        self.enter(Site::Avatar);
         let def = ArchetypeDef {
             name: name.value.clone(),
             attributes: self.starting_values(name, archetype),
@@ -41,6 +44,9 @@ impl Compiler<'_> {
             grants_tags: self.tags(archetype.grants_tags.as_ref()),
             full_replication: archetype.replication == Some(Replication::Full),
             avatar: archetype.avatar.as_ref().map(|avatar| self.avatar(avatar)),
+            on_fall,
+            hidden_while: self.ending_condition(&archetype.hidden_while),
+            sees_hidden_within: self.maybe_in(&archetype.sees_hidden_within, Range::NotNegative),
         };
         self.note_listed(items(&archetype.effects), &def.effects);
         self.problems.limit(name.span, "abilities in this archetype", def.abilities.len(), GRANTS);
@@ -83,11 +89,8 @@ impl Compiler<'_> {
     }
 
     fn avatar(&mut self, avatar: &Avatar) -> AvatarDef {
-        let mut size = |size: &Option<At<f32>>| {
-            size.as_ref().filter(|size| self.require(size.value, Range::Positive, size.span)).map(|size| size.value)
-        };
-        let radius = size(&avatar.radius);
-        let height = size(&avatar.height);
+        let radius = self.number_in(&avatar.radius, Range::Positive);
+        let height = self.number_in(&avatar.height, Range::Positive);
         let speed = match &avatar.speed {
             None => self.id(Operand::Constant(0.0)),
             Some(Expr::Text(name)) if crate::expression::is_word(name) && !name.starts_with("self.") => {
@@ -102,6 +105,12 @@ impl Compiler<'_> {
             height: height.unwrap_or(DEFAULT_HEIGHT),
             speed,
             moves_while: self.condition(avatar.moves_while.as_ref()),
+            step_height: self.number_in(&avatar.step_height, Range::Within(0.0, height.unwrap_or(DEFAULT_HEIGHT))),
+            max_slope: self.number_in(&avatar.max_slope, Range::Within(0.0, SLOPE)).unwrap_or(DEFAULT_SLOPE),
+            acceleration: self.maybe_in(&avatar.acceleration, Range::NotNegative),
+            air_control: self.maybe_in(&avatar.air_control, Range::NotNegative),
+            solid: avatar.solid.unwrap_or(false),
+            movable_while: self.condition(avatar.movable_while.as_ref()),
         }
     }
 }

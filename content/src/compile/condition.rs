@@ -29,7 +29,7 @@ impl Compiler<'_> {
         }
     }
 
-    /// For `remove_when` and `cancel_when`. An empty list switches off an inherited one, and does not always hold.
+    /// For `remove_when`, `cancel_when` and `hidden_while`. An empty list switches off an inherited one, and does not always hold.
     pub(super) fn ending_condition(&mut self, condition: &Option<syntax::Condition>) -> Option<Condition> {
         match condition.as_ref()? {
             syntax::Condition::All(parts) if parts.is_empty() => None,

@@ -87,6 +87,7 @@ impl<'a> Consequences<'a> {
             on_execute,
             cues: _,
             stacking,
+            outlasts_body: _,
             components,
         } = effect;
         let keeps_period = stacking.as_ref().is_some_and(|stacking| stacking.keep_period);

@@ -54,6 +54,7 @@ impl Compiler<'_> {
             on_execute: self.execution(&effect.on_execute),
             cues: self.tags(effect.cues.as_ref()),
             stacking: self.stacking(effect).filter(|_| lifetime != Lifetime::Instant),
+            outlasts_body: effect.if_holder_gone.as_deref() == Some(&syntax::IfHolderGone::Keep),
             components: self.components(effect),
         };
         self.problems.limit(name.span, "modifiers in this effect", def.modifiers.len(), limits::MODIFIERS);
@@ -203,6 +204,7 @@ impl Compiler<'_> {
             on_interrupt,
             on_end,
             if_source_gone,
+            if_holder_gone,
             ui: _,
             ext: _,
         } = effect;
@@ -215,7 +217,7 @@ impl Compiler<'_> {
                 self.problems.error(period.span(), "an instant effect has no period").help(help);
             }
             let while_active = written!(stacking, grants_tags, blocks_abilities, blocks_inputs, grants_abilities)
-                .chain(written!(active_while, immune_to, suppresses, children, if_source_gone));
+                .chain(written!(active_while, immune_to, suppresses, children, if_source_gone, if_holder_gone));
             self.warn_of_idle_keys(while_active.chain(written!(on_expire, on_interrupt, on_end)), "a `duration`");
         }
         if period.is_none() {

@@ -119,6 +119,11 @@ impl Compiler<'_> {
         range.holds(number)
     }
 
+    /// A plain number that may be left out. One that is out of range is reported, and counts as left out.
+    pub(super) fn number_in(&mut self, number: &Option<crate::source::At<f32>>, range: Range) -> Option<f32> {
+        number.as_ref().filter(|number| self.require(number.value, range, number.span)).map(|number| number.value)
+    }
+
     pub(super) fn operand(&mut self, expr: &Expr) -> Operand {
         match expr {
             Expr::Number(number) => Operand::Constant(number.value),

@@ -2,7 +2,9 @@
 
 use portent_sim::{
     CurveId,
-    internal::{Binary, EffectQuery, Node, Reading, Role, Snapshot, SnapshotId, TagHolder, Unary, limits::CHANNELS},
+    internal::{
+        Axis, Binary, EffectQuery, Node, Reading, Role, Snapshot, SnapshotId, TagHolder, Unary, limits::CHANNELS,
+    },
 };
 
 use super::{Compiler, expression::Operand, names, scope::Site};
@@ -12,7 +14,7 @@ use crate::{
 };
 
 /// Each function, and how it is called.
-const FUNCTIONS: [(&str, &str); 30] = [
+const FUNCTIONS: [(&str, &str); 33] = [
     ("min", "min(a, b)"),
     ("max", "max(a, b)"),
     ("clamp", "clamp(x, low, high)"),
@@ -40,9 +42,12 @@ const FUNCTIONS: [(&str, &str); 30] = [
     ("random", "random()"),
     ("shared_random", "shared_random()"),
     ("events", "events(entity, 'kind')` or `events(entity, 'kind', 'name')"),
-    ("x", "x(entity)"),
-    ("y", "y(entity)"),
-    ("z", "z(entity)"),
+    ("x", "x(role)"),
+    ("y", "y(role)"),
+    ("z", "z(role)"),
+    ("speed", "speed(role)"),
+    ("sees", "sees(role, role)"),
+    ("angle", "angle(role, role)"),
 ];
 
 impl Compiler<'_> {
@@ -134,6 +139,12 @@ impl Compiler<'_> {
             ("distance", [a, b]) => Node::Distance(self.role_argument(text, a), self.role_argument(text, b)),
             ("allies", [a, b]) => Node::Allies(self.role_argument(text, a), self.role_argument(text, b)),
             ("grounded", [role]) => Node::Grounded(self.role_argument(text, role)),
+            ("x", [role]) => Node::Place(self.role_argument(text, role), Axis::X),
+            ("y", [role]) => Node::Place(self.role_argument(text, role), Axis::Y),
+            ("z", [role]) => Node::Place(self.role_argument(text, role), Axis::Z),
+            ("speed", [role]) => Node::Speed(self.role_argument(text, role)),
+            ("sees", [a, b]) => Node::Sees(self.role_argument(text, a), self.role_argument(text, b)),
+            ("angle", [a, b]) => Node::Angle(self.role_argument(text, a), self.role_argument(text, b)),
             ("count", [role]) => Node::Count(self.role_argument(text, role)),
             ("random", []) => Node::Random,
             ("shared_random", []) => Node::SharedRandom,

@@ -17,6 +17,7 @@ mod extends;
 mod extension;
 mod function;
 mod graph;
+mod level;
 mod motion;
 mod names;
 mod probe;
@@ -36,6 +37,7 @@ use portent_sim::{
     internal::{ExprId, RulesData, limits::TABLE},
 };
 
+pub use self::{level::survey, room::RoomKind};
 use self::{
     names::{IdKind, Names},
     scope::Scope,
@@ -57,6 +59,15 @@ pub enum Purpose {
     Check,
 }
 
+/// A game that has yet to be linked.
+pub struct Compiled {
+    /// Without a room.
+    pub data: RulesData,
+    /// That of `[room]` comes first.
+    pub rooms: Vec<RoomKind>,
+    pub scenarios: Vec<Scenario>,
+}
+
 /// Compiles the files of one game. `whole` is the place to blame for what is wrong with no one line.
 pub fn compile(
     mut files: Vec<GameFile>,
@@ -64,7 +75,7 @@ pub fn compile(
     purpose: Purpose,
     sources: &mut Sources,
     problems: &mut Problems,
-) -> (RulesData, Vec<Scenario>) {
+) -> Compiled {
     let mut compiler = Compiler::new(sources, problems);
     let game = compiler.single("game", files.iter_mut().filter_map(|file| file.game.take()));
     let room = compiler.single("room", files.iter_mut().filter_map(|file| file.room.take()));
@@ -74,7 +85,8 @@ pub fn compile(
     compiler.declare_tags(syntax::items(&tag_files), merged(&mut files, |file| &mut file.tags));
     compiler.declare_curves(syntax::items(&curve_files), merged(&mut files, |file| &mut file.curves));
     compiler.declare_extensions(merged(&mut files, |file| &mut file.extensions));
-    compiler.declare_teams(room.as_deref());
+    let kinds = merged(&mut files, |file| &mut file.rooms);
+    compiler.declare_teams(room.as_deref(), &kinds);
     let sets = compiler.declare_attributes(merged(&mut files, |file| &mut file.attributes));
     let effects = compiler.declare_all::<EffectId, _>(merged(&mut files, |file| &mut file.effects));
     let abilities = compiler.declare_all::<AbilityId, _>(merged(&mut files, |file| &mut file.abilities));
@@ -90,7 +102,7 @@ pub fn compile(
     compiler.timelines(&timelines);
     compiler.spawns(&spawns);
     compiler.archetypes(&archetypes);
-    compiler.room(room.as_deref());
+    compiler.rooms(room.as_ref(), &kinds, whole);
     let scenarios = compiler.scenarios(merged(&mut files, |file| &mut file.scenarios));
 
     compiler.refuse_cycles();
@@ -99,13 +111,17 @@ pub fn compile(
         compiler.warn_of_missing_callers();
         compiler.warn_of_unused();
     }
-    (compiler.finish(whole), scenarios)
+    compiler.bake_navigation();
+    let rooms = std::mem::take(&mut compiler.rooms);
+    Compiled { data: compiler.finish(whole), rooms, scenarios }
 }
 
 struct Compiler<'a> {
     sources: &'a mut Sources,
     problems: &'a mut Problems,
     data: RulesData,
+    /// That of `[room]` comes first.
+    rooms: Vec<RoomKind>,
     names: Names,
     scope: Scope,
     /// Equal nodes share one entry, by their serialized form.
@@ -123,6 +139,7 @@ impl<'a> Compiler<'a> {
             sources,
             problems,
             data: RulesData::default(),
+            rooms: Vec::new(),
             names: Names::default(),
             scope: Scope::default(),
             nodes: HashMap::new(),

@@ -1,4 +1,4 @@
-//! The functions that only a scenario's `expect` may call. The scenario's runner, and not the simulation, answers them.
+//! The function that only a scenario's `expect` may call. The scenario's runner, and not the simulation, answers it.
 
 use portent_sim::internal::{Node, Role};
 
@@ -32,32 +32,29 @@ const COUNTED: [(&str, Counted); 18] = [
 
 impl Compiler<'_> {
     pub(super) fn probe(&mut self, text: &Text, span: Span, name: &str, arguments: &[Tree]) -> Option<Operand> {
-        if !matches!((name, arguments.len()), ("events", 2 | 3) | ("x" | "y" | "z", 1)) {
+        if !matches!((name, arguments.len()), ("events", 2 | 3)) {
             return None;
         }
         if !self.only_in(&[Site::Expectation], name, span) {
             return Some(Operand::Broken);
         }
-        let Some(probe) = self.read_probe(text, name, arguments) else {
+        let Some(probe) = self.read_probe(text, arguments) else {
             return Some(Operand::Broken);
         };
         self.scope.probes.push(probe);
         Some(self.node(Node::Probe(self.scope.probes.len() as u32 - 1)))
     }
 
-    fn read_probe(&mut self, text: &Text, name: &str, arguments: &[Tree]) -> Option<Probe> {
+    fn read_probe(&mut self, text: &Text, arguments: &[Tree]) -> Option<Probe> {
         let Role::Named(member) = self.role_argument(text, &arguments[0]) else { return None };
         let member = member.into();
-        if let Some(axis) = "xyz".find(name) {
-            return Some(Probe::Place { member, axis });
-        }
         let word = self.quoted(text, &arguments[1], "event")?;
         let Some(&(_, kind)) = COUNTED.iter().find(|counted| counted.0 == word.value) else {
             self.problems.unknown(word.span, "kind of event", &word, COUNTED.map(|counted| counted.0));
             return None;
         };
         let subject = arguments.get(2).and_then(|name| self.subject(text, name, kind));
-        Some(Probe::Events { member, kind, subject })
+        Some(Probe { member, kind, subject })
     }
 
     fn subject(&mut self, text: &Text, name: &Tree, kind: Counted) -> Option<Subject> {

@@ -36,6 +36,8 @@ impl Compiler<'_> {
 
     fn scenario(&mut self, name: &Text, scenario: &syntax::Scenario) -> Option<Scenario> {
         self.enter(Site::Step);
+        let room = scenario.room.as_ref().map_or(0, |kind| self.room_kind(kind));
+        self.scope.room = room;
         let cast = self.cast(name, scenario)?;
         if !scenario.steps.iter().any(|step| matches!(step.body, StepBody::Expect(_))) {
             self.problems.warning(name.span, format!("scenario `{}` expects nothing, so it cannot fail", name.value));
@@ -45,6 +47,7 @@ impl Compiler<'_> {
         Some(Scenario {
             name: name.value.clone(),
             line: self.line(name.span),
+            room: self.rooms[room].def.kind.clone(),
             network: network.applied_to(Network::default()),
             tick_rates: if rates.is_empty() { vec![self.data.tick_rate] } else { rates },
             steps: scenario.steps.iter().filter_map(|step| self.step(step, &cast)).collect(),
@@ -142,9 +145,13 @@ impl Compiler<'_> {
                 self.scope.locals.clear();
                 return Some(StepKind::Run { block: block?, holder });
             }
+            // Unlike the action, the step may also remove a player.
+            StepBody::Act(StepAction { act: act @ syntax::Act { verb: Verb::Despawn(name), .. }, target }) => {
+                self.refuse(written!(act: to, from).chain(written!(target)), "a `despawn` step");
+                self.entity(name).map(StepKind::Despawn)
+            }
             StepBody::Act(action) => return self.step_action(action, by, step.span),
             StepBody::Expect(expect) => Some(self.expect(expect, cast)),
-            StepBody::Despawn(name) => self.entity(name).map(StepKind::Despawn),
             StepBody::Join(join) => {
                 self.refuse(written!(step: every), "a `join`");
                 self.entity(&join.join).map(StepKind::Join)

@@ -13,6 +13,9 @@ use crate::{
 pub const ROLES: [(&str, Role); 4] =
     [("self", Role::Holder), ("source", Role::Source), ("target", Role::Target), ("instigator", Role::Instigator)];
 
+/// A role too, but one that is no reserved word: games had it as a name before it had a meaning.
+const SUMMONER: (&str, Role) = ("summoner", Role::Summoner);
+
 /// Words with a meaning of their own, beside the roles.
 pub const VALUES: [&str; 7] = ["true", "false", "level", "stacks", "elapsed", "value", "remaining"];
 const PREFIXES: [&str; 5] = ["caller", "event", "ext", "effect", "reader"];
@@ -29,6 +32,8 @@ pub enum Site {
     Timeline,
     Spawn,
     Avatar,
+    /// An archetype's `on_fall`.
+    Archetype,
     Step,
     Expectation,
 }
@@ -48,6 +53,7 @@ impl Site {
             Self::Timeline => "a timeline",
             Self::Spawn => "a spawn",
             Self::Avatar => "an avatar",
+            Self::Archetype => "an archetype's actions",
             Self::Step => "a scenario's step",
             Self::Expectation => "an expectation",
         }
@@ -69,6 +75,8 @@ pub struct Scope {
     pub locals: Vec<Text>,
     /// The ability's states.
     pub states: Vec<String>,
+    /// The kind of room that places are in, by its index.
+    pub room: usize,
     /// The scenario's entities.
     pub cast: Vec<String>,
     /// What the expectation asks of its runner.
@@ -96,6 +104,10 @@ impl Compiler<'_> {
 
     /// Whether this word names someone, here or elsewhere.
     pub(super) fn is_role(&self, name: &str) -> bool {
+        self.is_taken_by_a_role(name) || name == SUMMONER.0 && self.scope.locals.iter().all(|local| local.value != name)
+    }
+
+    fn is_taken_by_a_role(&self, name: &str) -> bool {
         ROLES.iter().any(|role| role.0 == name) || self.scope.cast.iter().any(|member| member == name)
     }
 
@@ -106,7 +118,8 @@ impl Compiler<'_> {
             _ => &ROLES,
         };
         let cast = self.scope.cast.iter().zip(0..).map(|(name, index)| (name.as_str(), Role::Named(index)));
-        let mut valid = cast.chain(built_in.iter().copied()); // A scenario may well call someone `target`.
+        let summoner = (built_in.len() == ROLES.len()).then_some(SUMMONER);
+        let mut valid = cast.chain(built_in.iter().copied()).chain(summoner); // A scenario may well call someone `target`.
         if let Some((_, role)) = valid.clone().find(|role| role.0 == name.value) {
             if let Some(read) = &mut self.scope.snapshot_roles {
                 read.push(role);
@@ -135,7 +148,7 @@ impl Compiler<'_> {
 
     /// Reports a name that expressions could not read, or would take for something else.
     pub(super) fn require_free_word(&mut self, name: &Text) {
-        if self.is_role(name) || VALUES.contains(&name.as_str()) || PREFIXES.contains(&name.as_str()) {
+        if self.is_taken_by_a_role(name) || VALUES.contains(&name.as_str()) || PREFIXES.contains(&name.as_str()) {
             self.problems
                 .error(name.span, format!("`{}` already has a meaning", name.value))
                 .help("choose another name");

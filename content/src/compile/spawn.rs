@@ -1,6 +1,9 @@
 //! Projectiles and areas.
 
-use portent_sim::internal::SpawnDef;
+use portent_sim::internal::{
+    SpawnDef,
+    limits::{EXTENT, TARGETS},
+};
 
 use super::{
     Compiler,
@@ -34,20 +37,49 @@ impl Compiler<'_> {
                 on_enter: self.execution(&spawn.on_enter),
                 on_leave: self.execution(&spawn.on_leave),
                 while_inside: self.held_effects(&spawn.while_inside),
+                gravity: self.maybe(&spawn.gravity),
+                homing: self.maybe_in(&spawn.homing, Range::NotNegative),
+                pierce: self.maybe_in(&spawn.pierce, Range::Within(0.0, TARGETS as f32)),
+                bounces: self.maybe_in(&spawn.bounces, Range::Within(0.0, u8::MAX.into())),
+                on_expire: self.execution(&spawn.on_expire),
+                on_end: self.execution(&spawn.on_end),
+                solid: spawn.solid.as_deref().copied(),
             };
             self.data.spawns.push(def);
         }
     }
 
     fn check_spawn(&mut self, name: &Text, spawn: &Spawn) {
-        let Spawn { speed, radius, range, duration, team: _, if_: _, attach, on_hit, on_enter, on_leave, while_inside } =
-            spawn;
+        let Spawn {
+            speed,
+            radius,
+            range,
+            duration,
+            team: _,
+            if_: _,
+            attach,
+            on_hit,
+            on_enter,
+            on_leave,
+            while_inside,
+            gravity,
+            homing,
+            pierce,
+            bounces,
+            on_expire: _,
+            on_end: _,
+            solid,
+        } = spawn;
         if speed.is_some() {
-            self.refuse(written!(on_enter, on_leave, while_inside), "a projectile, which has a `speed`,");
+            self.refuse(written!(on_enter, on_leave, while_inside, solid), "a projectile, which has a `speed`,");
             return;
         }
-        self.refuse(written!(range, on_hit), "an area, which has no `speed`,");
-        if radius.is_none() {
+        self.refuse(written!(range, on_hit, gravity, homing, pierce, bounces), "an area, which has no `speed`,");
+        if let Some(size) = solid.as_ref().filter(|size| size.iter().any(|&side| side <= 0.0 || side > EXTENT)) {
+            self.problems
+                .error(size.span, format!("a width, a height and a depth are each over 0 and at most {EXTENT}"));
+        }
+        if radius.is_none() && solid.is_none() {
             self.problems.error(name.span, "an area needs a `radius`, and a projectile a `speed`");
         } else if duration.is_none() && *attach != Some(true) {
             let message = format!("area `{}` never ends", name.value);

@@ -31,6 +31,8 @@ pub struct ActionSummary<'a> {
     pub plays_timeline: bool,
     /// It starts a motion that takes time, and that stops with the run.
     pub starts_motion: bool,
+    /// It needs a navigation mesh.
+    pub finds_path: bool,
     /// It is the game's own Rust code, which may commit, play or move unseen.
     pub is_opaque: bool,
     /// `to` and `from` mean nothing in it.
@@ -87,10 +89,14 @@ impl<'a> ActionSummary<'a> {
             ActionKind::Cue { tag: _, magnitude: _ } => Self { is_cosmetic: true, ..plain },
             ActionKind::Find(_) => Self { replaces_targets: true, goes_to_nobody: true, ..plain },
             ActionKind::Move(
-                Move::Dash { toward: _, speed: _, duration: _ }
-                | Move::Walk { toward: _, speed: _, within: _, duration: _ },
+                Move::Dash { toward: _, speed: _, duration: _, follow_within: _, priority: _ }
+                | Move::Walk { toward: _, speed: _, within: _, duration: _, path: false, priority: _ },
             ) => Self { starts_motion: true, ..plain },
-            ActionKind::Spawn(Launch { spawn, place: _, offset: _, toward: _, turn: _, passed }) => {
+            ActionKind::Move(Move::Walk { toward: _, speed: _, within: _, duration: _, path: true, priority: _ }) => {
+                Self { starts_motion: true, finds_path: true, ..plain }
+            }
+            ActionKind::Summon(_) => Self { replaces_targets: true, ..plain },
+            ActionKind::Spawn(Launch { spawn, place: _, offset: _, muzzle: _, toward: _, turn: _, passed }) => {
                 Self { launches: Some((*spawn, passed)), ..plain }
             }
             ActionKind::Play { timeline: _, rate: _ } => Self { plays_timeline: true, goes_to_nobody: true, ..plain },
@@ -108,6 +114,9 @@ impl<'a> ActionSummary<'a> {
             | ActionKind::Cancel(_)
             | ActionKind::Grant { abilities: AbilityQuery::Named(_), level: _ }
             | ActionKind::Revoke(_)
+            | ActionKind::Despawn
+            | ActionKind::Become(_)
+            | ActionKind::JoinTeam(_)
             | ActionKind::Move(
                 Move::Jump { speed: _ } | Move::Face { toward: _ } | Move::Teleport { toward: _, distance: _ },
             ) => plain,
@@ -206,6 +215,10 @@ impl NodeSummary {
             | Node::Grounded(_)
             | Node::Count(_)
             | Node::Extension(_)
+            | Node::Place(_, _)
+            | Node::Speed(_)
+            | Node::Sees(_, _)
+            | Node::Angle(_, _)
             | Node::Probe(_) => plain,
         }
     }

@@ -35,13 +35,19 @@ impl Sources {
 
     /// Reads a file that another names, by a path from that one's folder.
     pub fn open_named(&mut self, name: &Text, problems: &mut Problems) -> Option<FileId> {
+        let path = self.locate(name, problems)?;
+        self.open(&path, Some(name.span), problems)
+    }
+
+    /// The path of a file that another names. It is watched from now on.
+    pub fn locate(&mut self, name: &Text, problems: &mut Problems) -> Option<PathBuf> {
         if !self.on_disk {
             problems.error(name.span, "a game that is loaded from text cannot name other files");
             return None;
         }
         let path = self.path(name.span.file).with_file_name("").join(name.replace('\\', "/"));
         self.named.push(path.clone());
-        self.open(&path, Some(name.span), problems)
+        Some(path)
     }
 
     fn open(&mut self, path: &Path, named_at: Option<Span>, problems: &mut Problems) -> Option<FileId> {
@@ -63,26 +69,35 @@ impl Sources {
     }
 
     fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
-        let metadata = fs::metadata(path)?;
-        if !metadata.is_file() {
-            return Err(io::Error::other("it is not a plain file"));
-        }
-        self.count(metadata.len())?;
-        let mut bytes = Vec::with_capacity(metadata.len() as usize);
-        fs::File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
+        let bytes = read_file(path, limits::FILE_BYTES)?;
+        self.count(bytes.len() as u64)?;
         Ok(bytes)
     }
 
     fn count(&mut self, bytes: u64) -> io::Result<()> {
-        if bytes > limits::FILE_BYTES {
-            return Err(io::Error::other(format!("it is over the limit of {} MiB", limits::FILE_BYTES >> 20)));
-        }
+        require_within(bytes, limits::FILE_BYTES)?;
         self.bytes += bytes;
         if self.bytes > limits::GAME_BYTES {
             return Err(io::Error::other(format!("the game is over the limit of {} MiB", limits::GAME_BYTES >> 20)));
         }
         Ok(())
     }
+}
+
+/// Reads a plain file of at most `limit` bytes.
+pub fn read_file(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a plain file"));
+    }
+    require_within(metadata.len(), limit)?;
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    fs::File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn require_within(bytes: u64, limit: u64) -> io::Result<()> {
+    if bytes <= limit { Ok(()) } else { Err(io::Error::other(format!("it is over the limit of {} MiB", limit >> 20))) }
 }
 
 pub fn toml_files(root: &Path) -> io::Result<Vec<PathBuf>> {

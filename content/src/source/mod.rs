@@ -5,13 +5,14 @@ mod files;
 
 use std::{
     cell::OnceCell,
+    collections::BTreeMap,
     ops::{Deref, Range},
     path::{Path, PathBuf},
 };
 
 pub use self::{
     encoding::{Decoded, decode},
-    files::toml_files,
+    files::{read_file, toml_files},
 };
 use crate::report::Excerpt;
 
@@ -24,6 +25,8 @@ pub struct Sources {
     on_disk: bool,
     /// The files that others name, whether or not they exist.
     pub named: Vec<PathBuf>,
+    /// The text of each OBJ file of a game that is not on a disk, by its name.
+    pub meshes: BTreeMap<String, String>,
 }
 
 struct File {

@@ -91,6 +91,8 @@ table! {
         pick: Option<Pick>,
         /// How far away it may be, in metres.
         range: Option<Expr>,
+        /// Whether it must be in sight. The default is true.
+        line_of_sight: Option<bool>,
     }
 
     /// A cooldown that is an effect.

@@ -47,6 +47,13 @@ one_of! {
         find => Find(At<Find>),
         move_ => Move(Move),
         spawn => Spawn(Launch),
+        summon => Summon(Summon),
+        /// Removes this role's entity, unless a player owns it. As a scenario's step it may remove a player too.
+        despawn => Despawn(Text),
+        /// Gives the entity a new body, of this archetype.
+        become_ => Become(Text),
+        /// Puts the entity on this team.
+        join_team => JoinTeam(Text),
         /// Leaves the ability's state for this one.
         go => Go(Text),
         play => Play(Play),

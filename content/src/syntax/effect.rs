@@ -70,6 +70,8 @@ table! {
         on_end: Option<Actions>,
         /// What becomes of it when its source leaves the world. The default is "keep".
         if_source_gone: Option<At<IfSourceGone>>,
+        /// What becomes of it when its holder gets a new body. The default is "remove".
+        if_holder_gone: Option<At<IfHolderGone>>,
         /// For the game's interface: `visible`, `name`, `description`, `icon` and any further keys.
         ui: Option<Ui>,
         /// The game's own components, which are extensions.
@@ -156,6 +158,7 @@ choice! {
     pub enum StackPeriod { "reset" => Reset, "keep" => Keep, }
     pub enum OverflowRule { "exceeds" => Exceeds, "full" => Full, }
     pub enum IfResumed { "keep" => Keep, "reset" => Reset, "execute" => Execute, }
+    pub enum IfHolderGone { "keep" => Keep, "remove" => Remove, }
     pub enum IfSourceGone { "keep" => Keep, "remove" => Remove, }
 }
 

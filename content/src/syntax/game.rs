@@ -28,6 +28,8 @@ table! {
         spawns: Option<Entries<Spawn>>,
         /// What the stock server puts in each room. One file has it.
         room: Option<At<Room>>,
+        /// Further kinds of room. Each has a level of its own, and takes its other keys from `room`.
+        rooms: Option<Entries<Room>>,
         /// The game's own Rust code, used as `ext.NAME`: "shared" is linked into both ends and predicted.
         extensions: Option<Entries<Linkage>>,
         /// Scripted fights with expected values, which `portent test` runs. The server ignores them.
@@ -108,6 +110,12 @@ table! {
         replication: Option<Replication>,
         /// Its body in space. Without one it has no place.
         avatar: Option<Avatar>,
+        /// Runs when it has fallen out of the level, and has been put at its home.
+        on_fall: Option<Actions>,
+        /// While this holds, only allies see it.
+        hidden_while: Option<Condition>,
+        /// The metres within which it sees those who are hidden.
+        sees_hidden_within: Option<Expr>,
     }
 }
 
@@ -135,7 +143,7 @@ choice! {
 
 choice! {
     impl Between { "linear" => Linear, "step" => Step, "cubic" => Cubic, }
-    impl Visibility { "owner" => Owner, "everyone" => Everyone, "server" => Server, }
+    impl Visibility { "owner" => Owner, "team" => Team, "everyone" => Everyone, "server" => Server, }
 }
 
 pub type TickRate = Whole<10, 128>;

@@ -9,6 +9,8 @@ table! {
         entities: Option<Entries<Member>>,
         /// Entities that each have a client, by name.
         players: Option<Entries<Member>>,
+        /// The kind of room whose level and fog it has. The default is that of `[room]`.
+        room: Option<Text>,
         /// The link of every client. The default is a perfect one.
         network: Option<Network>,
         /// It runs once at each of these. The default is the game's.
@@ -62,8 +64,6 @@ one_of! {
         choose => Choose(Mark),
         /// Sets the movement input and the aim.
         steer => Steer(Steer),
-        /// Takes this entity out of the world.
-        despawn => Despawn(Text),
         join => Join(Join),
         /// Cuts this player's connection.
         disconnect => Disconnect(Text),

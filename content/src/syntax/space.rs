@@ -15,6 +15,18 @@ table! {
         speed: Option<Expr>,
         /// It follows its movement input only while this holds.
         moves_while: Option<Condition>,
+        /// The metres that it walks up without a jump. The default is 0.3 in a room with a mesh, and else 0.
+        step_height: Option<At<f32>>,
+        /// In degrees. It slides down anything steeper. The default is 45.
+        max_slope: Option<At<f32>>,
+        /// Metres a second squared, for its movement input. By default it has its speed at once.
+        acceleration: Option<Expr>,
+        /// The share of its acceleration that it has in the air. The default is 1.
+        air_control: Option<Expr>,
+        /// Solid avatars do not overlap. The default is false.
+        solid: Option<bool>,
+        /// While this fails, other entities cannot force its motion.
+        movable_while: Option<Condition>,
     }
 
     /// A search for targets. With no shape it looks at every entity.
@@ -27,12 +39,20 @@ table! {
         range: Option<Expr>,
         /// The length of a ray along the aim. The level stops it.
         ray: Option<Expr>,
+        /// The width, height and length of a box along the aim.
+        box_: Option<At<[Expr; 3]>>,
         /// Turns the ray about the vertical, in degrees.
         turn: Option<Expr>,
         /// The role to search from. The default is the spawn at hand, or else "self".
         around: Option<Text>,
         /// Whom to keep. The default is "any".
         team: Option<TeamFilter>,
+        /// The role whose allies and enemies `team` means. The default is "self".
+        team_of: Option<Text>,
+        /// The level and solid spawns give cover. The default is false.
+        line_of_sight: Option<bool>,
+        /// Sorts by this in place of distance. Each candidate is `target` in it.
+        lowest: Option<Expr>,
         /// How many to keep. The default is all, but one for a ray.
         nearest: Option<Expr>,
         /// Whether it may find "self". By default it may, unless the search starts there.
@@ -71,6 +91,20 @@ table! {
         on_leave: Option<Actions>,
         /// Effects that an entity has while it is in an area.
         while_inside: Option<At<Vec<Text>>>,
+        /// Metres a second squared, downwards, on a projectile. The default is 0.
+        gravity: Option<Expr>,
+        /// The degrees a second by which a projectile turns to the first target that its maker had.
+        homing: Option<Expr>,
+        /// How many entities a projectile passes through. It runs `on_hit` for each, and ends in the next.
+        pierce: Option<Expr>,
+        /// How often a projectile rebounds from the level, without `on_hit`.
+        bounces: Option<Expr>,
+        /// Runs where its range or its duration is up.
+        on_expire: Option<Actions>,
+        /// Runs after any end.
+        on_end: Option<Actions>,
+        /// The width, height and depth of a box that stands on an area's place, and stops avatars, shots and sight.
+        solid: Option<At<Vector>>,
     }
 
     /// What the stock server puts in each room.
@@ -83,7 +117,9 @@ table! {
         spawn_points: Option<SpawnPoints>,
         /// Entities that are there from the start.
         entities: Option<Vec<Placement>>,
-        /// The bounds of the floor, which lies at Y = 0. The default is 100 m each way.
+        /// The level, as a glTF or OBJ file.
+        mesh: Option<MeshFile>,
+        /// The bounds of the floor, which lies at Y = 0. The default is 100 m each way, or none with a `mesh`.
         floor: Option<At<Floor>>,
         /// Solid boxes, which stop avatars, rays and projectiles.
         boxes: Option<Vec<At<Solid>>>,
@@ -91,6 +127,32 @@ table! {
         gravity: Option<At<f32>>,
         /// How far back a `find` looks, to see targets where the player saw them. The default is "400ms".
         max_rewind: Option<Expr>,
+        /// Whether to bake navigation meshes. By default they are baked if there is a `mesh`, or some move has a `path`.
+        navigation: Option<bool>,
+        /// Sends each player only the enemies that are in sight.
+        fog: Option<Fog>,
+    }
+
+    /// A mesh's file, and how to read it.
+    pub struct MeshImport {
+        /// The path of a .glb, .gltf or .obj file, from this file's folder.
+        file: Text,
+        /// Metres for each of its units. The default is 1.
+        scale: Option<At<f32>>,
+        /// Its upward axis. The default is "y".
+        up: Option<Up>,
+        /// Only the nodes with such a name, and those below them, are the level. `*` stands for any text.
+        nodes: Option<Text>,
+    }
+
+    /// What hides the enemies that are not in sight.
+    pub struct Fog {
+        /// How far anybody sees, in metres. The default is no limit.
+        range: Option<At<f32>>,
+        /// The level and solid spawns hide what is behind them. The default is false.
+        line_of_sight: Option<bool>,
+        /// A player sees what any ally does. The default is false.
+        shared: Option<bool>,
     }
 
     /// An entity, and where it starts.
@@ -130,10 +192,31 @@ group! {
         speed: Option<Expr>,
         /// How long a dash lasts, or a walk at most.
         duration: Option<Expr>,
-        /// A walk ends this near its goal.
+        /// A walk, or a dash that follows, ends this near its goal.
         within: Option<Expr>,
         /// A teleport goes this far in the direction, up to a wall.
         distance: Option<Expr>,
+        /// A walk goes round obstacles. The default is false.
+        path: Option<At<bool>>,
+        /// A dash keeps turning to its role. The default is false.
+        follow: Option<At<bool>>,
+        /// A dash or a walk does not replace one of a higher priority. The default is 0.
+        priority: Option<At<Whole<-100, 100>>>,
+    }
+
+    pub struct Summon {
+        /// Makes an entity of this archetype, which is then the target.
+        summon: Text,
+        /// The role at whose place it appears. The default is the spawn at hand, or else the summoner.
+        place: Option<Text>,
+        /// Added to that place, along the world's X, Y and Z.
+        offset: Option<[Expr; 3]>,
+        /// How long it stays. The default is for good.
+        duration: Option<Expr>,
+        /// The most of this archetype that the summoner may have. Past that, the oldest goes.
+        limit: Option<Expr>,
+        /// Its team. The default is the summoner's.
+        team: Option<Text>,
     }
 
     pub struct Launch {
@@ -143,6 +226,8 @@ group! {
         place: Option<Text>,
         /// Added to that place, along the world's X, Y and Z.
         offset: Option<[Expr; 3]>,
+        /// Added to that place too: to the right of the aim, above it and along it.
+        muzzle: Option<[Expr; 3]>,
         /// Its direction. The default is "aim".
         toward: Option<At<Toward>>,
         /// Turns that direction about the vertical, in degrees.
@@ -152,22 +237,35 @@ group! {
 }
 
 either! {
-    /// "aim", "input", "home", a role, `{ away_from = role }`, or a point.
+    /// "aim", "input", "home", "onward", a role, `{ away_from = role }`, or a point.
     pub enum Toward {
         Word(Text),
         Away(AwayFrom),
         Point(At<Vector>),
     }
 
-    /// A list of points, or a table with such a list for each team.
+    /// Places, or a table with places for each team.
     pub enum SpawnPoints {
-        Shared(Vec<At<Vector>>),
-        ByTeam(Entries<Vec<At<Vector>>>),
+        Shared(Places),
+        ByTeam(Entries<Places>),
+    }
+
+    /// A list of points, or the name of nodes of the room's glTF mesh, in which `*` stands for any text.
+    pub enum Places {
+        Points(Vec<At<Vector>>),
+        Nodes(Text),
+    }
+
+    /// A path, or a table of `file`, `scale`, `up` and `nodes`.
+    pub enum MeshFile {
+        Path(Text),
+        Import(MeshImport),
     }
 }
 
 choice! {
     pub enum Motion { "dash" => Dash, "jump" => Jump, "walk" => Walk, "face" => Face, "teleport" => Teleport, }
+    pub enum Up { "y" => Y, "z" => Z, }
 }
 
 choice! {

@@ -194,7 +194,7 @@ fn an_ability_has_defaults_and_keeps_its_policies() {
     assert_eq!(ability.cost, Some(Cost::Amounts(amounts.into())));
     let Some(Cooldown::Time { effect, duration }) = ability.cooldown else { panic!() };
     assert!(game.0.data()[effect].implicit && duration == game.number(5.0));
-    assert_eq!(ability.targeting, Some(Targeting { entity: true, range: Some(game.number(6.0)) }));
+    assert_eq!(ability.targeting, Some(Targeting { entity: true, range: Some(game.number(6.0)), line_of_sight: true }));
     let state = game.tag("State");
     let kinds = ability.triggers.iter().map(|trigger| trigger.kind);
     use TriggerKind::*;
@@ -250,7 +250,10 @@ fn each_action_is_of_its_own_kind() {
         ("{ revoke = 'roll' }", "Revoke("),
         ("{ if = 'level > 1', else = ['end'] }", "then: None, otherwise: Some"),
         ("{ find = { ray = 5, turn = 2, team = 'enemy', around = 'target' } }", "around: Some(Target), team: Enemy"),
-        ("{ find = { self = true } }", "Everywhere, around: None, team: Any, nearest: None, include_self: Some(true)"),
+        (
+            "{ find = { self = true } }",
+            "Everywhere, around: None, team: Any, team_of: Holder, line_of_sight: false, lowest: None, nearest: None, include_self: Some(true)",
+        ),
         (
             "{ move = 'dash', speed = 1, duration = 1, toward.away_from = 'instigator' }",
             "Dash { toward: AwayFrom(Instigator)",
@@ -302,6 +305,8 @@ fn the_room_keeps_its_level_and_its_people() {
         boxes: vec![[[0.0; 3], [1.0, 2.0, 3.0]]],
         gravity: 9.0,
         max_rewind_millis: 250,
+        teams: game.0.teams().collect(),
+        ..RoomDef::default()
     };
     assert_eq!(game.0.data().room, expected);
 }

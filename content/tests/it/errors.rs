@@ -138,7 +138,7 @@ fn a_word_is_allowed_only_where_it_has_a_meaning() {
         effects.a.chance = "has_tag(§event, 'State')" => has no meaning in an effect
         abilities.a.cooldown = "§stacks" => has no meaning in an ability
         abilities.a.cooldown = "§snapshot(self.armor)" => it belongs in an effect or a spawn
-        abilities.a.cooldown = "§x(self)" => it belongs in an expectation
+        abilities.a.cooldown = "§events(self, 'applied')" => it belongs in an expectation
         effects.a.chance = "§snapshot(source.armor - target.armor)" => exactly one role
         effects.a.chance = "§snapshot(level)" => exactly one role
         effects.a.chance = "snapshot(§snapshot(source.armor))" => already within a snapshot

@@ -2,7 +2,7 @@
 
 use portent_content::{
     Severity::Error,
-    internal::{Probe, StepKind, load_scenarios_str},
+    internal::{Counted, StepKind, load_scenarios_str},
 };
 use portent_sim::{
     World,
@@ -61,16 +61,19 @@ fn a_constant_has_the_bits_that_the_simulation_would_give() {
     for form in forms.into_iter().chain(calls) {
         for [a, b] in [[0.1, 0.7], [-2.5, 3.0], [0.0, 1.5], [1.1, 1.1]] {
             let written = |a: &str, b: &str| format!("'{}' = 0", form.replace('@', a).replace('#', b));
-            let both = [written(&format!("({a})"), &format!("({b})")), written("x(e)", "y(e)")].join(", ");
+            let both = [
+                written(&format!("({a})"), &format!("({b})")),
+                written("events(e, \"applied\")", "events(e, \"removed\")"),
+            ]
+            .join(", ");
             let text = format!(
                 "archetypes.a = {{}}\nscenarios.s = {{ entities.e = 'a', steps = [{{ at = 0, expect = {{ {both} }} }}] }}"
             );
             let suite = load_scenarios_str("game.toml", &text).unwrap();
             let StepKind::Expect { expectations, .. } = &suite.scenarios[0].steps[0].kind else { panic!() };
             let [folded, live] = &expectations[..] else { panic!() };
-            let probes: Vec<f32> = (live.probes.iter())
-                .map(|probe| if matches!(probe, Probe::Place { axis: 0, .. }) { a } else { b })
-                .collect();
+            let probes: Vec<f32> =
+                (live.probes.iter()).map(|probe| if probe.kind == Counted::Applied { a } else { b }).collect();
             let value = World::new(&suite.rules).unwrap().evaluate(live.expr, None, &[], &probes).unwrap();
             let Node::Number(constant) = suite.rules.data()[folded.expr] else { panic!("{form} is not folded") };
             assert_eq!(constant.to_bits(), value.to_bits(), "{form} of {a} and {b}");

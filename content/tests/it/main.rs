@@ -8,6 +8,7 @@ mod files;
 mod folder;
 mod limits;
 mod manual;
+mod meshes;
 mod robustness;
 mod scenarios;
 mod tools;

@@ -72,9 +72,9 @@ fn an_expectation_has_its_own_probes() {
     );
     let StepKind::Expect { seen_by: Some(0), expectations } = &suite.scenarios[0].steps[0].kind else { panic!() };
     let subject = suite.rules.effect("zap").map(Subject::Effect);
-    let refusals = Probe::Events { member: 0, kind: Counted::Refused, subject };
-    assert_eq!(expectations[0].probes, [refusals, Probe::Place { member: 1, axis: 2 }]);
-    assert_eq!(expectations[1].probes, [Probe::Events { member: 1, kind: Counted::RolledBack, subject: None }]);
+    let refusals = Probe { member: 0, kind: Counted::Refused, subject };
+    assert_eq!(expectations[0].probes, [refusals]);
+    assert_eq!(expectations[1].probes, [Probe { member: 1, kind: Counted::RolledBack, subject: None }]);
     assert_eq!(suite.rules.data()[expectations[1].expr], Node::Probe(0));
     assert_eq!(
         [expectations[0].expected, expectations[1].expected],

@@ -1,5 +1,5 @@
 //! Grows each counted thing tenfold, up to its limit, and prints how the time grows:
-//! `cargo bench -p portent-devkit`.
+//! `cargo bench -p portent-devkit --bench growth`.
 //!
 //! A ratio of 10 is linear, and one of 100 is quadratic. Each case runs in a world alone, and in a room whose one
 //! player has the entity that it all happens to, so that replication and the client's prediction count too.

@@ -34,15 +34,15 @@ impl<'a> Context<'a> {
     }
 
     fn evaluate(&self, expectation: &Expectation, world: &World, counts: &EventCounts) -> Option<f32> {
-        let probes = expectation.probes.iter().map(|&probe| match probe {
-            Probe::Events { member, kind, subject } => Some(counts.count(self.entity(member), kind, subject) as f32),
-            Probe::Place { member, axis } => Some(world.entity(self.entity(member))?.position()?[axis]),
-        });
-        let probes: Vec<_> = probes.collect::<Option<_>>()?;
+        let probes = expectation
+            .probes
+            .iter()
+            .map(|&Probe { member, kind, subject }| counts.count(self.entity(member), kind, subject) as f32);
+        let probes: Vec<_> = probes.collect();
         world.evaluate(expectation.expr, None, &self.cast, &probes).filter(|actual| !actual.is_nan())
     }
 }
 
 fn counts_only_on_a_client(probe: &Probe) -> bool {
-    matches!(probe, Probe::Events { kind: Counted::RolledBack | Counted::CueCancel | Counted::CuePresent, .. })
+    matches!(probe.kind, Counted::RolledBack | Counted::CueCancel | Counted::CuePresent)
 }

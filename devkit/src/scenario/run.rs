@@ -19,7 +19,7 @@ use crate::{Network, Rig, RigError, Seat, rig::Director};
 pub(super) fn run<'a>(scenario: Scenario<'a>, tracer: Option<Tracer<'a>>) -> Outcome {
     let Scenario { game, script, tick_rate } = scenario;
     let calendar = Calendar { zero: FIRST_TICK + tick_rate.ticks(warm_up(script)), rate: tick_rate };
-    let mut context = Context::new(script, game.suite.rules_at(tick_rate), calendar, tracer);
+    let mut context = Context::new(script, game.suite.rules_for(script, tick_rate), calendar, tracer);
     let mut rig = match rig(scenario, &context.rules) {
         Ok(rig) => rig,
         Err(error) => {

@@ -41,6 +41,7 @@ pub(super) fn world_event(context: &Context<'_>, event: &Event) -> String {
             let hit = hit.map_or_else(String::new, |hit| format!(", hitting {}", context.name_of(hit)));
             format!("{} ended at {place:.2?}{hit}", rules.spawn_name(spawn.kind()))
         }
+        EventKind::Became { new, .. } => format!("became {}", rules.archetype_name(new)),
         EventKind::Fault(fault) => {
             let effect = event.cause.effect.map(|effect| rules.effect_name(effect));
             let within = effect.or(event.cause.ability.map(|ability| rules.ability_name(ability)));
@@ -82,6 +83,9 @@ pub(super) fn client_event(context: &Context<'_>, event: &ClientEvent) -> String
             format!("{}: plays {timeline}", context.name_of(entity))
         }
         ClientEvent::SpawnCancelled { spawn, .. } => format!("{} was never launched", rules.spawn_name(spawn.kind())),
+        ClientEvent::NewBody { entity, archetype, .. } => {
+            format!("{}: became {}", context.name_of(entity), rules.archetype_name(archetype))
+        }
         ClientEvent::Jumped { ticks, .. } => format!("the clock jumped {} ticks", ticks.get()),
         ClientEvent::Diverged { entity, .. } => {
             format!("{}: differs from the server's checksum", context.name_of(entity))

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use portent_client::{Client, Status, internal::ClientInternal};
-use portent_sim::{Entity, World, internal::Audience};
+use portent_sim::{Entity, World};
 
 use super::{
     Checked,
@@ -33,7 +33,11 @@ pub(super) fn check(client: &Client, world: &World, history: &History, view_dist
     for entity in world.entities() {
         let id = entity.id();
         let share = me.map_or(0.0, |me| distance(me, entity)) / view_distance;
-        let right = if client.entity(id).is_some() { share <= 1.0 + DOUBT } else { share >= 1.0 - DOUBT };
+        let mut hidden = history.hidden_since(client.id().unwrap_or_default(), id, recently);
+        let right = match client.entity(id) {
+            Some(_) => share <= 1.0 + DOUBT && !hidden.all(|hidden| hidden),
+            None => share >= 1.0 - DOUBT || hidden.any(|hidden| hidden),
+        };
         Convergence.requires(right, || {
             format!("{id} is at {share} of the view distance, and is seen as {:?}", client.entity(id))
         })?;
@@ -41,7 +45,7 @@ pub(super) fn check(client: &Client, world: &World, history: &History, view_dist
     client.confirmed_states().try_for_each(|(tick, state)| {
         let id = state.id;
         let mut seen = state.clone();
-        let audience = if Some(id) == client.id() { Audience::Owner } else { Audience::Observer };
+        let audience = history.audience(client.id().unwrap_or_default(), id, now);
         comparable(&mut seen, audience);
         let fresh = world.entity(id).is_some()
             && history.states(id, audience).is_some_and(|states| states.since(recently).any(|had| *had == seen))

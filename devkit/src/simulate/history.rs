@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use portent_protocol::internal::Motion;
 use portent_sim::{
     AbilityId, CuePhase, EntityId, Event, EventKind, Identity, Key, Refusal, TagId, Tick, World,
-    internal::{Audience, EntityState, WorldInternal},
+    internal::{Audience, EntityState, Side, WorldInternal},
 };
 
 use super::{Broken, Guarantee};
@@ -13,14 +13,17 @@ use super::{Broken, Guarantee};
 #[derive(Default)]
 pub(super) struct History {
     states: BTreeMap<(EntityId, Audience), Changes<EntityState>>,
+    sides: BTreeMap<EntityId, Changes<Option<Side>>>,
     places: BTreeMap<EntityId, Changes<[f32; 3]>>,
     motions: BTreeMap<EntityId, Changes<Motion>>,
     pub keys: BTreeMap<(EntityId, Key), Ran>,
     /// The tick of each burst, and how many of each tag an entity had in a tick.
     bursts: BTreeMap<(EntityId, Identity), Tick>,
     pub burst_counts: BTreeMap<(EntityId, Tick, TagId), u32>,
-    /// The ticks at which the room's logic hid each entity from each viewer.
+    /// The ticks at whose end the rules or the room's logic hid each entity from each viewer.
     pub vetoes: BTreeSet<(EntityId, EntityId, Tick)>,
+    /// The same, just before the players' commands.
+    pub early_vetoes: BTreeSet<(EntityId, EntityId, Tick)>,
     pub broken: Option<Broken>,
     /// The last that the server has run.
     pub tick: Tick,
@@ -55,6 +58,23 @@ impl History {
         self.states.get(&(entity, audience))
     }
 
+    /// What the player of `viewer` was to the entity at `tick`.
+    pub fn audience(&self, viewer: EntityId, entity: EntityId, tick: Tick) -> Audience {
+        let side = |id| *self.sides.get(&id)?.since(tick).next()?;
+        if viewer == entity {
+            Audience::Owner
+        } else if side(viewer) == side(entity) {
+            Audience::Ally
+        } else {
+            Audience::Observer
+        }
+    }
+
+    /// For each tick from `since` to the last, whether the entity was hidden from the viewer.
+    pub fn hidden_since(&self, viewer: EntityId, entity: EntityId, since: Tick) -> impl Iterator<Item = bool> {
+        (since.get()..=self.tick.get()).map(move |tick| self.vetoes.contains(&(viewer, entity, Tick::new(tick))))
+    }
+
     /// Whether the entity stood within a centimetre of `place` at some time from `tick` on.
     pub fn stood_at(&self, entity: EntityId, place: [f32; 3], tick: Tick) -> bool {
         let near = |stood: &[f32; 3]| stood.iter().zip(place).all(|(stood, seen)| (stood - seen).abs() <= 0.01);
@@ -85,7 +105,10 @@ impl History {
                 self.places.entry(state.id).or_default().note(self.tick, &avatar.position.get());
                 self.motions.entry(state.id).or_default().note(self.tick, &Motion::of(&avatar));
             }
-            for audience in [Audience::Observer, Audience::Owner].into_iter().take(1 + usize::from(state.owned)) {
+            self.sides.entry(state.id).or_default().note(self.tick, &Some(state.side()));
+            for audience in
+                [Audience::Observer, Audience::Ally, Audience::Owner].into_iter().take(2 + usize::from(state.owned))
+            {
                 state.project(world.rules(), audience, &mut self.scratch);
                 comparable(&mut self.scratch, audience);
                 self.states.entry((state.id, audience)).or_default().note(self.tick, &self.scratch);
@@ -102,7 +125,7 @@ impl History {
 
 /// Takes out what an observer is sent apart or not at all: the avatar, and the identities of effects and cues.
 pub(super) fn comparable(state: &mut EntityState, audience: Audience) {
-    if audience == Audience::Observer {
+    if audience != Audience::Owner {
         state.avatar = None;
         for effect in state.effects.iter_mut() {
             effect.id = Identity::default();

@@ -18,6 +18,8 @@ use crate::{Rig, RigBuilder};
 
 /// A game that uses what the arena does not: `full` replication, secrets, local abilities, areas and large states.
 const GAUNTLET: &str = include_str!("gauntlet.toml");
+/// A game on a mesh, with paths, solids, every kind of flight, summons, new bodies, stealth and fog.
+const SKIRMISH: [&str; 2] = [include_str!("skirmish/game.toml"), include_str!("skirmish/level.obj")];
 
 /// Drives a real room and real clients with random play under random faults, then heals the link and requires
 /// that they converge. A seed always gives the same run.
@@ -56,7 +58,7 @@ impl Simulator {
         let trial = |secrets| Trial::new(self, seed, secrets)?.run(|_| {});
         let (coverage, sent) = trial(0)?;
         // The same run with other secrets must send the very same bytes.
-        if seed % 8 == 1 && trial(1)?.1 != sent {
+        if matches!(seed % 8, 1 | 3) && trial(1)?.1 != sent {
             let broken = Broken(Guarantee::Secrets, "the bytes sent depend on an attribute that nobody may see".into());
             return Err(broken.at(seed, coverage.simulated));
         }
@@ -79,11 +81,13 @@ impl fmt::Debug for Simulator {
     }
 }
 
-/// Plays the arena on even seeds, and on odd ones a game made to strain the netcode.
+/// Plays the arena on even seeds, and on odd ones by turns a game made to strain the netcode and one on a mesh.
 impl Default for Simulator {
     fn default() -> Self {
         let gauntlet = portent_content::load_str(GAUNTLET).expect("the tests load it");
-        Self { games: vec![portent_content::arena(), gauntlet], extensions: Extensions::new(), level: None }
+        let skirmish = portent_content::internal::load_with_mesh(SKIRMISH[0], SKIRMISH[1]).expect("the tests load it");
+        let arena = portent_content::arena;
+        Self { games: vec![arena(), gauntlet, arena(), skirmish], extensions: Extensions::new(), level: None }
     }
 }
 

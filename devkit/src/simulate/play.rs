@@ -3,7 +3,10 @@
 use fastrand::Rng;
 use portent_client::Client;
 use portent_server::{RoomConfig, RoomLogic};
-use portent_sim::{AbilityId, Command, EntityId, Event, Key, NewEntity, Operation, Refusal, Spec, Target, Tick, World};
+use portent_sim::{
+    AbilityId, Command, EntityId, Event, Key, NewEntity, Operation, Refusal, Spec, Target, Tick, World,
+    internal::WorldInternal,
+};
 
 use super::{completeness::Happened, history::History};
 use crate::{Seat, rig::Director};
@@ -37,6 +40,18 @@ impl RoomLogic for Veto {
     fn sees(&self, world: &World, viewer: EntityId, subject: EntityId) -> bool {
         let turn = u64::from(viewer.get()) + 3 * u64::from(subject.get()) + world.tick().get() / VETO;
         world.tick() >= self.until || !turn.is_multiple_of(7)
+    }
+}
+
+impl Veto {
+    /// Each player with each entity that this logic or the game's rules now hide from them, and the tick.
+    fn hidden_pairs(self, world: &World) -> impl Iterator<Item = (EntityId, EntityId, Tick)> {
+        let viewers = world.entities().filter(|entity| entity.is_player()).map(|entity| entity.id());
+        let pairs =
+            viewers.flat_map(move |viewer| world.entities().map(move |subject| (viewer, subject.id(), world.tick())));
+        pairs.filter(move |&(viewer, it, _)| {
+            it != viewer && !(world.may_send(viewer, it) && self.sees(world, viewer, it))
+        })
     }
 }
 
@@ -147,6 +162,7 @@ impl portent_server::internal::Probe for Play {
                 let _ = world.modify(id, secret, Operation::Add, change, None);
             }
         }
+        self.history.early_vetoes.extend(self.veto.hidden_pairs(world));
     }
 
     fn key_ran(&mut self, entity: EntityId, key: Key, ability: Option<AbilityId>, result: Result<(), Refusal>) {
@@ -159,11 +175,7 @@ impl portent_server::internal::Probe for Play {
             happened.note(world, events);
         }
         self.entities = world.entities().map(|entity| entity.id()).collect();
-        for viewer in world.entities().filter(|entity| entity.is_player()).map(|entity| entity.id()) {
-            let hidden =
-                world.entities().map(|it| it.id()).filter(|&it| it != viewer && !self.veto.sees(world, viewer, it));
-            self.history.vetoes.extend(hidden.map(|subject| (viewer, subject, world.tick())));
-        }
+        self.history.vetoes.extend(self.veto.hidden_pairs(world));
     }
 }
 

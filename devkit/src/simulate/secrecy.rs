@@ -41,7 +41,9 @@ pub(super) fn check_verdict(me: EntityId, command: Command, ran: &Ran, history: 
     else {
         return Ok(());
     };
-    let allowed = ran.result.is_err() || !history.vetoes.contains(&(me, target, ran.tick));
+    // An earlier key of the same tick may have ended its stealth, or a later one begun it.
+    let was_hidden = [&history.early_vetoes, &history.vetoes].iter().all(|it| it.contains(&(me, target, ran.tick)));
+    let allowed = ran.result.is_err() || !was_hidden;
     Secrets.requires(allowed, || format!("{command:?} was confirmed at tick {}, while its target was hidden", ran.tick))
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use portent_client::{Event, Status};
 use portent_server::{RoomConfig, internal::RoomInternal};
-use portent_sim::{Entity, Tick};
+use portent_sim::{Entity, Tick, internal::WorldInternal};
 
 use super::{
     Broken, Checked, Coverage, Guarantee, Simulator, Violation,
@@ -40,7 +40,7 @@ pub(super) struct Trial {
     /// When the faults end.
     storm: Duration,
     view_distance: f32,
-    /// Neither the view distance nor the budget keeps anything from a client.
+    /// Neither the view distance, nor the budget, nor fog or stealth keeps anything from a client.
     shows_all: bool,
     events: Vec<Event>,
 }
@@ -76,6 +76,7 @@ impl Trial {
             view_distance >= weather::WIDE_VIEW && config.bytes_per_second >= RoomConfig::default().bytes_per_second;
         let rig = simulator.rig(seed).config(config).seed(rng.u64(..)).logic(veto).build();
         let rig = rig.map_err(|error| Broken(Guarantee::Service, error.to_string()).at(seed, Duration::ZERO))?;
+        let shows_all = shows_all && !rig.world().has_sight();
         let play = Play::new(rng.u64(..), secrets, veto);
         Ok(Self { seed, rng, rig, play, players: Vec::new(), storm, view_distance, shows_all, events: Vec::new() })
     }

@@ -48,6 +48,10 @@ impl Witness {
         events.iter().try_for_each(|event| self.hear(client, event, history))?;
         self.doubt_bursts(blind, history);
         Memory.requires(client.footprint() <= FOOTPRINT, || format!("a client holds {} items", client.footprint()))?;
+        // An attribute that is no longer sent, as after a change of sides, comes back without an event.
+        self.values.retain(|&(entity, attribute), _| {
+            client.entity(entity).is_some_and(|it| it.attribute(attribute).is_some())
+        });
         self.check_shown(client)?;
         let (Some(rules), Some(me)) = (client.rules(), client.id()) else { return Ok(()) };
         if let Some((key, ran)) = self.pending.keys().next().and_then(|&key| Some((key, history.keys.get(&(me, key))?)))
@@ -120,6 +124,7 @@ impl Witness {
                 Views.requires(self.in_view.remove(&entity), || format!("{entity} left without having entered"))?;
                 self.values.retain(|value, _| value.0 != entity);
             }
+            Event::NewBody { entity, .. } => self.values.retain(|value, _| value.0 != entity),
             Event::Issued { key, command, .. } => {
                 Keys.requires(key > self.last_key, || format!("key {key} was issued after key {}", self.last_key))?;
                 self.pending.insert(key, command);
@@ -230,7 +235,7 @@ impl Witness {
         let id = state.id;
         let place = state.avatar.map(|avatar| avatar.position.get());
         let last = self.compared.insert(id, (tick, place));
-        let audience = if id == me { Audience::Owner } else { Audience::Observer };
+        let audience = history.audience(me, id, tick);
         if let Some(place) = place.filter(|&place| last.is_none_or(|last| last.1 != Some(place))) {
             Views
                 .requires(history.stood_at(id, place, Tick::default()), || format!("{id} never stood at {place:?}"))?;
@@ -251,7 +256,9 @@ impl Witness {
             // Observers share one encoding, which leaves out what is hidden from any of them.
             let is_hidden = |other| match audience {
                 Audience::Owner => history.vetoes.contains(&(me, other, tick)),
-                Audience::Observer => history.vetoes.iter().any(|veto| (veto.1, veto.2) == (other, tick)),
+                Audience::Ally | Audience::Observer => {
+                    history.vetoes.iter().any(|veto| (veto.1, veto.2) == (other, tick))
+                }
             };
             secrecy::unmask(&mut self.scratch, had, is_hidden);
         }
@@ -265,10 +272,19 @@ impl Witness {
 fn shows_secrets(rules: &Rules, state: &EntityState, audience: Audience) -> bool {
     let data = rules.data();
     let owner = audience == Audience::Owner;
-    let least = if owner { Visibility::Owner } else { Visibility::Everyone };
+    let least = match audience {
+        Audience::Owner => Visibility::Owner,
+        Audience::Ally => Visibility::Team,
+        Audience::Observer => Visibility::Everyone,
+    };
     let hidden = state.attributes.iter().filter(|attribute| data[attribute.id].visible < least);
     let effects = !state.effects.is_empty() && !data[state.archetype].full_replication;
     hidden.flat_map(|attribute| [attribute.base, attribute.current]).any(|number| number.known().is_some())
         || !owner
-            && (effects || !state.grants.is_empty() || !state.runs.is_empty() || state.inputs != 0 || state.salt != 0)
+            && (effects
+                || !state.grants.is_empty()
+                || !state.runs.is_empty()
+                || state.inputs != 0
+                || state.salt != 0
+                || state.route.is_some())
 }

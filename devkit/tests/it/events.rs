@@ -18,12 +18,14 @@ room.player = "hero"
 tags = { "State.Lit" = "", "Cue.Flash" = "" }
 attributes.stats.mana = { base = 100 }
 archetypes.hero = { attribute_sets = ["stats"], abilities = ["everything"], avatar = { speed = 6 } }
+archetypes.ghost = { avatar = {} }
 effects.glow = { duration = "2s", grants_tags = ["State.Lit"] }
 spawns.spark = { speed = 10, range = 3 }
 
 [abilities.everything]
 net = "server_initiated"
 do = [{ attribute = "mana", add = -1 }, { apply = "glow" }, { cue = "Cue.Flash" }, { spawn = "spark" }]
+on = [{ after = "500ms", do = [{ become = "ghost" }] }]
 "#;
 
 #[test]
@@ -41,6 +43,7 @@ fn every_kind_of_event_reaches_the_game_or_is_listed() {
         match event {
             Event::World(event) => kinds.insert(variant_name(&event.kind)),
             Event::Cue(_) => kinds.insert("Cue".to_owned()),
+            Event::NewBody { .. } => kinds.insert("Became".to_owned()),
             _ => false,
         };
     }

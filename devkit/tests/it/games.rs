@@ -53,19 +53,25 @@ games! {
     cues,
     effects,
     expressions,
+    flights,
     inhibition,
     interplay,
     keepers,
     knockbacks,
     later_targets,
     modifiers,
+    motions,
     policies,
     prediction,
     refunds,
     respawns,
+    searches,
+    sight,
+    solids,
     space,
     spawns,
     stacking,
+    summons,
     tags,
     teleports,
     ties,
@@ -82,6 +88,18 @@ fn the_games_that_import_unreals_files() {
         let report = portent_content::check(&game);
         assert!(report.diagnostics().is_empty(), "{report}");
         pass_both_ways(Scenarios::load(game).unwrap());
+    }
+}
+
+#[test]
+fn the_games_about_collision_and_about_levels() {
+    for folder in ["tests/geometry", "tests/levels"] {
+        let games: Vec<_> =
+            fs::read_dir(Path::new(ROOT).join(folder)).unwrap().map(|game| game.unwrap().path()).collect();
+        assert!(!games.is_empty());
+        for game in games {
+            pass_both_ways(Scenarios::load(game).unwrap_or_else(|error| panic!("{error}")));
+        }
     }
 }
 

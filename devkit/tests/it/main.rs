@@ -1,10 +1,12 @@
 //! The whole product through the devkit: games' scenarios, real rooms and clients on the rig, and the command line.
 
+mod bodies;
 mod checksum;
 mod command_line;
 mod events;
 mod faults;
 mod fight;
+mod flights;
 mod games;
 mod hiding;
 mod large_updates;

@@ -29,11 +29,11 @@ use crate::fight::{MS, SECOND};
 const DIGESTS: &[(u16, &[(&str, &str)])] = &[(
     2,
     &[
-        ("rules", "e55f4226fb582987"),
-        ("kinds in the rules", "c0435400c562375a"),
-        ("control messages", "0af24959a41a1caf"),
-        ("commands and records", "4ac061678e40e068"),
-        ("session", "589274a3da990bbc"),
+        ("rules", "7b9f21650874145c"),
+        ("kinds in the rules", "8340ebd0edaa287f"),
+        ("control messages", "94bcadc7017102bf"),
+        ("commands and records", "e3359cb0836d51a9"),
+        ("session", "8d2e81a749f437fe"),
     ],
 )];
 
@@ -101,7 +101,15 @@ fn the_pinned_game_uses_every_kind_of_action_wait_component_and_expression() {
 
 #[test]
 fn the_rules_keep_their_bytes() {
-    assert_pinned("rules", &encode_rules(&rules()));
+    // A bake may differ from one machine to the next, so the level is written out here.
+    let mut data = rules().data().clone();
+    let vertices = vec![[0.0; 3], [2.0, 0.0, 0.0], [0.0, 0.5, 2.0]];
+    let polygon = sim::NavigationPolygon { edges: vec![(0, None), (1, Some(0)), (2, None)], heights: [0.0, 0.5] };
+    data.room.navigation =
+        vec![sim::NavigationDef { radius: 0.4, vertices: vertices.clone(), polygons: vec![polygon] }];
+    data.room.mesh = Some(sim::MeshDef { vertices, triangles: vec![[0, 1, 2]], closed_ends: vec![1] });
+    data.room.fog = Some(sim::FogDef { range: 20.0, line_of_sight: true, shared: false });
+    assert_pinned("rules", &encode_rules(&Rules::from_data(data).unwrap()));
 }
 
 /// A variant is sent as its place in its enum, so this covers the choices that the pinned game does not make.
@@ -112,7 +120,7 @@ fn the_kinds_in_the_rules_keep_their_codes() {
     }
     #[rustfmt::skip]
     let enums = all_variants!(
-        AbilityQuery, ActionKind, Argument, Between, Binary, Bound, ComponentDef, Cooldown, Cost, ExtensionKind, IfLost,
+        AbilityQuery, ActionKind, Argument, Axis, Between, Binary, Bound, ComponentDef, Cooldown, Cost, ExtensionKind, IfLost,
         IfResumed, Lifetime, Move, NetPolicy, Node, QueryItem, Reading, Role, Shape, StackDuration, StackExpiry,
         TagHolder, TeamFilter, Test, Toward, TriggerKind, Unary, Visibility, WaitKind
     );
@@ -138,6 +146,7 @@ fn the_control_messages_keep_their_bytes() {
         send_rate: 20,
         resumed: true,
         resume: Some([7; 16]),
+        level: Some(11),
     };
     let from_client = [
         ClientMessage::Goodbye,
@@ -226,7 +235,8 @@ fn every_record(rules: &Rules) -> Vec<EventKind> {
     assert_lists_all(&refusals);
     assert_lists_all(&removals);
 
-    let spawn = Spawn::of(Flight { identity: Identity::new(5), maker: entity, ..Flight::default() });
+    let spawn =
+        Spawn::of(Flight { identity: Identity::new(5), maker: entity, bounces: 2, yaw: 9000, ..Flight::default() });
     let mut kinds = vec![
         EventKind::cue(tag, CuePhase::Burst, 0.1, Some([1.0, -2.0, 3.5])),
         EventKind::cue(tag, CuePhase::Start, 2.0, None),
@@ -245,7 +255,7 @@ fn every_record(rules: &Rules) -> Vec<EventKind> {
         kinds.push(EventKind::Ability { ability, change });
     }
     // A kind that has a code on the wire belongs above, where its bytes are pinned.
-    let unsent = ["Despawned", "AttributeChanged", "BaseChanged", "Signal", "Fault"];
+    let unsent = ["Despawned", "AttributeChanged", "BaseChanged", "Signal", "Fault", "Became"];
     let sent: BTreeSet<_> = kinds.iter().map(variant_name).collect();
     assert_eq!(sent.len() + unsent.len(), EventKind::COUNT, "add the new kind of event to `every_record`");
     kinds

@@ -257,6 +257,8 @@ pub struct Welcome {
     pub resumed: bool,
     /// The secret to put in the hello of a later connection.
     pub resume: Option<[u8; 16]>,
+    /// The fingerprint of the game's own level, which the client's must have too.
+    pub level: Option<u64>,
 }
 
 /// Leaves out the secret.

@@ -88,6 +88,8 @@ reasons! {
     19 Lost "lost" "the connection was lost";
     20 Restarted "restarted" "the room started again, on new rules";
     21 OverBudget "over_budget" "the room's rules kept doing more work than its budget allows";
+    22 RoomKind "room_kind" "the token names a kind of room that the game lacks, or that its room is not of";
+    23 Level "level" "the client's own level is not the server's";
 }
 
 impl Reason {

@@ -27,6 +27,8 @@ pub struct SharedRules {
     rules: Rules,
     hash: RulesHash,
     frame: Arc<[u8]>,
+    /// Those of each further kind of room.
+    kinds: Arc<[SharedRules]>,
 }
 
 impl SharedRules {
@@ -43,7 +45,13 @@ impl SharedRules {
         }
         let mut frame = Vec::new();
         ServerMessage::Rules(&compressed).write(&mut frame);
-        Ok(Self { rules: rules.clone(), hash: hash_rules(&compressed), frame: frame.into() })
+        let kinds = rules.room_kinds().iter().map(Self::new).collect::<Result<_, _>>()?;
+        Ok(Self { rules: rules.clone(), hash: hash_rules(&compressed), frame: frame.into(), kinds })
+    }
+
+    /// Those for a room of this kind. An empty name is that of `[room]`.
+    pub fn for_room_kind(&self, kind: &str) -> Option<&Self> {
+        std::iter::once(self).chain(&*self.kinds).find(|shared| shared.rules.room_kind() == kind)
     }
 
     /// The rules.

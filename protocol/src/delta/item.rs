@@ -1,10 +1,12 @@
 //! What the sections of an entity's state hold.
 
+use std::sync::Arc;
+
 use portent_sim::{
-    ArchetypeId, Identity, TeamId,
+    ArchetypeId, EntityId, Identity, TeamId,
     internal::{
         AbilityCount, ActiveEffect, AttributeState, Avatar, EntityState, ExtensionSlot, GrantState, LastingCue,
-        Playing, RulesData, RulesInternal, Run, TagCount, limits,
+        Playing, Route, RulesData, RulesInternal, Run, TagCount, limits,
     },
 };
 
@@ -59,18 +61,20 @@ pub(super) trait Item: Fields {
 }
 
 /// The fields of an entity that are no list.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Head {
     archetype: ArchetypeId,
     team: Option<TeamId>,
+    summoner: Option<EntityId>,
     owned: bool,
     salt: u32,
     inputs: u64,
     timeline: Option<Playing>,
+    route: Option<Arc<Route>>,
 }
 
 fields! {
-    Head { fixed: archetype; common: inputs, timeline; rare: team, owned, salt; }
+    Head { fixed: archetype; common: inputs, timeline; rare: team, summoner, owned, salt, route; }
 }
 
 impl Head {
@@ -79,6 +83,7 @@ impl Head {
             id: _,
             archetype,
             team,
+            summoner,
             owned,
             salt,
             attributes: _,
@@ -91,19 +96,22 @@ impl Head {
             inputs,
             timeline,
             avatar: _,
+            ref route,
             extension_slots: _,
         } = state;
-        Self { archetype, team, owned, salt, inputs, timeline }
+        Self { archetype, team, summoner, owned, salt, inputs, timeline, route: route.clone() }
     }
 
     pub fn store(self, state: &mut EntityState) {
-        let Self { archetype, team, owned, salt, inputs, timeline } = self;
+        let Self { archetype, team, summoner, owned, salt, inputs, timeline, route } = self;
         state.archetype = archetype;
         state.team = team;
         state.owned = owned;
         state.salt = salt;
         state.inputs = inputs;
         state.timeline = timeline;
+        state.summoner = summoner;
+        state.route = route;
     }
 }
 

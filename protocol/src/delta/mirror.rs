@@ -58,6 +58,8 @@ impl Mirror {
             id: _,
             archetype: _,
             team: _,
+            summoner: _,
+            route: _,
             owned: _,
             salt: _,
             attributes,
@@ -103,8 +105,9 @@ impl Mirror {
             }
         }
         usage.rest += from.bits.lap();
+        let has_head = head.is_some();
         head.unwrap_or_default().store(state);
-        Ok(all_fit && head.is_some())
+        Ok(all_fit && has_head)
     }
 
     pub fn forget_cues(&mut self) {

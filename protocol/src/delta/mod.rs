@@ -32,6 +32,8 @@ pub fn checksum(schema: &Schema, state: &EntityState, audience: Audience) -> u32
         id,
         archetype: _,
         team: _,
+        summoner: _,
+        route: _,
         owned: _,
         salt: _,
         attributes,

@@ -35,6 +35,11 @@ pub(crate) struct Shadow {
 }
 
 impl Shadow {
+    /// One that no baseline from before `tick` is of any use to.
+    pub fn beginning_at(tick: Tick) -> Self {
+        Self { horizon: tick, ..Self::default() }
+    }
+
     pub fn latest(&self) -> Tick {
         self.latest
     }
@@ -51,6 +56,8 @@ impl Shadow {
             id: _,
             archetype: _,
             team: _,
+            summoner: _,
+            route: _,
             owned: _,
             salt: _,
             inputs: _,

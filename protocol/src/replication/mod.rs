@@ -24,3 +24,7 @@ pub use self::{
     transient::{Brief, Burst, EndedSpawn, Lasting},
     viewer::{Viewer, ViewerStats},
 };
+
+/// Names the client's own entity in streams and in requests for a whole state. The two ends may differ on its id, for a
+/// round trip after the player has been moved to another.
+pub const OWN: portent_sim::EntityId = portent_sim::EntityId::new(0);

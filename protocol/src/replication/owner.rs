@@ -35,6 +35,8 @@ fields! {
 pub struct OwnerUpdate {
     /// The tick whose state the update brings.
     pub tick: Tick,
+    /// The player's entity, as of this update.
+    pub entity: EntityId,
     /// The last key that has a verdict.
     pub last_key: Key,
     /// The verdicts of `last_key` and the keys just before it, oldest first.
@@ -50,9 +52,10 @@ pub struct OwnerUpdate {
 }
 
 impl OwnerUpdate {
-    /// `last_key` is that of the update that the client holds.
+    /// `owner` and `last_key` are those of the update that the client holds.
     pub(super) fn read(&mut self, owner: EntityId, last_key: Key, from: &mut Reader<'_>) -> Read<()> {
         self.tick = from.context.tick;
+        self.entity = from.get::<Option<EntityId>>()?.unwrap_or(owner);
         self.last_key = from.get::<Option<Key>>()?.unwrap_or(last_key);
         self.verdicts.clear();
         from.list(limits::PENDING_KEYS, &mut self.verdicts)?;
@@ -61,7 +64,7 @@ impl OwnerUpdate {
         }
         self.recorded_since = from.past()?;
         self.records.clear();
-        let mut codec = RecordCodec::new(owner, self.last_key);
+        let mut codec = RecordCodec::new(self.entity, self.last_key);
         for _ in 0..from.bits.count(limits::RECORDS)? {
             self.records.push(codec.read(from)?);
         }
@@ -82,6 +85,8 @@ pub struct OwnerFeed {
     pub(super) pieces: OutgoingPieces,
     /// The client has found its state wrong, and is sent the whole of it until it stops asking.
     needs_resync: bool,
+    /// The player has had another entity on this connection, so a whole state says whose it is.
+    has_moved: bool,
     /// The last key that has a verdict.
     last_key: Key,
     /// Those that are not acknowledged, each with the tick in which it was given.
@@ -144,6 +149,13 @@ impl OwnerFeed {
         self.late_samples_changed = now;
     }
 
+    /// Forgets the state and the records of the entity that the player had until `now`.
+    pub(super) fn change_entity(&mut self, now: Tick) {
+        self.shadow = Shadow::beginning_at(now);
+        self.has_moved = true;
+        self.records.clear();
+    }
+
     pub(super) fn prefetch(&self) {
         prefetch_deque(&self.verdicts);
         prefetch_deque(&self.records);
@@ -181,6 +193,7 @@ impl OwnerFeed {
         let baseline = self.shadow.usable(baseline).filter(|&baseline| baseline >= oldest);
         let is_news = |tick: Tick| Some(tick) > baseline.or(self.acked);
 
+        to.put(&(self.has_moved && baseline.is_none()).then_some(owner));
         let known = self.verdicts.partition_point(|&(given, _)| !is_news(given));
         to.put(&(baseline.is_none() || known < self.verdicts.len()).then_some(self.last_key));
         to.list(self.verdicts.range(known..).map(|(_, verdict)| verdict));

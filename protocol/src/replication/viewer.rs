@@ -7,7 +7,7 @@ use portent_sim::{
     internal::{find_by_id, prefetch, prefetch_deque},
 };
 
-use super::{OwnerFeed, Replicas, motion::MotionBaseline, pieces::PieceId, replicas::NEVER};
+use super::{OWN, OwnerFeed, Replicas, motion::MotionBaseline, pieces::PieceId, replicas::NEVER};
 use crate::{WireError, command::Ack, limits};
 
 /// Later packets that must be acknowledged before a missing one counts as lost rather than overtaken.
@@ -177,6 +177,13 @@ impl Viewer {
         }
     }
 
+    /// From the end of the tick `now`, the client owns another entity. Its keys and their verdicts go on. The owner's
+    /// whole state and the view must be set in the next send.
+    pub fn change_entity(&mut self, entity: EntityId, now: Tick) {
+        self.entity = entity;
+        self.owner.change_entity(now);
+    }
+
     /// Whether the entity or spawn is in view.
     pub fn sees(&self, id: EntityId) -> bool {
         self.find(id).is_some_and(|index| !self.watches[index].leaving)
@@ -192,14 +199,17 @@ impl Viewer {
         let found = self.watches.binary_search_by_key(&id, |watch| watch.id);
         let weight = weight.max(1);
         match found {
-            Ok(index) if !self.watches[index].leaving => {
+            Ok(index)
+                if !self.watches[index].leaving
+                    && !replicas.is_for_other_side(self.watches[index].slot, self.entity, id) =>
+            {
                 self.watches[index].weight = weight;
                 return;
             }
             Err(_) if id == self.entity || self.watches.len() >= limits::VIEW => return,
             _ => {}
         }
-        let Some(slot) = replicas.slot_of(id) else { return };
+        let Some(slot) = replicas.slot_seen_by(self.entity, id) else { return };
         let watch = Watch { id, slot, weight, since: self.next_sequence, ..Watch::default() };
         match found {
             Ok(index) => {
@@ -220,7 +230,7 @@ impl Viewer {
             while rest.next_if(|&&(id, _)| id < watch.id).is_some() {}
             if let Some(&(_, weight)) = rest.next_if(|&&(id, _)| id == watch.id) {
                 watch.weight = weight.max(1);
-                kept += 1;
+                kept += usize::from(!replicas.is_for_other_side(watch.slot, self.entity, watch.id));
             } else if replicas.get(watch.slot, watch.id).is_some() {
                 // One that is gone leaves in the send, which first gives its last bursts.
                 watch.leave(self.next_sequence);
@@ -265,7 +275,7 @@ impl Viewer {
                 self.fall_back_to_acked(index);
             }
         }
-        if self.owner.set_resync(ack.resync.contains(&self.entity)) {
+        if self.owner.set_resync(ack.resync.contains(&OWN)) {
             self.stats.diverged += 1;
         }
         for &id in &ack.resync {
@@ -283,7 +293,7 @@ impl Viewer {
     /// The client has read the stream about `id`.
     pub fn stream_read(&mut self, id: EntityId, applied: bool) -> Result<(), WireError> {
         const UNSENT: WireError = WireError::Invalid("a receipt for a stream that was not sent");
-        if id == self.entity {
+        if id == OWN {
             let tick = self.owner.streaming.take().ok_or(UNSENT)?;
             if applied {
                 self.owner.acknowledge(tick);

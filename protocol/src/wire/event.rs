@@ -136,7 +136,7 @@ variants! {
         4 => Landed { id, spawn, place, hit } by landed,
         5 => Spawned,
         6 => TagChanged { tag, old, new },
-    }, unsent [Despawned, AttributeChanged, BaseChanged, Signal, Fault] else 5
+    }, unsent [Despawned, AttributeChanged, BaseChanged, Signal, Fault, Became] else 5
 }
 
 /// What is not finite comes back as NaN.

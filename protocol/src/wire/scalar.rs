@@ -266,6 +266,26 @@ impl<T: WireFormat> WireFormat for Option<T> {
     }
 }
 
+impl WireFormat for i8 {
+    fn write(&self, to: &mut Writer<'_>) {
+        to.bits.push(self.cast_unsigned().into(), 8);
+    }
+
+    fn read(from: &mut Reader<'_>) -> Read<Self> {
+        Ok((from.bits.take(8)? as u8).cast_signed())
+    }
+}
+
+impl<T: WireFormat> WireFormat for std::sync::Arc<T> {
+    fn write(&self, to: &mut Writer<'_>) {
+        to.put(&**self);
+    }
+
+    fn read(from: &mut Reader<'_>) -> Read<Self> {
+        from.get().map(Self::new)
+    }
+}
+
 impl<A: WireFormat, B: WireFormat> WireFormat for (A, B) {
     fn write(&self, to: &mut Writer<'_>) {
         to.put(&self.0);

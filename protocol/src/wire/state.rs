@@ -2,8 +2,8 @@
 
 use portent_sim::internal::{
     AbilityCount, ActiveEffect, AttributeState, Avatar, Context, Course, EventData, ExtensionSlot, Flight, Forced,
-    GrantState, Heritage, LastingCue, Memory, Moment, Period, Playing, Run, SpecData, Steering, TagCount, Targets,
-    Timer, WaitState,
+    GrantState, Heritage, LastingCue, Memory, Moment, Period, Playing, Route, Run, SpecData, Steering, TagCount,
+    Targets, Timer, WaitState,
 };
 
 use super::{Read, Reader, WireFormat, Writer, fields};
@@ -32,8 +32,13 @@ fields! {
     EventData { fixed: tag, instigator; common: magnitude, heritage; rare: ; }
     Playing { fixed: timeline, started, rate, run, marks, blending_out; common: ; rare: ; }
     Avatar { fixed: ; common: position, velocity, steering; rare: grounded, forced, home; }
-    Forced { fixed: course, speed, ends, walking, imposed, run, waiting; common: ; rare: ; }
-    Flight { fixed: identity, def, maker, origin, velocity, radius, started, ends, follows_maker; common: ; rare: ; }
+    Forced { fixed: course, speed, ends, walking, imposed, run, waiting; common: ; rare: priority, path, corner; }
+    Route { fixed: origin, goal, found, corners, is_whole; common: ; rare: ; }
+    Flight {
+        fixed: identity, def, maker, origin, velocity, radius, started, ends, follows_maker;
+        common: ;
+        rare: gravity, turned, bounces, yaw;
+    }
 }
 
 /// The end is left out if the timer has just started or been refreshed, since the duration then gives it.

@@ -75,6 +75,8 @@ impl Dice {
             9 => state.avatar = state.avatar.map(|_| self.avatar()),
             _ => {
                 state.team = self.maybe(|dice| TeamId::from_index(dice.index()));
+                state.summoner = self.maybe(Self::entity);
+                state.route = self.maybe(|dice| dice.route().into());
                 state.owned = self.rng.bool();
                 state.salt = self.count();
                 state.inputs = self.wide();
@@ -172,6 +174,11 @@ impl Dice {
         }
     }
 
+    fn route(&mut self) -> Route {
+        let corners = (0..self.rng.u8(..6)).map(|_| self.point()).collect();
+        Route { origin: self.point(), goal: self.point(), found: self.moment(), corners, is_whole: self.rng.bool() }
+    }
+
     fn avatar(&mut self) -> Avatar {
         let course = match self.rng.u8(..3) {
             0 => Course::Along(self.point()),
@@ -186,6 +193,9 @@ impl Dice {
             imposed: dice.rng.bool(),
             run: dice.maybe(Self::identity),
             waiting: dice.maybe(Self::identity),
+            priority: dice.rng.i8(..),
+            path: dice.rng.bool(),
+            corner: dice.maybe(|dice| dice.rng.u8(..)),
         });
         let reach = [1.0, 20.0, 90_000.0][self.rng.usize(..3)];
         let position =

@@ -55,6 +55,8 @@ pub(crate) struct Directory {
 pub(crate) struct Seat {
     pub room: RoomId,
     pub room_name: Arc<str>,
+    /// The kind that the player's token names.
+    pub room_kind: Option<Box<str>>,
     pub worker: WorkerId,
     pub player: Arc<str>,
     pub ticket: Ticket,
@@ -119,12 +121,18 @@ impl Directory {
     }
 
     /// The seat of `player` in `room`: the one that they have, or a new one.
-    pub fn seat_named(self: &Arc<Self>, room: &str, player: &str, ticket: Ticket) -> Result<Arc<Seat>, Reason> {
+    pub fn seat_named(
+        self: &Arc<Self>,
+        room: &str,
+        kind: Option<&str>,
+        player: &str,
+        ticket: Ticket,
+    ) -> Result<Arc<Seat>, Reason> {
         let room: Arc<str> = room.into();
         let player: Arc<str> = player.into();
         let mut numbers = self.numbers.lock().unwrap_or_else(PoisonError::into_inner);
         let known = self.find(&Credential::Name { room: Arc::clone(&room), player: Arc::clone(&player) });
-        known.map_or_else(|| self.seat(&mut numbers, room, player, ticket), Ok)
+        known.map_or_else(|| self.seat(&mut numbers, room, kind, player, ticket), Ok)
     }
 
     /// A new seat in the fullest room of anonymous players that has one, or in a new room. It is in none of the
@@ -146,7 +154,7 @@ impl Directory {
         let room = open.map_or_else(|| format!("#{}", numbers.room + 1).into(), |(.., name)| name);
         numbers.guest += 1;
         let player = format!("#{}", numbers.guest).into();
-        self.seat(&mut numbers, room, player, ticket)
+        self.seat(&mut numbers, room, None, player, ticket)
     }
 
     /// The logic of the seat's room has refused its player as full.
@@ -192,6 +200,7 @@ impl Directory {
         self: &Arc<Self>,
         numbers: &mut Numbers,
         room_name: Arc<str>,
+        room_kind: Option<&str>,
         player: Arc<str>,
         ticket: Ticket,
     ) -> Result<Arc<Seat>, Reason> {
@@ -212,7 +221,16 @@ impl Directory {
         drop(listing);
 
         let refused = AtomicBool::new(false);
-        let seat = Arc::new(Seat { room, room_name, worker, player, ticket, refused, directory: Arc::clone(self) });
+        let seat = Arc::new(Seat {
+            room,
+            room_name,
+            room_kind: room_kind.map(Into::into),
+            worker,
+            player,
+            ticket,
+            refused,
+            directory: Arc::clone(self),
+        });
         for credential in seat.credentials() {
             self.players.insert(credential, Arc::downgrade(&seat));
         }
@@ -286,15 +304,15 @@ mod tests {
     #[test]
     fn anonymous_players_stay_out_of_named_rooms() {
         let directory = Directory::new(1, 10, 100);
-        let named = directory.seat_named("final", "ada", [1; 16]).unwrap();
+        let named = directory.seat_named("final", None, "ada", [1; 16]).unwrap();
         assert_ne!(directory.seat_anonymous([2; 16], &[]).unwrap().room, named.room);
     }
 
     #[test]
     fn the_last_seat_takes_every_trace_with_it() {
         let directory = Directory::new(1, 1, 100);
-        let seat = directory.seat_named("final", "ada", [1; 16]).unwrap();
-        assert_eq!(directory.seat_named("final", "bob", [2; 16]).err(), Some(Reason::Full));
+        let seat = directory.seat_named("final", None, "ada", [1; 16]).unwrap();
+        assert_eq!(directory.seat_named("final", None, "bob", [2; 16]).err(), Some(Reason::Full));
         drop(seat);
         let Directory { rooms, players, seats, workers, .. } = &*directory;
         assert_eq!([rooms.len(), players.len(), seats.load(Relaxed), workers[0].rooms.load(Relaxed)], [0; 4]);

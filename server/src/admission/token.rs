@@ -24,6 +24,7 @@ const NAME_BYTES_MAX: usize = 128;
 pub struct Claims {
     player: String,
     room: String,
+    room_kind: Option<String>,
     audience: String,
     expires: SystemTime,
 }
@@ -85,7 +86,19 @@ impl Claims {
     /// Admits `player` to `room` for the next five minutes, on servers whose audience is `portent`.
     pub fn new(player: &str, room: &str) -> Self {
         let expires = SystemTime::now() + DEFAULT_LIFETIME;
-        Self { player: player.to_owned(), room: room.to_owned(), audience: DEFAULT_AUDIENCE.to_owned(), expires }
+        Self {
+            player: player.to_owned(),
+            room: room.to_owned(),
+            room_kind: None,
+            audience: DEFAULT_AUDIENCE.to_owned(),
+            expires,
+        }
+    }
+
+    /// Names the kind of the room, from the game's `[rooms]`. It is the claim `portent_kind`.
+    #[must_use]
+    pub fn with_room_kind(self, kind: &str) -> Self {
+        Self { room_kind: Some(kind.to_owned()), ..self }
     }
 
     /// Names the servers that the token is for.
@@ -114,6 +127,11 @@ impl Claims {
     /// The room.
     pub fn room(&self) -> &str {
         &self.room
+    }
+
+    /// The kind of the room, if the token names one.
+    pub fn room_kind(&self) -> Option<&str> {
+        self.room_kind.as_deref()
     }
 
     fn check(&self, now: SystemTime) -> Result<(), TokenError> {
@@ -166,14 +184,16 @@ impl TokenSigner {
         struct Payload<'a> {
             sub: &'a str,
             room: &'a str,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            portent_kind: Option<&'a str>,
             aud: &'a str,
             exp: u64,
         }
 
         claims.check(SystemTime::now())?;
-        let Claims { player, room, audience, expires } = claims;
+        let Claims { player, room, room_kind, audience, expires } = claims;
         let exp = expires.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-        let payload = Payload { sub: player, room, aud: audience, exp };
+        let payload = Payload { sub: player, room, portent_kind: room_kind.as_deref(), aud: audience, exp };
         jsonwebtoken::encode(&Header::new(Algorithm::ES256), &payload, &self.key).map_err(|_| TokenError::Crypto)
     }
 
@@ -220,6 +240,7 @@ impl TokenVerifier {
         struct Payload {
             sub: String,
             room: String,
+            portent_kind: Option<String>,
             exp: f64,
             nbf: Option<f64>,
         }
@@ -233,11 +254,12 @@ impl TokenVerifier {
             ErrorKind::InvalidAudience => TokenError::Audience,
             _ => TokenError::Malformed,
         })?;
-        let Payload { sub, room, exp, nbf } = decoded.claims;
+        let Payload { sub, room, portent_kind, exp, nbf } = decoded.claims;
         if nbf.map(time).transpose()?.is_some_and(|start| start > now + LEEWAY) {
             return Err(TokenError::NotYetValid);
         }
-        let claims = Claims { player: sub, room, audience: self.audience.clone(), expires: time(exp)? };
+        let claims =
+            Claims { player: sub, room, room_kind: portent_kind, audience: self.audience.clone(), expires: time(exp)? };
         claims.check(now)?;
         if claims.expires + LEEWAY < now { Err(TokenError::Expired) } else { Ok(claims) }
     }

@@ -34,7 +34,7 @@ impl NewRoom<'_> {
         self.name
     }
 
-    /// The rules that it runs. Look names up in these: after a reload, ids of the earlier rules mean something else.
+    /// The rules that it runs, whose [`Rules::room_kind`] is its kind. Look names up in these: after a reload, ids of the earlier rules mean something else.
     pub fn rules(&self) -> &Rules {
         self.rules
     }

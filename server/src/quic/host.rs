@@ -67,8 +67,15 @@ pub(super) struct Now {
 
 impl Host {
     /// None if the game's code panics, or the rules cannot run.
-    pub fn open(factory: &RoomFactory, scope: RoomScope, seed: u64, phase: Phase, start: Duration) -> Option<Self> {
-        let rules = factory.rules();
+    pub fn open(
+        factory: &RoomFactory,
+        scope: RoomScope,
+        kind: &str,
+        seed: u64,
+        phase: Phase,
+        start: Duration,
+    ) -> Option<Self> {
+        let rules = factory.rules().for_room_kind(kind)?.clone();
         let name = scope.name();
         let opened = scope.run(|| {
             let room = factory.open(name, &rules, seed, start);
@@ -96,7 +103,8 @@ impl Host {
 
     /// Replaces a room that has been dismissed with a new one, and keeps its seats.
     pub fn restart(&mut self, factory: &RoomFactory, seed: u64, phase: Phase, start: Duration) {
-        let Some(new) = Self::open(factory, self.scope.clone(), seed, phase, start) else {
+        let Some(new) = Self::open(factory, self.scope.clone(), self.rules.rules().room_kind(), seed, phase, start)
+        else {
             self.phase = phase;
             self.failed = true;
             return;
@@ -107,8 +115,9 @@ impl Host {
         self.scope.run(|| drop(old.room));
     }
 
+    /// A room of a kind that the rules no longer have goes on as it is.
     pub fn runs(&self, rules: &SharedRules) -> bool {
-        self.rules.hash() == rules.hash()
+        rules.for_room_kind(self.rules.rules().room_kind()).is_none_or(|rules| self.rules.hash() == rules.hash())
     }
 
     pub fn rules(&self) -> &SharedRules {
@@ -342,7 +351,7 @@ mod tests {
         let at = |elapsed| Now { instant: Instant::now(), elapsed };
 
         let seat = directory.seat_anonymous([1; 16], &[]).unwrap();
-        let mut host = Host::open(&factory, RoomScope::new(&seat.room_name), 0, phase, start).unwrap();
+        let mut host = Host::open(&factory, RoomScope::new(&seat.room_name), "", 0, phase, start).unwrap();
         host.join(at(start), PeerId::new(1), seat, &hello).unwrap();
         host.restart(&factory, 0, phase, start);
         for (time, seated, outcome) in [(REJOIN_TIME / 2, true, None), (REJOIN_TIME, false, Some(Reason::RoomEnded))] {

@@ -70,7 +70,7 @@ impl RoomBuilder {
         Self { world: self.world.extensions(extensions), ..self }
     }
 
-    /// Replaces the floor and the boxes of `[room]`. Clients need the same level.
+    /// Replaces the level of `[room]`. Clients need the same level.
     pub fn level(self, level: Arc<dyn Level>) -> Self {
         Self { world: self.world.level(level), ..self }
     }

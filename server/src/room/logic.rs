@@ -4,7 +4,10 @@ use portent_protocol::{
     Reason,
     internal::{ServerMessage, limits},
 };
-use portent_sim::{EntityId, Event, NewEntity, Spawn, TeamId, World, internal::RulesInternal};
+use portent_sim::{
+    EntityId, Event, NewEntity, Refusal, Spawn, TeamId, World,
+    internal::{RulesInternal, WorldInternal},
+};
 
 use super::{Player, relevance::Relevance, roster::Roster};
 
@@ -41,7 +44,7 @@ pub trait RoomLogic: Send + 'static {
 
     /// Whether the player of `viewer` may see `subject`, an entity or a spawn that is in the world.
     ///
-    /// It is asked before anything about `subject` is sent, so a refusal takes effect at once. Consent takes up to a
+    /// It can only hide more than the game's stealth and fog do. It is asked before anything about `subject` is sent, so a refusal takes effect at once. Consent takes up to a
     /// quarter of a second. A hidden entity cannot be chosen as a target, and is not named as the source of anything.
     fn sees(&self, world: &World, viewer: EntityId, subject: EntityId) -> bool {
         true
@@ -147,6 +150,22 @@ impl RoomContext<'_> {
         self.0.roster.dismiss(entity, Reason::Kicked, self.0.world.tick());
     }
 
+    /// Moves the player of `from` to `to`, an entity that has no player. Their keys go on, and each that has yet to run
+    /// runs on `to`. The entity that they leave stays in the world, at rest and without a player.
+    pub fn possess(&mut self, from: EntityId, to: EntityId) -> Result<(), Refusal> {
+        let Game { world, roster, .. } = &mut *self.0;
+        if !roster.contains(from) || world.state(to).is_none() {
+            return Err(Refusal::NoSuchEntity);
+        }
+        if roster.contains(to) {
+            return if from == to { Ok(()) } else { Err(Refusal::NotAllowed) };
+        }
+        roster.move_player(from, to, world.tick());
+        world.set_owned(from, false);
+        world.set_owned(to, true);
+        Ok(())
+    }
+
     /// Makes an entity relevant at any distance, or no longer.
     pub fn set_always_relevant(&mut self, entity: EntityId, always: bool) {
         self.0.relevance.set_always(entity, always && self.0.world.entity(entity).is_some());
@@ -181,7 +200,7 @@ impl RoomContext<'_> {
                 .filter(|&(_, id)| self.0.world.entity(id).is_some_and(|entity| entity.team() == team))
                 .count()
         };
-        let team = rules.teams().min_by_key(|&team| members(Some(team)));
+        let team = room.teams.iter().copied().min_by_key(|&team| members(Some(team)));
         let points_of =
             |team| room.spawn_points.iter().filter(move |&&(owner, _)| owner == team).map(|&(_, place)| place);
         let points = if points_of(team).next().is_some() { points_of(team) } else { points_of(None) };

@@ -19,7 +19,7 @@ use std::{fmt, time::Duration};
 
 use portent_protocol::{
     Hello, Reason, SharedRules,
-    internal::{ClientMessage, CommandPacket, SendRate, ServerMessage, Welcome},
+    internal::{ClientMessage, CommandPacket, OWN, SendRate, ServerMessage, Welcome},
 };
 use portent_sim::{
     EntityId, World,
@@ -119,6 +119,7 @@ impl Room {
             send_rate: self.send_rate.get(),
             resumed: existing.is_some(),
             resume: player.resume,
+            level: self.game.world.level_fingerprint(),
         };
         self.game.roster.connect(player, entity, PlayerConnection::new(peer, &welcome, &self.publisher.replicas));
         if hello.rules != Some(welcome.rules) {
@@ -139,7 +140,8 @@ impl Room {
         let arrival = self.clock.arrival(tick, batch, now);
         match connection.receive(bytes, &mut self.packet, schema, arrival, now) {
             Ok(()) => {
-                let wanted = self.packet.ack.resync.iter().filter(|&&id| id == entity || connection.viewer.sees(id));
+                let wanted = self.packet.ack.resync.iter().map(|&id| if id == OWN { entity } else { id });
+                let wanted = wanted.filter(|&id| id == entity || connection.viewer.sees(id));
                 self.publisher.dirty.extend(wanted);
             }
             Err(reason) => self.game.roster.disconnect(entity, Some(reason), tick),

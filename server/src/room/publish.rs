@@ -7,7 +7,10 @@ use std::{collections::BTreeSet, time::Duration};
 use portent_protocol::internal::{Budget, EndedSpawn, Replicas, Schema, ViewerOutlet, checksum};
 use portent_sim::{
     EntityId, Event, Rules, Spawn, Tick, Ticks, World,
-    internal::{Audience, Change, ChangeKind, Course, EntityState, Sections, SpawnInternal, WorldInternal},
+    internal::{
+        Audience, Change, ChangeKind, Course, EntityState, RulesInternal, Sections, SpawnInternal, Visibility,
+        WorldInternal,
+    },
 };
 
 use self::references::References;
@@ -21,6 +24,8 @@ use super::{
 
 /// How often a viewer's whole view is worked out again. What is new in the world does not wait for that.
 const REFRESH_EVERY: Duration = Duration::from_millis(250);
+/// The same, in a game whose rules hide entities. The lead that fog gives allows for this.
+const REFRESH_WITH_SIGHT: Duration = Duration::from_millis(100);
 /// How many changes ahead of the one at hand memory is fetched.
 const LOOK_AHEAD: usize = 4;
 
@@ -37,6 +42,10 @@ pub(super) struct Publisher {
     observer_references: References,
     /// What has begun lately, to find what ends before any state has shown it.
     beginnings: Beginnings,
+    /// Some attribute is for allies alone.
+    has_team_secrets: bool,
+    /// Since the last send, an entity has changed sides or a player has changed entities.
+    pub sides_changed: bool,
     /// The tick of the last send.
     last_send: Tick,
     /// The spawns that move without their state changing, whose place in the grid is updated for each send.
@@ -60,6 +69,8 @@ impl Publisher {
             owner_references: References::default(),
             observer_references: References::default(),
             beginnings: Beginnings::default(),
+            has_team_secrets: rules.data().attributes.iter().any(|attribute| attribute.visible == Visibility::Team),
+            sides_changed: false,
             last_send: Tick::default(),
             in_flight: Vec::new(),
             created: Vec::new(),
@@ -116,7 +127,14 @@ impl Publisher {
         stats: &mut RoomStats,
     ) {
         self.take_changes(game);
+        let sides_changed = std::mem::take(&mut self.sides_changed);
+        if sides_changed {
+            self.replicas.note_new_sides();
+        }
         for (entity, member) in game.roster.iter_mut() {
+            if sides_changed && let Some(connection) = &mut member.connection {
+                connection.next_refresh = connection.next_refresh.min(Some(game.world.tick()));
+            }
             if let Some(connection) = &mut member.connection
                 && (!self.created.is_empty() || connection.next_refresh <= Some(game.world.tick()))
                 && let Some(state) = game.world.state(entity)
@@ -235,10 +253,15 @@ impl Publisher {
             self.observer_references.note(&mut self.projection, sections);
             place = state.avatar.map(|avatar| avatar.position.get());
             is_new = self.replicas.update(&self.projection, sections);
+            if self.has_team_secrets {
+                state.project_sections(game.world.rules(), Audience::Ally, sections, &mut self.projection);
+                self.observer_references.mask(&mut self.projection);
+                self.sides_changed |= self.replicas.update_for_allies(&self.projection, sections, state.side());
+            }
         } else if let Some((flight, position)) = game.world.flight(id) {
             place = Some(position);
             is_new = self.replicas.launch(id, flight);
-            if is_new && (flight.follows_maker || flight.velocity != Default::default()) {
+            if is_new && (flight.follows_maker || game.world.rules().data()[flight.def].speed.is_some()) {
                 self.in_flight.push(id);
             }
         } else {
@@ -273,13 +296,14 @@ impl Publisher {
     ) {
         let now = world.tick();
         let eye = own.avatar.map(|avatar| avatar.position.get());
+        let sight = Sight { world, logic, viewer: own.id };
         if connection.next_refresh.is_none() {
             self.project_for_owner(connection, own, Sections::all(), world);
         }
         if connection.next_refresh.is_some_and(|next| now < next) {
             for &(id, place) in &self.created {
                 if let Some(weight) = relevance.entering(eye, id, place)
-                    && logic.sees(world, own.id, id)
+                    && sight.sees(id)
                 {
                     connection.viewer.watch(id, weight, &self.replicas);
                 }
@@ -287,11 +311,11 @@ impl Publisher {
             return;
         }
         // Each viewer has its own phase, so that the refreshes are spread over the ticks.
-        let every = self.schema.ticks(REFRESH_EVERY).get();
+        let every = self.schema.ticks(if world.has_sight() { REFRESH_WITH_SIGHT } else { REFRESH_EVERY }).get();
         connection.next_refresh = Some(now + Ticks::new(every - (now.get() + u64::from(own.id.get())) % every));
         connection.viewer.prefetch_view();
         relevance.look(eye, |id| connection.viewer.sees(id), &mut self.view);
-        self.view.retain(|&(id, _)| id != own.id && logic.sees(world, own.id, id));
+        self.view.retain(|&(id, _)| id != own.id && sight.sees(id));
         connection.viewer.set_view(&self.view, &self.replicas);
     }
 }
@@ -329,14 +353,13 @@ impl<O: Outlet> ViewerOutlet for PlayerOutlet<'_, O> {
         world.state(id)?.project(world.rules(), audience, self.projection);
         match audience {
             Audience::Owner => self.owner_references.mask(self.projection),
-            Audience::Observer => self.observer_references.mask(self.projection),
+            Audience::Ally | Audience::Observer => self.observer_references.mask(self.projection),
         }
         Some(checksum(self.schema, self.projection, audience))
     }
 
     fn may_see(&mut self, id: EntityId) -> bool {
-        let Sight { world, logic, viewer } = self.sight;
-        logic.sees(world, viewer, id)
+        self.sight.sees(id)
     }
 
     fn may_name(&mut self, id: EntityId) -> bool {
@@ -348,6 +371,7 @@ impl<O: Outlet> ViewerOutlet for PlayerOutlet<'_, O> {
         // The origin of an area that follows its maker is an offset, and no place.
         let from = if flight.follows_maker { place } else { flight.origin };
         self.relevance.passes_near(self.eye, from.get(), place.get())
+            && world.may_send_ended(viewer, &flight, place.get())
             && logic.sees_ended_spawn(world, viewer, id, Spawn::of(flight))
     }
 }

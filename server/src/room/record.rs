@@ -11,7 +11,7 @@ use portent_sim::{
 pub(super) use self::brief::Beginnings;
 
 const _: () = assert!(
-    EventKind::COUNT == 12 && EffectChange::COUNT == 8 && AbilityChange::COUNT == 6,
+    EventKind::COUNT == 13 && EffectChange::COUNT == 8 && AbilityChange::COUNT == 6,
     "say in `for_owner` and `for_observers` who is sent the new kind of event, and mask any entity that it names in \
      `screen_record`; then raise the count here"
 );

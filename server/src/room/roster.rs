@@ -61,6 +61,8 @@ pub(super) struct Roster {
     pub control: ControlQueue,
     /// Those who have left for good, oldest first, until the room's owner asks for them.
     pub departed: VecDeque<Player>,
+    /// From which entity to which players have been moved since the last tick's input was gathered, in order.
+    moves: Vec<(EntityId, EntityId)>,
 }
 
 /// A player who has an entity in the room.
@@ -171,6 +173,33 @@ impl Roster {
             needs_release,
         };
         self.members.insert(entity, member);
+    }
+
+    /// Gives the player of `from` the entity `to`, which has no player.
+    pub fn move_player(&mut self, from: EntityId, to: EntityId, now: Tick) {
+        let Some(mut member) = self.members.remove(from) else { return };
+        if let Some(connection) = &mut member.connection {
+            // Between two ticks, this tick's update may have gone already, so no baseline up to it will do.
+            connection.viewer.change_entity(to, now.next());
+            connection.next_refresh = None;
+            self.by_peer.insert(connection.peer, to);
+        }
+        self.by_id.insert(member.player.id.clone(), to);
+        self.members.insert(to, member);
+        self.moves.push((from, to));
+    }
+
+    /// The present entity of the player who had `entity` when the last tick's input was gathered.
+    pub fn follow(&self, entity: EntityId) -> EntityId {
+        self.moves.iter().fold(entity, |entity, &(from, to)| if entity == from { to } else { entity })
+    }
+
+    pub fn has_moves(&self) -> bool {
+        !self.moves.is_empty()
+    }
+
+    pub fn forget_moves(&mut self) {
+        self.moves.clear();
     }
 
     /// Ends the player's connection, if they have one, and drops the keys that it had not run. The client is told the

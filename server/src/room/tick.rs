@@ -116,10 +116,12 @@ impl Room {
         self.stats.ticks += 1;
         self.disconnect_silent_players(tick);
 
+        self.settle_moves();
         let grace = self.rules.rules().tick_rate().ticks(self.config.grace);
         self.input.gather(tick, grace, &mut self.game.roster, &mut self.messages, &mut self.turns, &mut self.stats);
         apply::run(&self.input, &mut self.game, &mut *self.logic, probe, &mut self.outcome);
         self.deliver(probe);
+        self.settle_moves();
 
         self.check_budget();
         probe.after(&self.game.world, &self.outcome.events);
@@ -131,7 +133,7 @@ impl Room {
         let now = self.game.world.tick();
         for &KeyOutcome { entity, key, ability, result, late } in verdicts {
             // The logic may have kicked the player on hearing what their key did.
-            if let Some(connection) = self.game.roster.connection(entity) {
+            if let Some(connection) = self.game.roster.connection(self.game.roster.follow(entity)) {
                 connection.viewer.owner.push_verdict(KeyVerdict { ability, refusal: result.err(), late }, now);
             }
             self.stats.count_key(result, late);
@@ -145,6 +147,17 @@ impl Room {
         }
         self.publisher.take_events(&mut self.game, &*self.logic, events);
         self.fault_log.end_tick(&self.game.world);
+    }
+
+    /// Takes in the moves of players to other entities, so that from now on each is known by their new one.
+    fn settle_moves(&mut self) {
+        if self.game.roster.has_moves() {
+            for message in &mut self.messages {
+                message.from = self.game.roster.follow(message.from);
+            }
+            self.publisher.sides_changed = true;
+            self.game.roster.forget_moves();
+        }
     }
 
     fn is_over_budget(&self) -> bool {
@@ -167,6 +180,7 @@ impl Room {
         let now = self.game.world.tick();
         let grace = self.rules.rules().tick_rate().ticks(self.config.grace);
         self.disconnect_silent_players(now);
+        self.settle_moves();
         let leavers: Vec<_> = input::leavers(&self.game.roster, now, grace).collect();
         apply::remove_leavers(&leavers, &mut self.game, &mut *self.logic);
     }

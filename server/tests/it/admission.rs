@@ -6,7 +6,7 @@ use portent_protocol::{Reason, VERSION, internal::HelloData};
 use portent_server::{Claims, ServeError, TokenSigner, internal};
 use tokio::time::sleep;
 
-use crate::rig::{Network, anonymous, ms, server, signed};
+use crate::rig::{Network, anonymous, ms, server, server_of, signed};
 
 fn with_key() -> (Network, TokenSigner) {
     let signer = TokenSigner::generate().unwrap();
@@ -117,4 +117,22 @@ fn off_loopback_a_server_needs_a_key_or_leave_to_admit_everyone() {
     assert!(matches!(start(open()), Err(ServeError::Unprotected(_))));
     tokio_test::assert_ok!(start(open().allow_anonymous(true)));
     tokio_test::assert_ok!(start(open().token_key(TokenSigner::generate().unwrap().verifier())));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_token_picks_the_kind_of_a_new_room_and_must_fit_one_that_is_open() {
+    let game = "room.player = 'hero'\narchetypes.hero.avatar = {}\nrooms.duel.spawn_points = [[3, 0, 4]]";
+    let signer = TokenSigner::generate().unwrap();
+    let network = Network::start(server_of(game).token_key(signer.verifier()));
+    let join = async |claims: Claims| network.dialer().join(signed(&signer, &claims)).await;
+    let shared = portent_protocol::SharedRules::new(&portent_content::load_str(game).unwrap()).unwrap();
+    let duel = shared.for_room_kind("duel").unwrap().hash();
+    assert_ne!(duel, shared.hash());
+
+    let ada = join(Claims::new("ada", "pit").with_room_kind("duel")).await.unwrap();
+    let bob = join(Claims::new("bob", "pit")).await.unwrap();
+    let cy = join(Claims::new("cy", "field")).await.unwrap();
+    assert_eq!([&ada, &bob, &cy].map(|client| client.welcome.rules), [duel, duel, shared.hash()]);
+    assert_eq!(join(Claims::new("dee", "field").with_room_kind("duel")).await.err(), Some(Reason::RoomKind));
+    assert_eq!(join(Claims::new("eve", "new").with_room_kind("siege")).await.err(), Some(Reason::RoomKind));
 }

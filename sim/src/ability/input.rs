@@ -187,6 +187,7 @@ impl Sim<'_> {
         }
         let frame = Frame::of_run(self.rules, state, run);
         let range = targeting.and_then(|targeting| targeting.range).map(|range| self.scope(&frame).finite(range));
-        self.world.check_target(state, target, range.transpose()?)
+        let line_of_sight = targeting.is_none_or(|targeting| targeting.line_of_sight);
+        self.world.check_target(state, target, range.transpose()?, line_of_sight)
     }
 }

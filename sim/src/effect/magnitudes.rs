@@ -83,7 +83,11 @@ impl Sim<'_> {
         let follows = |holder: EntityId, effect: &ActiveEffect| {
             let source = effect.spec.context.source;
             self.rules.linked(effect.def).follows.iter().filter_map(move |&(modified, role, read)| {
-                let entity = if matches!(role, Role::Source | Role::Instigator) { source? } else { holder };
+                let entity = match role {
+                    Role::Source | Role::Instigator => source?,
+                    Role::Summoner => self.world.summoner_of(source?).ok()?,
+                    Role::Holder | Role::Target | Role::Nobody | Role::Named(_) => holder,
+                };
                 Some((modified, (entity, read)))
             })
         };

@@ -84,6 +84,14 @@ impl<'a> Scope<'a> {
                 },
                 _ => Err(NoValue::Unknown),
             },
+            Node::Place(role, axis) => Ok(self.place_of(*role)?.ok_or(NoValue::NotFinite)?[*axis as usize]),
+            Node::Speed(role) => {
+                self.read(*role, |state| state.avatar.map_or(0.0, |avatar| avatar.velocity.vec().length()))
+            }
+            Node::Sees(a, b) => {
+                Ok(self.state_of(*a)?.zip(self.state_of(*b)?).is_some_and(|(a, b)| self.world.sees(a.id, b.id)).into())
+            }
+            Node::Angle(a, b) => self.angle(*a, *b),
             Node::Probe(index) => {
                 frame.probes.get(*index as usize).map_or(Err(NoValue::Unknown), |&value| defined(value))
             }
@@ -103,6 +111,15 @@ impl<'a> Scope<'a> {
             return if decides(right) { Ok(decisive.into()) } else { left.and(right).map(|_| (!decisive).into()) };
         }
         defined(operator.apply(left?, self.evaluate(right)?))
+    }
+
+    /// With no way from one to the other, it is the widest that there is.
+    fn angle(&self, looker: Role, subject: Role) -> Value {
+        let aim = self.state_of(looker)?.and_then(|state| state.avatar).map(|avatar| Vec3::from(avatar.steering.aim()));
+        let (Some(aim), Some(from), Some(to)) = (aim, self.centre_of(looker)?, self.centre_of(subject)?) else {
+            return Ok(180.0);
+        };
+        Ok(libm::atan2f(aim.cross(to - from).length(), aim.dot(to - from)).to_degrees())
     }
 
     /// From 0 up to 1. Only the server has the seed.
@@ -186,6 +203,7 @@ impl<'a> Scope<'a> {
             // Outside an ability the event at hand is the effect or the change itself.
             Role::Instigator if frame.run.is_none() && frame.memory.event.is_none() => frame.source,
             Role::Instigator => frame.memory.event.as_ref().and_then(|event| event.instigator),
+            Role::Summoner => frame.source.map(|source| self.world.summoner_of(source)).transpose()?,
             Role::Nobody => None,
             Role::Named(index) => frame.cast.get(usize::from(index)).copied().flatten(),
         })
@@ -198,6 +216,14 @@ impl<'a> Scope<'a> {
             Some(slot) if !slot.departed || matches!(role, Role::Source | Role::Holder) => Ok(Some(&slot.state)),
             None if self.world.predicts() => Err(NoValue::Unknown),
             _ => Ok(None),
+        }
+    }
+
+    /// The middle of a role's avatar, or the point that is the target.
+    pub(crate) fn centre_of(&self, role: Role) -> Result<Option<Vec3>, NoValue> {
+        match self.state_of(role)? {
+            Some(state) => Ok(self.world.capsule(state.id, 0.0).map(|capsule| capsule.centre())),
+            None => self.place_of(role),
         }
     }
 

@@ -27,6 +27,8 @@ enum Root {
     Key,
     /// A trigger or a held input.
     Count,
+    /// A fall out of the level.
+    Fall,
 }
 
 impl Lineage {
@@ -44,6 +46,11 @@ impl Lineage {
     pub fn of_count(entity: EntityId, count: u32) -> Self {
         let identity = Identity::new(Root::Count as u32).then(entity.get().into()).then(count.into());
         Self { identity, key: None, luck: Identity::default() }
+    }
+
+    pub fn of_fall(entity: EntityId, tick: crate::Tick) -> Self {
+        let identity = Identity::new(Root::Fall as u32).then(entity.get().into()).then(tick.get());
+        Self { identity, key: None, luck: identity }
     }
 
     pub fn of_spec(identity: Identity, spec: &SpecData) -> Self {
@@ -104,6 +111,8 @@ pub(crate) struct Frame<'a> {
     pub value: f32,
     /// Where the spawn at hand is.
     pub place: Option<Vec3>,
+    /// The unit vector along which it goes. Zero if there is none.
+    pub heading: Vec3,
     /// The spec that is reading the attribute which this frame's modifier is on.
     pub reader: Option<SpecRef<'a>>,
     /// It is evaluated again and again, so `random()` must give the same each time.
@@ -136,6 +145,7 @@ impl<'a> Frame<'a> {
             focus: None,
             value: 0.0,
             place: None,
+            heading: Vec3::ZERO,
             reader: None,
             steady: false,
             cast: &[],
@@ -192,8 +202,8 @@ impl<'a> Frame<'a> {
 
     /// For what another entity does about a change from `source`: its attribute's actions and hooks.
     pub fn on(&self, holder: EntityId, source: Option<EntityId>) -> Self {
-        let Self { lineage, spec, effect, ability, level, source_object, place, .. } = *self;
-        Self { spec, effect, ability, level, source_object, place, ..Self::new(holder, source, lineage) }
+        let Self { lineage, spec, effect, ability, level, source_object, place, heading, .. } = *self;
+        Self { spec, effect, ability, level, source_object, place, heading, ..Self::new(holder, source, lineage) }
     }
 
     #[must_use]

@@ -71,6 +71,8 @@ pub struct Targeting {
     /// An entity, and not a point.
     pub entity: bool,
     pub range: Option<ExprId>,
+    /// What is chosen must be in sight.
+    pub line_of_sight: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -79,6 +79,10 @@ pub enum ActionKind {
     },
     End,
     Extension(ExtensionCall),
+    Summon(Summon),
+    Despawn,
+    Become(ArchetypeId),
+    JoinTeam(TeamId),
 }
 
 /// What an action gives to the spec, event or spawn that it makes, over what that inherits.
@@ -96,6 +100,12 @@ pub struct Find {
     /// With none: the spawn at hand, or else the holder.
     pub around: Option<Role>,
     pub team: TeamFilter,
+    /// Whose allies and enemies `team` means.
+    pub team_of: Role,
+    /// The level and solid spawns give cover.
+    pub line_of_sight: bool,
+    /// What to sort by in place of distance, with the candidate as `target`.
+    pub lowest: Option<ExprId>,
     /// With none: all of them, but one for a ray.
     pub nearest: Option<ExprId>,
     /// With none, the holder is left out exactly when the search starts from it.
@@ -121,6 +131,8 @@ pub enum Shape {
     },
     /// Every entity, with or without an avatar.
     Everywhere,
+    /// A width, a height and a length, from the origin along the aim.
+    Box([ExprId; 3]),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -130,6 +142,9 @@ pub enum Move {
         toward: Toward,
         speed: ExprId,
         duration: ExprId,
+        /// With one, it keeps turning to its role, and ends this near to it.
+        follow_within: Option<ExprId>,
+        priority: i8,
     },
     /// `speed` is upwards.
     Jump {
@@ -141,6 +156,9 @@ pub enum Move {
         speed: Option<ExprId>,
         within: Option<ExprId>,
         duration: Option<ExprId>,
+        /// It goes round obstacles.
+        path: bool,
+        priority: i8,
     },
     Face {
         toward: Toward,
@@ -163,6 +181,8 @@ pub enum Toward {
     /// Where the entity was spawned.
     Home,
     Point([f32; 3]),
+    /// The way that the spawn at hand is going.
+    Onward,
 }
 
 /// The `spawn` action.
@@ -173,8 +193,24 @@ pub struct Launch {
     pub place: Option<Role>,
     /// In the world's axes.
     pub offset: Option<[ExprId; 3]>,
+    /// To the right of the aim, above it and along it.
+    pub muzzle: Option<[ExprId; 3]>,
     pub toward: Toward,
     /// Degrees about the vertical, for spread.
     pub turn: Option<ExprId>,
     pub passed: Passed,
+}
+
+/// The `summon` action.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Summon {
+    pub archetype: ArchetypeId,
+    /// With none: the spawn at hand, or else the summoner.
+    pub place: Option<Role>,
+    /// In the world's axes.
+    pub offset: Option<[ExprId; 3]>,
+    pub duration: Option<ExprId>,
+    pub limit: Option<ExprId>,
+    /// With none, the summoner's.
+    pub team: Option<TeamId>,
 }

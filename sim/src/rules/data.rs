@@ -9,7 +9,7 @@ use super::{AbilityDef, Action, EffectDef, Node, RoomDef, Snapshot, SpawnDef, Ta
 use crate::{
     Operation, TickRate,
     id::*,
-    rules::{AvatarDef, Curve, ExtensionCall},
+    rules::{AvatarDef, Condition, Curve, ExtensionCall},
 };
 
 /// Every table of a game. Each id is an index into the table of its kind.
@@ -84,6 +84,8 @@ pub enum Visibility {
     Server,
     #[default]
     Owner,
+    /// The owner and its allies.
+    Team,
     Everyone,
 }
 
@@ -98,6 +100,12 @@ pub struct ArchetypeDef {
     /// Observers are sent its effects too.
     pub full_replication: bool,
     pub avatar: Option<AvatarDef>,
+    /// When it has fallen out of the level, and has been put at its home.
+    pub on_fall: Option<BlockId>,
+    /// While this holds, only allies see it.
+    pub hidden_while: Option<Condition>,
+    /// The metres within which it sees those who are hidden.
+    pub sees_hidden_within: Option<ExprId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -130,5 +138,5 @@ pub struct Modifier {
     pub channel: u8,
     pub priority: i32,
     /// Its `if`.
-    pub condition: super::Condition,
+    pub condition: Condition,
 }

@@ -19,6 +19,8 @@ pub struct EffectDef {
     pub on_execute: Option<BlockId>,
     pub cues: Vec<TagId>,
     pub stacking: Option<Stacking>,
+    /// `if_holder_gone = "keep"`: it stays when its holder gets a new body.
+    pub outlasts_body: bool,
     /// In any order: linking sorts them.
     pub components: Vec<ComponentDef>,
 }

@@ -47,6 +47,19 @@ pub enum Node {
     Extension(ExtensionCall),
     /// A number that a scenario supplies: its count of some events.
     Probe(u32),
+    /// Where a role stands.
+    Place(Role, Axis),
+    Speed(Role),
+    Sees(Role, Role),
+    /// The degrees between the aim of the first and the way to the second.
+    Angle(Role, Role),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Axis {
+    X,
+    Y,
+    Z,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -125,6 +138,8 @@ pub enum Role {
     Nobody,
     /// An entity of a scenario, by its place in the cast.
     Named(u16),
+    /// Whoever began the chain of summons that led to the source, or else the source.
+    Summoner,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -17,6 +17,8 @@ mod data;
 mod effect;
 #[allow(missing_docs)]
 mod expr;
+#[allow(missing_docs)]
+mod level;
 mod link;
 #[allow(missing_docs)]
 mod space;
@@ -26,13 +28,14 @@ mod walk;
 /// The rules as plain data.
 pub mod defs {
     pub use super::{
-        ability::*, action::*, curve::*, data::*, effect::*, expr::*, space::*, validate::RulesError, walk::each_id,
+        ability::*, action::*, curve::*, data::*, effect::*, expr::*, level::*, space::*, validate::RulesError,
+        walk::each_id,
     };
 }
 
 use std::{collections::BTreeMap, fmt, ops::Index, sync::Arc};
 
-use crate::{TickRate, id::*};
+use crate::{TickRate, id::*, space::Stage};
 
 /// Everything that a game's files say. It never changes, and a clone shares it.
 ///
@@ -44,6 +47,9 @@ struct Linked {
     data: RulesData,
     links: Links,
     names: Names,
+    stage: Stage,
+    /// The same game with each room of `[rooms]` in place of `[room]`.
+    kinds: Vec<Rules>,
 }
 
 macro_rules! named {
@@ -140,7 +146,7 @@ impl Rules {
         self.0.data.abilities.get(ability.index())?.input
     }
 
-    /// The least and the greatest X and Z of the default level's floor.
+    /// The least and the greatest X and Z of the default level's floor, or of its mesh.
     pub fn floor(&self) -> [[f32; 2]; 2] {
         self.0.data.room.floor
     }
@@ -148,6 +154,42 @@ impl Rules {
     /// The least and the greatest corner of each box of the default level.
     pub fn boxes(&self) -> &[[[f32; 3]; 2]] {
         &self.0.data.room.boxes
+    }
+
+    /// The corners of each triangle of the default level, if it has a mesh. Its boxes and any floor are among them.
+    pub fn triangles(&self) -> impl Iterator<Item = [[f32; 3]; 3]> {
+        (0..).map_while(|index| self.triangle(index))
+    }
+
+    /// One of [`Self::triangles`].
+    pub fn triangle(&self, index: usize) -> Option<[[f32; 3]; 3]> {
+        let mesh = self.0.data.room.mesh.as_ref()?;
+        Some(mesh.triangles.get(index)?.map(|corner| mesh.vertices[corner as usize]))
+    }
+
+    /// The width, height and depth of a kind of spawn that is solid.
+    pub fn solid_size(&self, spawn: SpawnId) -> Option<[f32; 3]> {
+        self.0.data.spawns.get(spawn.index())?.solid
+    }
+
+    /// The name under `[rooms]` of the room that these rules have. It is empty for that of `[room]`.
+    pub fn room_kind(&self) -> &str {
+        &self.0.data.room.kind
+    }
+
+    /// The same game with each room of `[rooms]`. Their ids are those of these rules. A client is sent only the kind
+    /// that it plays, and so has no others.
+    pub fn room_kinds(&self) -> &[Rules] {
+        &self.0.kinds
+    }
+
+    /// The rules for a room of this kind. An empty name is that of `[room]`.
+    pub fn for_room_kind(&self, kind: &str) -> Option<&Rules> {
+        std::iter::once(self).chain(self.room_kinds()).find(|rules| rules.room_kind() == kind)
+    }
+
+    pub(crate) fn stage(&self) -> &Stage {
+        &self.0.stage
     }
 
     pub(crate) fn links(&self) -> &Links {
@@ -176,21 +218,31 @@ impl fmt::Debug for Rules {
 /// The way between [`Rules`] and their data, for sibling crates.
 pub trait RulesInternal: Sized {
     /// Checks and links `data`.
-    fn from_data(data: RulesData) -> Result<Self, RulesError>;
+    fn from_data(data: RulesData) -> Result<Self, RulesError> {
+        Self::with_kinds(data, Vec::new())
+    }
+
+    /// As [`Self::from_data`], with further kinds of room.
+    fn with_kinds(data: RulesData, rooms: Vec<RoomDef>) -> Result<Self, RulesError>;
 
     /// The tables.
     fn data(&self) -> &RulesData;
 }
 
 impl RulesInternal for Rules {
-    fn from_data(mut data: RulesData) -> Result<Self, RulesError> {
+    fn with_kinds(mut data: RulesData, rooms: Vec<RoomDef>) -> Result<Self, RulesError> {
+        let default_room = std::mem::take(&mut data.room);
+        let kinds = rooms.into_iter().map(|room| Self::from_data(RulesData { room, ..data.clone() }));
+        let kinds = kinds.collect::<Result<_, _>>()?;
+        data.room = default_room;
         validate::validate(&data)?;
         let links = link::link(&mut data)?;
         let mut names = Names::of(&data);
         for (old, tag) in &data.tag_redirects {
             names.tags.entry(old.to_lowercase()).or_insert(*tag);
         }
-        Ok(Self(Arc::new(Linked { data, links, names })))
+        let stage = Stage::new(&data.room);
+        Ok(Self(Arc::new(Linked { data, links, names, stage, kinds })))
     }
 
     fn data(&self) -> &RulesData {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Bound, ComponentDef, Cooldown, Cost, Lifetime, Node, Reading, RulesData, each_id};
+use super::{Bound, ComponentDef, Cooldown, Cost, Lifetime, MeshDef, NavigationDef, Node, Reading, RulesData, each_id};
 use crate::{TickRate, id::AnyId, limits};
 
 /// Why some data is not a game's rules.
@@ -182,11 +182,46 @@ fn space(data: &RulesData) -> Checked {
     for archetype in &data.archetypes {
         let solid = archetype.avatar.as_ref().is_none_or(|avatar| avatar.radius > 0.0 && avatar.height > 0.0);
         require(solid, || format!("the avatar of {:?} has no size", archetype.name))?;
+        let walks = archetype.avatar.as_ref().is_none_or(|avatar| {
+            (0.0..=limits::SLOPE).contains(&avatar.max_slope) && avatar.step_height.is_none_or(|step| step >= 0.0)
+        });
+        require(walks, || format!("the step or the slope of {:?} is out of range", archetype.name))?;
     }
+    for spawn in &data.spawns {
+        let has_size = spawn.solid.into_iter().flatten().all(|side| 0.0 < side && side <= limits::EXTENT);
+        require(has_size, || format!("the solid {:?} has no size", spawn.name))?;
+    }
+    data.room.mesh.iter().try_for_each(mesh)?;
+    data.room.navigation.iter().try_for_each(navigation)?;
     let ordered = |min: &[f32], max: &[f32]| {
         min.iter().zip(max).all(|(min, max)| -limits::EXTENT <= *min && min < max && *max <= limits::EXTENT)
     };
     let room = &data.room;
     let valid = ordered(&room.floor[0], &room.floor[1]) && room.boxes.iter().all(|[min, max]| ordered(min, max));
     require(valid, || format!("the floor or a box is empty, or reaches past {} m", limits::EXTENT))
+}
+
+fn mesh(mesh: &MeshDef) -> Checked {
+    let MeshDef { vertices, triangles, closed_ends } = mesh;
+    let valid = (1..=limits::TRIANGLES).contains(&triangles.len())
+        && triangles.as_flattened().iter().all(|&corner| (corner as usize) < vertices.len())
+        && vertices.as_flattened().iter().all(|part| part.abs() <= limits::MESH_EXTENT)
+        && closed_ends.is_sorted();
+    require(valid, || "the level's mesh is empty, too large or damaged".into())
+}
+
+fn navigation(navigation: &NavigationDef) -> Checked {
+    let NavigationDef { radius: _, vertices, polygons } = navigation;
+    let is_edge = |&(vertex, beyond): &(u16, Option<u16>)| {
+        usize::from(vertex) < vertices.len() && beyond.is_none_or(|beyond| usize::from(beyond) < polygons.len())
+    };
+    let valid = polygons.len() <= u16::MAX.into()
+        && vertices.as_flattened().iter().all(|part| part.abs() <= limits::EXTENT)
+        && polygons.iter().all(|polygon| {
+            (3..=limits::POLYGON_EDGES).contains(&polygon.edges.len())
+                && polygon.edges.iter().all(is_edge)
+                && polygon.heights.is_sorted()
+                && polygon.heights.iter().all(|height| height.abs() <= limits::EXTENT)
+        });
+    require(valid, || "a navigation mesh is too large or damaged".into())
 }

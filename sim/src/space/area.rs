@@ -3,13 +3,16 @@
 use glam::Vec3;
 use smallvec::SmallVec;
 
-use super::spawn::{LiveSpawn, frame_of};
+use super::{
+    Aimed,
+    spawn::{LiveSpawn, frame_of},
+};
 use crate::{
     World,
     expr::Frame,
     id::*,
     limits,
-    rules::Lifetime,
+    rules::{Lifetime, Role},
     state::{Flight, SpecData},
     time::Moment,
     world::{Sim, work},
@@ -42,21 +45,25 @@ pub(crate) struct AreaEntry {
 struct Visit {
     flight: Flight,
     spec: SpecData,
-    place: Vec3,
+    at: Aimed,
     entity: EntityId,
     number: u32,
 }
 
 impl Visit {
     fn frame(&self) -> Frame<'_> {
-        frame_of(&self.flight, &self.spec, self.place, Some(self.entity)).step(self.number.into())
+        frame_of(&self.flight, &self.spec, self.at, Some(self.entity)).step(self.number.into())
     }
 }
 
 impl LiveSpawn {
+    fn at(&self) -> Aimed {
+        Aimed { place: self.place, direction: self.heading }
+    }
+
     fn next_visit(&mut self, entity: EntityId) -> Visit {
         self.occupants.visits = self.occupants.visits.wrapping_add(1);
-        Visit { flight: self.flight, spec: self.spec.clone(), place: self.place, entity, number: self.occupants.visits }
+        Visit { flight: self.flight, spec: self.spec.clone(), at: self.at(), entity, number: self.occupants.visits }
     }
 }
 
@@ -64,7 +71,7 @@ impl World {
     /// The frame in which the area of this arrival applies its effects to `entity`.
     pub(crate) fn area_frame(&self, arrival: AreaEntry, entity: EntityId) -> Option<Frame<'_>> {
         let area = self.space.spawns.get(arrival.area)?;
-        Some(frame_of(&area.flight, &area.spec, area.place, Some(entity)))
+        Some(frame_of(&area.flight, &area.spec, area.at(), Some(entity)))
     }
 }
 
@@ -75,14 +82,14 @@ impl Sim<'_> {
         let place = flight.origin.vec() + maker.map_or(Vec3::ZERO, |maker| maker.feet);
         // Even one with no time at all has its first tick.
         if flight.ends.is_some_and(|ends| ends <= self.world.now) && flight.started < self.world.now {
-            return self.land(id, place, None);
+            return self.expire_spawn(id, place);
         }
         self.relocate(id, place);
         let mut found = self.world.touching(place, flight.radius.get(), 0.0);
         let Some(area) = self.world.space.spawns.get(id) else { return };
         let def = self.rules.def(flight.def);
-        let frame = Frame { steady: true, ..frame_of(flight, &area.spec, place, None) };
-        found.retain(|&mut (_, entity)| self.passes(&frame, entity, def.team, &def.condition));
+        let frame = Frame { steady: true, ..frame_of(flight, &area.spec, area.at(), None) };
+        found.retain(|&mut (_, entity)| self.passes(&frame, entity, Role::Holder, def.team, &def.condition));
         // The filter may have been cut short, and nobody must leave for that.
         if self.world.meter.is_exhausted() {
             return;

@@ -3,19 +3,19 @@
 use glam::Vec3;
 use smallvec::SmallVec;
 
-use super::geometry::{Capsule, turned};
+use super::geometry::{Capsule, Cone, axes_of, turned};
 use crate::{
     Refusal, Target, World,
     expr::{Frame, NoValue},
-    id::EntityId,
+    id::{EntityId, ExprId},
     limits,
     rules::{Find, Role, Shape, TeamFilter, Test},
-    state::{EntityState, Targets},
+    state::{EntityState, Steering, Targets},
     world::{Sim, Turn, work},
 };
 
-/// A chosen point lies on the level, so the line to it may end this many metres inside.
-const SIGHT_SLACK: f32 = 0.05;
+/// A search from a point looks for cover from this far above it, since the point may lie on the ground.
+const LIFT: f32 = 0.05;
 /// A point picked at the edge of the range is not refused for rounding.
 const RANGE_SLACK: f32 = 0.001;
 
@@ -32,7 +32,29 @@ impl World {
     /// The entities whose avatars a line passes through before the level stops it, nearest first.
     pub fn along(&self, from: [f32; 3], to: [f32; 3]) -> Vec<EntityId> {
         let (Some(from), Some(to)) = (super::checked(from), super::checked(to)) else { return Vec::new() };
-        self.swept(from, self.clipped(from, to, 0.0), 0.0, 0.0).iter().map(|&(_, entity)| entity).collect()
+        self.swept(from, self.clipped(from, to), 0.0, 0.0).iter().map(|&(_, entity)| entity).collect()
+    }
+
+    /// The entities whose avatars touch a box, nearest to `from` first. The box begins at `from`, and has a width, a
+    /// height and a length along `aim`.
+    pub fn in_box(&self, from: [f32; 3], aim: [f32; 3], size: [f32; 3]) -> Vec<EntityId> {
+        let (Some(from), Some(size)) = (super::checked(from), super::checked(size)) else { return Vec::new() };
+        self.boxed(from, Steering::default().aiming(aim), size, 0.0).iter().map(|&(_, entity)| entity).collect()
+    }
+
+    /// Where the level or a solid spawn first stops a line, if one does.
+    pub fn obstacle(&self, from: [f32; 3], to: [f32; 3]) -> Option<[f32; 3]> {
+        Some(self.cast(super::checked(from)?, super::checked(to)?, 0.0)?.place.into())
+    }
+
+    fn boxed(&self, origin: Vec3, steering: Steering, size: Vec3, lag: f32) -> Found {
+        let axes = axes_of(steering);
+        let half = size.clamp(Vec3::ZERO, Vec3::splat(limits::EXTENT)) / 2.0;
+        let middle = origin + axes.z_axis * half.z;
+        let distance = |point: Vec3| (axes.mul_transpose_vec3(point - middle).abs() - half).max(Vec3::ZERO).length();
+        self.search_near([origin, 2.0 * middle - origin], half.with_z(0.0).length(), lag, |_, capsule| {
+            capsule.touches(distance).then(|| capsule.distance(origin))
+        })
     }
 
     /// Nearest first. At a tie they come in the order of their turns, so no player wins it for having joined first.
@@ -53,7 +75,7 @@ impl World {
     }
 
     /// Each with the share of the way after which it is touched.
-    fn swept(&self, from: Vec3, to: Vec3, radius: f32, lag: f32) -> Found {
+    pub(super) fn swept(&self, from: Vec3, to: Vec3, radius: f32, lag: f32) -> Found {
         self.search_near([from, to], radius, lag, |_, capsule| capsule.sweep(from, to - from, radius))
     }
 
@@ -84,31 +106,22 @@ impl World {
         found
     }
 
-    /// Where the level stops a ball, if it does.
-    pub(super) fn obstacle(&self, from: Vec3, to: Vec3, radius: f32) -> Option<Vec3> {
-        self.count(self.setup.level_size, work::LOOK);
-        let share =
-            self.setup.level.cast(from.into(), to.into(), radius).filter(|share| (0.0..=1.0).contains(share))?;
-        Some(from.lerp(to, share))
-    }
-
-    fn clipped(&self, from: Vec3, to: Vec3, radius: f32) -> Vec3 {
-        self.obstacle(from, to, radius).unwrap_or(to)
-    }
-
     /// Checks the range and the line of sight of a chosen target. Without avatars there is nothing to check.
     pub(crate) fn check_target(
         &self,
         chooser: &EntityState,
         target: Target,
         range: Option<f32>,
+        line_of_sight: bool,
     ) -> Result<(), Refusal> {
         let (feet, aim) = match target {
             Target::Point(point) => (Vec3::from(point), Vec3::from(point)),
             Target::Entity(id) if id == chooser.id => return Ok(()),
             Target::Entity(_) if self.predicts() => return Err(Refusal::Unknown),
             Target::Entity(id) => {
-                self.store.state(id).ok_or(Refusal::BadTarget)?;
+                // A player is judged by what their client was sent.
+                let is_seen = if chooser.owned { self.reveals(chooser.id, id) } else { self.sees(chooser.id, id) };
+                self.store.state(id).filter(|_| is_seen).ok_or(Refusal::BadTarget)?;
                 let Some(capsule) = self.capsule(id, self.view_lag(chooser.id)) else { return Ok(()) };
                 (capsule.feet, capsule.centre())
             }
@@ -117,8 +130,7 @@ impl World {
         if range.is_some_and(|range| own.feet.distance(feet) > range + RANGE_SLACK) {
             return Err(Refusal::OutOfRange);
         }
-        let hidden = self.clipped(own.centre(), aim, 0.0).distance(aim) > SIGHT_SLACK;
-        if hidden { Err(Refusal::NoLineOfSight) } else { Ok(()) }
+        if line_of_sight && !self.is_in_sight(own.centre(), aim) { Err(Refusal::NoLineOfSight) } else { Ok(()) }
     }
 }
 
@@ -136,33 +148,45 @@ impl Sim<'_> {
             find.around.map_or(frame.place.is_none(), |role| self.scope(frame).role(role) == Ok(Some(frame.holder)));
         let origin = match find.around {
             None if frame.place.is_some() => frame.place,
-            around => self.centre_of(frame, around.unwrap_or(Role::Holder))?,
+            around => self.scope(frame).centre_of(around.unwrap_or(Role::Holder))?,
         };
         let (mut found, end) = self.candidates(frame, &find.shape, origin)?;
         let one = matches!(find.shape, Shape::Ray { .. }).then_some(1);
         let most = self.optional(frame, find.nearest)?.map(|most| most as usize).or(one).unwrap_or(usize::MAX);
         let include_self = find.include_self.unwrap_or(!from_holder);
+        let is_covered = |entity| {
+            let line = origin.zip(self.world.capsule(entity, self.lag_of(frame)));
+            line.is_some_and(|(origin, body)| {
+                self.world.meter.is_exhausted() || !self.world.is_in_sight(origin + Vec3::Y * LIFT, body.centre())
+            })
+        };
         found.retain(|&mut (_, entity)| {
-            (include_self || entity != frame.holder) && self.passes(frame, entity, find.team, &find.condition)
+            (include_self || entity != frame.holder)
+                && self.passes(frame, entity, find.team_of, find.team, &find.condition)
+                && !(find.line_of_sight && is_covered(entity))
         });
+        if let Some(lowest) = find.lowest {
+            self.sort_by_value(frame, &mut found, lowest);
+        }
         found.truncate(most.min(limits::TARGETS));
         // A ray ends at the last that it may hit.
-        let stopped = if found.len() == most { found.last().map(|&(share, _)| share) } else { None };
+        let stopped = if found.len() == most { found.iter().map(|&(share, _)| share).reduce(f32::max) } else { None };
         let point = origin.zip(end).map(|(origin, end)| origin.lerp(end, stopped.unwrap_or(1.0)).into());
         let entities = found.into_iter().map(|found| found.1).collect();
         Ok(Targets { entities, point: point.or(frame.memory.targets.point), unknown: false })
     }
 
-    /// Also gives the end of a ray. What a player does at once is tested against what that player saw.
+    /// Also gives the end of a ray.
     fn candidates(
         &mut self,
         frame: &Frame<'_>,
         shape: &Shape,
         origin: Option<Vec3>,
     ) -> Result<(Found, Option<Vec3>), NoValue> {
-        let lag = if frame.run.is_some() { self.world.view_lag(frame.holder) } else { 0.0 };
+        let lag = self.lag_of(frame);
         let avatar = self.world.store.slot(frame.holder).and_then(|slot| slot.state.avatar);
-        let aim = Vec3::from(avatar.unwrap_or_default().steering.aim());
+        let steering = avatar.unwrap_or_default().steering;
+        let aim = Vec3::from(steering.aim());
         Ok(match (shape, origin) {
             (Shape::Everywhere, _) => {
                 let distance = |id| Some(self.world.capsule(id, 0.0)?.distance(origin?));
@@ -177,27 +201,39 @@ impl Sim<'_> {
                 (self.world.touching(origin, radius, lag), None)
             }
             (Shape::Cone { degrees, range }, Some(origin)) => {
-                let half_angle = (self.number(frame, *degrees)? / 2.0).to_radians();
+                let degrees = self.number(frame, *degrees)?;
                 let range = self.number(frame, *range)?;
+                let cone = Cone::new(aim, degrees, range);
                 let found = self.world.search_near([origin; 2], range, lag, |_, capsule| {
                     let distance = capsule.distance(origin);
-                    (distance <= range && in_cone(&capsule, origin, aim, half_angle)).then_some(distance)
+                    (distance <= range && capsule.touches(|point| cone.distance(point - origin))).then_some(distance)
                 });
                 (found, None)
             }
             (Shape::Ray { range, turn }, Some(origin)) => {
                 let aim = self.optional(frame, *turn)?.map_or(aim, |degrees| turned(aim, degrees));
                 let range = self.number(frame, *range)?.clamp(0.0, limits::EXTENT);
-                let end = self.world.clipped(origin, origin + aim * range, 0.0);
+                let end = self.world.clipped(origin, origin + aim * range);
                 (self.world.swept(origin, end, 0.0, lag), Some(end))
+            }
+            (Shape::Box(size), Some(origin)) => {
+                let size = self.vector(frame, Some(*size))?;
+                (self.world.boxed(origin, steering, size, lag), None)
             }
         })
     }
 
     /// Whether a candidate passes a filter on team and condition.
-    pub(super) fn passes(&self, frame: &Frame<'_>, candidate: EntityId, team: TeamFilter, condition: &[Test]) -> bool {
-        let holder = self.world.store.slot(frame.holder).map(|slot| &slot.state);
-        let allied = holder.zip(self.world.store.state(candidate)).is_some_and(|(a, b)| a.is_ally_of(b));
+    pub(super) fn passes(
+        &self,
+        frame: &Frame<'_>,
+        candidate: EntityId,
+        team_of: Role,
+        team: TeamFilter,
+        condition: &[Test],
+    ) -> bool {
+        let judge = self.scope(frame).state_of(team_of).ok().flatten();
+        let allied = judge.zip(self.world.store.state(candidate)).is_some_and(|(a, b)| a.is_ally_of(b));
         let excluded = if allied { TeamFilter::Enemy } else { TeamFilter::Ally };
         // One search may have any number of candidates, so it too must stop when the tick has run out of work.
         if team == excluded || !condition.is_empty() && self.world.meter.is_exhausted() {
@@ -207,19 +243,20 @@ impl Sim<'_> {
             || self.scope(&Frame { focus: Some(candidate), ..frame.clone() }).check(condition, Role::Target).is_ok()
     }
 
-    /// The middle of a role's avatar, or the point that is the target.
-    pub(super) fn centre_of(&self, frame: &Frame<'_>, role: Role) -> Result<Option<Vec3>, NoValue> {
-        let scope = self.scope(frame);
-        match scope.state_of(role)? {
-            Some(state) => Ok(self.world.capsule(state.id, 0.0).map(|capsule| capsule.centre())),
-            None => scope.place_of(role),
-        }
+    /// What a player does at once is tested against what that player saw.
+    pub(super) fn lag_of(&self, frame: &Frame<'_>) -> f32 {
+        if frame.run.is_some() { self.world.view_lag(frame.holder) } else { 0.0 }
     }
-}
 
-fn in_cone(capsule: &Capsule, apex: Vec3, aim: Vec3, half_angle: f32) -> bool {
-    let ahead = apex + aim * (capsule.centre() - apex).dot(aim).max(0.0);
-    (capsule.nearest(ahead) - apex)
-        .try_normalize()
-        .is_none_or(|toward| libm::acosf(toward.dot(aim).clamp(-1.0, 1.0)) <= half_angle)
+    /// Those for whom `lowest` has no value come last, and a tie keeps its order.
+    fn sort_by_value(&self, frame: &Frame<'_>, found: &mut Found, lowest: ExprId) {
+        let value = |&(share, entity): &(f32, EntityId)| {
+            let frame = Frame { focus: Some(entity), ..frame.clone() };
+            let value = if self.world.meter.is_exhausted() { None } else { self.scope(&frame).evaluate(lowest).ok() };
+            (value.unwrap_or(f32::INFINITY) + 0.0, (share, entity))
+        };
+        let mut valued: SmallVec<[_; 16]> = found.iter().map(value).collect();
+        valued.sort_by(|a, b| a.0.total_cmp(&b.0));
+        *found = valued.into_iter().map(|valued| valued.1).collect();
+    }
 }

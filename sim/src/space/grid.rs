@@ -8,11 +8,17 @@ use crate::{id::EntityId, id_map::IdMap};
 
 /// Metres along each side of a cell.
 const CELL: f32 = 8.0;
+/// The avatars that a cell's list first has room for.
+const CROWD: usize = 16;
 
 /// Cells are kept once they are empty, so that walking about allocates nothing, until they far outnumber the avatars.
 #[derive(Clone, Default)]
 pub(crate) struct Grid {
     cells: BTreeMap<[i32; 2], IdMap<()>>,
+    /// The lists that no cell has now. An empty cell gives its own back.
+    spare: Vec<IdMap<()>>,
+    /// How many lists there are: one for each avatar, so they suffice however the avatars spread out.
+    lists: usize,
     avatars: usize,
 }
 
@@ -22,15 +28,17 @@ fn cell(place: Vec3) -> [i32; 2] {
 
 impl Grid {
     pub fn insert(&mut self, entity: EntityId, place: Vec3) {
-        if self.cells.len() > 4 * self.avatars + 4096 {
-            self.cells.retain(|_, entities| !entities.is_empty());
-        }
-        self.cells.entry(cell(place)).or_default().insert(entity, ());
         self.avatars += 1;
+        if self.lists < self.avatars {
+            self.lists += 1;
+            self.spare.reserve(self.lists - self.spare.len());
+            self.spare.push(IdMap::with_capacity(CROWD));
+        }
+        self.enter(entity, cell(place));
     }
 
     pub fn remove(&mut self, entity: EntityId, place: Vec3) {
-        if self.cells.get_mut(&cell(place)).and_then(|entities| entities.remove(entity)).is_some() {
+        if self.leave(entity, cell(place)) {
             self.avatars -= 1;
         }
     }
@@ -40,6 +48,27 @@ impl Grid {
             self.remove(entity, from);
             self.insert(entity, to);
         }
+    }
+
+    fn enter(&mut self, entity: EntityId, cell: [i32; 2]) {
+        if self.cells.len() > 4 * self.avatars + 4096 {
+            self.cells.retain(|_, entities| !entities.is_empty());
+        }
+        let entities = self.cells.entry(cell).or_default();
+        if entities.is_empty() {
+            *entities = self.spare.pop().unwrap_or_default();
+        }
+        entities.insert(entity, ());
+    }
+
+    /// Says whether it was there.
+    fn leave(&mut self, entity: EntityId, cell: [i32; 2]) -> bool {
+        let Some(entities) = self.cells.get_mut(&cell) else { return false };
+        let was_there = entities.remove(entity).is_some();
+        if was_there && entities.is_empty() {
+            self.spare.push(std::mem::take(entities));
+        }
+        was_there
     }
 
     /// Visits at least those within `margin` of the box between two corners, in no set order.

@@ -1,32 +1,39 @@
-//! A thin layer of space, in metres with Y up: just enough for abilities to know where things are.
+//! Space, in metres with Y up: the level, the avatars that walk in it, what they launch, and what they see.
 
+mod aiming;
 mod area;
+mod collision;
 mod find;
+mod fog;
+mod forcing;
 mod geometry;
 mod grid;
 mod level;
 mod movement;
+mod navigation;
+mod projectile;
 mod rewind;
+mod route;
+mod sight;
+mod solids;
 mod spawn;
+mod teleport;
 
 use std::collections::VecDeque;
 
 use glam::Vec3;
 
 pub use self::level::{Level, Slide};
-pub(crate) use self::{
-    area::AreaEntry,
-    level::{BoxLevel, stands_at},
-    rewind::Trail,
-    spawn::Aimed,
-};
-use self::{grid::Grid, spawn::LiveSpawn};
+pub(crate) use self::{aiming::Aimed, area::AreaEntry, level::Stage, rewind::Trail};
+use self::{fog::Fog, grid::Grid, solids::Solids, spawn::LiveSpawn};
 use crate::{Rules, id_map::IdMap, limits, rules::RulesInternal, time::Span};
 
 #[derive(Clone)]
 pub(crate) struct Space {
     pub grid: Grid,
     pub spawns: IdMap<LiveSpawn>,
+    solids: Solids,
+    fog: Fog,
     /// In ticks.
     pub max_rewind: f32,
     /// The radius of the widest avatar.
@@ -43,6 +50,8 @@ impl Space {
         Self {
             grid: Grid::default(),
             spawns: IdMap::default(),
+            solids: Solids::default(),
+            fog: Fog::default(),
             max_rewind,
             reach: radii.fold(0.0, f32::max),
             travel: VecDeque::new(),

@@ -53,6 +53,7 @@ impl World {
             return;
         }
         self.space.grid.relocate(entity, from, to);
+        self.space.fog.forget(entity);
         if let Some(slot) = self.store.slot_mut(entity) {
             slot.trail.0.clear();
         }
@@ -64,7 +65,7 @@ impl World {
     }
 
     /// An avatar's capsule, `lag` ticks before the end of the present tick.
-    pub(super) fn capsule(&self, entity: EntityId, lag: f32) -> Option<Capsule> {
+    pub(crate) fn capsule(&self, entity: EntityId, lag: f32) -> Option<Capsule> {
         let slot = self.store.slot(entity)?;
         let def = self.rules().def(slot.state.archetype).avatar.as_ref()?;
         let mut feet = slot.state.avatar?.position.vec();

@@ -1,15 +1,15 @@
-//! Launches projectiles and areas, flies the projectiles, and ends both.
+//! Launches projectiles and areas, gives each its tick, and ends them.
 
 use glam::Vec3;
 
-use super::{area::Occupants, confined, geometry::turned};
+use super::{Aimed, area::Occupants, projectile::Guidance};
 use crate::{
     Cause, EventKind, Fault, Spawn,
     expr::{Frame, Lineage, NoValue},
     id::*,
     limits,
-    rules::{Launch, Role},
-    state::{Flight, Heritage, Num, SpecData, Targets},
+    rules::{Launch, SpawnDef},
+    state::{Flight, Heritage, Num, SpecData, Steering, Targets},
     time::Span,
     world::{ChangeKind, Sim, work},
 };
@@ -24,9 +24,12 @@ pub(crate) struct LiveSpawn {
     /// What it hands to the effects, events and spawns that come of it.
     pub spec: SpecData,
     pub place: Vec3,
+    /// The unit vector along which it goes. For an area, the way that it was launched.
+    pub(super) heading: Vec3,
     anchor: Option<Anchor>,
     /// Empty for a projectile.
     pub(super) occupants: Occupants,
+    pub(super) guidance: Guidance,
 }
 
 /// What an attached spawn ends with.
@@ -37,32 +40,12 @@ enum Anchor {
     Maker,
 }
 
-/// Where a spawn starts, and which way it goes.
-#[derive(Clone, Copy)]
-pub(crate) struct Aimed {
-    pub place: Vec3,
-    pub direction: Vec3,
-}
-
 impl Sim<'_> {
-    /// The `spawn` action. A projectile starts from the middle of an avatar, and an area from its feet.
+    /// The `spawn` action.
     pub fn launch_from(&mut self, frame: &Frame<'_>, maker: EntityId, launch: &Launch) -> Result<(), NoValue> {
-        let made = Frame { holder: maker, ..frame.clone() };
-        let base = match launch.place.unwrap_or(Role::Holder) {
-            _ if launch.place.is_none() && frame.place.is_some() => frame.place,
-            role if self.rules.def(launch.spawn).speed.is_some() => self.centre_of(&made, role)?,
-            role => self.scope(&made).place_of(role)?,
-        };
-        let Some(mut place) = base else { return Ok(()) };
-        for (axis, &offset) in launch.offset.iter().flatten().enumerate() {
-            place[axis] += self.number(frame, offset)?;
-        }
-        let place = confined(place);
-        let avatar = self.world.store.slot(maker).and_then(|slot| slot.state.avatar).unwrap_or_default();
-        let direction = self.direction(frame, &avatar, place, launch.toward)?;
-        let direction = self.optional(frame, launch.turn)?.map_or(direction, |degrees| turned(direction, degrees));
+        let Some(aimed) = self.aim_spawn(frame, maker, launch)? else { return Ok(()) };
         let heritage = self.pass_on(frame, &launch.passed)?;
-        self.launch(frame, maker, launch.spawn, heritage, Aimed { place, direction })
+        self.launch(frame, maker, launch.spawn, heritage, aimed)
     }
 
     /// A client only reports it: what it hits is for the server to say.
@@ -86,9 +69,11 @@ impl Sim<'_> {
         let flight = self.flight(&own, kind, aimed)?;
         let cause = own.cause();
         if self.world.predicts() {
+            self.raise_solid(&flight);
             self.world.emit(maker, cause, EventKind::Launched { id: None, spawn: Spawn(flight) });
             return Ok(());
         }
+        let guidance = self.guidance(&own, kind, frame.focus.or(frame.memory.targets.entities.first().copied()))?;
         let has_room = self.world.space.spawns.len() < limits::SPAWNS;
         let (Some(id), true) = (self.world.store.new_id(), has_room) else {
             self.world.fault(maker, cause, Fault::Limit);
@@ -100,8 +85,10 @@ impl Sim<'_> {
             (_, Some(effect)) => Anchor::Effect(frame.holder, effect),
             _ => Anchor::Maker,
         });
-        let spawn = LiveSpawn { flight, spec, place: aimed.place, anchor, occupants: Occupants::default() };
+        let Aimed { place, direction: heading } = aimed;
+        let spawn = LiveSpawn { flight, spec, place, heading, anchor, occupants: Occupants::default(), guidance };
         self.world.space.spawns.insert(id, spawn);
+        self.raise_solid(&flight);
         if let Some(slot) = self.world.store.slot_mut(maker) {
             slot.uses += 1;
         }
@@ -117,7 +104,7 @@ impl Sim<'_> {
         let seconds = flying.into_iter().chain(self.optional(frame, def.duration)?).min_by(f32::total_cmp);
         let started = self.world.next_motion();
         let rate = self.rules.tick_rate();
-        let is_attached_area = def.attach && speed.is_none();
+        let is_attached_area = def.attach && speed.is_none() && def.solid.is_none();
         let maker = if is_attached_area { self.world.capsule(frame.holder, 0.0) } else { None };
         Ok(Flight {
             identity: frame.lineage.identity,
@@ -129,6 +116,10 @@ impl Sim<'_> {
             started,
             ends: seconds.or(speed.map(|_| LONGEST_FLIGHT)).map(|seconds| started + Span::nearest(seconds, rate)),
             follows_maker: maker.is_some(),
+            gravity: Num::new(self.optional(frame, def.gravity)?.unwrap_or(0.0).clamp(-limits::EXTENT, limits::EXTENT)),
+            turned: Span::default(),
+            bounces: self.optional(frame, def.bounces)?.unwrap_or(0.0) as u8,
+            yaw: if def.solid.is_some() { Steering::default().aiming(aimed.direction.into()).yaw } else { 0 },
         })
     }
 
@@ -145,7 +136,7 @@ impl Sim<'_> {
             self.world.charge(flight.maker, Cause::default(), work::MOVE);
             self.cascade(|sim| match sim.rules.def(flight.def).speed {
                 _ if anchor.is_some_and(|anchor| !sim.anchor_holds(flight.maker, anchor)) => sim.land(id, from, None),
-                Some(_) => sim.fly(id, &flight, from),
+                Some(_) => sim.fly(id, flight, from),
                 None => sim.sweep_area(id, &flight),
             });
             last = id;
@@ -161,32 +152,6 @@ impl Sim<'_> {
         })
     }
 
-    /// Sweeps the whole of this tick's way, so that nothing is passed through.
-    fn fly(&mut self, id: EntityId, flight: &Flight, from: Vec3) {
-        let def = self.rules.def(flight.def);
-        let radius = flight.radius.get();
-        let wanted = confined(flight.place(self.world.now, self.rules.tick_rate()).into());
-        let wall = self.world.obstacle(from, wanted, radius);
-        let to = wall.unwrap_or(wanted);
-        let met = self.world.crossed(from, to, radius);
-        let Some(spec) = self.world.space.spawns.get(id).map(|spawn| &spawn.spec) else { return };
-        let hit = met.into_iter().find(|&(share, entity)| {
-            entity != flight.maker
-                && self.passes(&frame_of(flight, spec, from.lerp(to, share), None), entity, def.team, &def.condition)
-        });
-        let place = hit.map_or(to, |hit| from.lerp(to, hit.0));
-        if hit.is_some() || wall.is_some() {
-            let spec = spec.clone();
-            let target = hit.map(|hit| hit.1);
-            self.run_block(&mut frame_of(flight, &spec, place, target), def.on_hit);
-            self.land(id, place, target);
-        } else if flight.ends.is_some_and(|ends| ends <= self.world.now + Span::TICK) {
-            self.land(id, place, None);
-        } else {
-            self.relocate(id, place);
-        }
-    }
-
     pub(super) fn relocate(&mut self, id: EntityId, place: Vec3) {
         if let Some(spawn) = self.world.space.spawns.get_mut(id).filter(|spawn| spawn.place != place) {
             spawn.place = place;
@@ -194,25 +159,55 @@ impl Sim<'_> {
         }
     }
 
+    /// Ends a projectile or an area whose range or duration is up.
+    pub(super) fn expire_spawn(&mut self, id: EntityId, place: Vec3) {
+        self.run_spawn_block(id, place, None, |def| def.on_expire);
+        self.land(id, place, None);
+    }
+
     /// Ends a projectile or an area.
     pub(super) fn land(&mut self, id: EntityId, place: Vec3, hit: Option<EntityId>) {
         self.empty_area(id);
-        let Some(LiveSpawn { flight, spec, .. }) = self.world.space.spawns.remove(id) else { return };
+        if let Some(flight) = self.world.space.spawns.get(id).map(|spawn| spawn.flight) {
+            self.lower_solid(&flight);
+        }
+        self.run_spawn_block(id, place, hit, |def| def.on_end);
+        let Some(LiveSpawn { flight, spec, heading, .. }) = self.world.space.spawns.remove(id) else { return };
         if let Some(slot) = self.world.store.slot_mut(flight.maker) {
             slot.uses = slot.uses.saturating_sub(1);
         }
         self.world.store.note_spawn(id, ChangeKind::Gone);
-        let cause = frame_of(&flight, &spec, place, hit).cause();
+        let cause = frame_of(&flight, &spec, Aimed { place, direction: heading }, hit).cause();
         self.world.emit(flight.maker, cause, EventKind::Landed { id, spawn: Spawn(flight), place: place.into(), hit });
+    }
+
+    /// Runs one of a spawn's lists of actions at `place`.
+    pub(super) fn run_spawn_block(
+        &mut self,
+        id: EntityId,
+        place: Vec3,
+        target: Option<EntityId>,
+        block: impl Fn(&SpawnDef) -> Option<BlockId>,
+    ) {
+        let Some(spawn) = self.world.space.spawns.get(id) else { return };
+        let Some(block) = block(self.rules.def(spawn.flight.def)) else { return };
+        let spec = spawn.spec.clone();
+        let mut frame = frame_of(&spawn.flight, &spec, Aimed { place, direction: spawn.heading }, target);
+        // Each hit of a piercing shot has identities of its own.
+        if !spawn.guidance.pierced.is_empty() {
+            frame = frame.step(spawn.guidance.pierced.len() as u64);
+        }
+        self.run_block(&mut frame, Some(block));
     }
 }
 
 /// `self` and `source` are the maker, and the target is who was met, or else the place.
-pub(super) fn frame_of<'a>(flight: &Flight, spec: &'a SpecData, place: Vec3, target: Option<EntityId>) -> Frame<'a> {
+pub(super) fn frame_of<'a>(flight: &Flight, spec: &'a SpecData, at: Aimed, target: Option<EntityId>) -> Frame<'a> {
     let mut frame = Frame::of_spec(flight.maker, None, spec, Lineage::of_spec(flight.identity, spec));
-    frame.place = Some(place);
+    frame.place = Some(at.place);
+    frame.heading = at.direction;
     frame.since = Some(flight.started);
     frame.memory.targets =
-        Targets { entities: target.into_iter().collect(), point: Some(place.into()), unknown: false };
+        Targets { entities: target.into_iter().collect(), point: Some(at.place.into()), unknown: false };
     frame
 }

@@ -3,6 +3,7 @@
 use std::f32::consts::{FRAC_PI_2, TAU};
 
 use glam::Vec3;
+use smallvec::SmallVec;
 
 use super::{Num, Point};
 use crate::{
@@ -95,6 +96,28 @@ pub struct Forced {
     pub run: Option<Identity>,
     /// The run whose walk gave way to it, and which also hears of its end.
     pub waiting: Option<Identity>,
+    /// No motion of a lower one replaces it.
+    pub priority: i8,
+    /// It goes round obstacles.
+    pub path: bool,
+    /// The corner of the entity's route that it makes for. With none it has no route yet, and past the last it needs
+    /// another.
+    pub corner: Option<u8>,
+}
+
+/// A way round obstacles.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Route {
+    /// Where the avatar stood when it was found.
+    pub origin: Point,
+    /// Where the avatar wanted to go.
+    pub goal: Point,
+    /// When it was found.
+    pub found: Moment,
+    /// Each place at which it turns, and then its end.
+    pub corners: SmallVec<[Point; 4]>,
+    /// It ends as near to the goal as anybody can get. If not, a limit has cut it short.
+    pub is_whole: bool,
 }
 
 /// Where a forced motion goes.
@@ -124,7 +147,8 @@ impl Default for Course {
     }
 }
 
-/// What every viewer may know of a projectile or an area. It never changes, so its flight costs nothing to send.
+/// What every viewer may know of a projectile or an area. It changes only when a projectile bounces or homes, so any
+/// other flight costs nothing to send.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Flight {
     /// The same for a client's prediction of it.
@@ -133,9 +157,9 @@ pub struct Flight {
     pub def: SpawnId,
     /// The entity that launched it.
     pub maker: EntityId,
-    /// Where it started.
+    /// Where it started, or last changed course.
     pub origin: Point,
-    /// Zero for an area.
+    /// At its origin. Zero for an area.
     pub velocity: Point,
     /// In metres.
     pub radius: Num,
@@ -145,13 +169,38 @@ pub struct Flight {
     pub ends: Option<Moment>,
     /// An attached area, whose `origin` is an offset from its maker.
     pub follows_maker: bool,
+    /// Metres a second squared, downwards.
+    pub gravity: Num,
+    /// How long after its start it was at `origin`.
+    pub turned: Span,
+    /// How often it may still rebound.
+    pub bounces: u8,
+    /// Which way a solid faces, as [`Steering::yaw`].
+    pub yaw: u16,
 }
 
 impl Flight {
     /// Where it is once the tick at `now` has run, if nothing has stopped it.
     pub fn place(&self, now: Moment, rate: TickRate) -> [f32; 3] {
-        let reached = now + Span::TICK;
-        let flown = self.ends.map_or(reached, |ends| ends.min(reached)).saturating_since(self.started);
-        (self.origin.vec() + self.velocity.vec() * flown.seconds(rate)).into()
+        self.as_of(now + Span::TICK, rate).origin.get()
+    }
+
+    /// When it was at its origin.
+    pub fn departure(&self) -> Moment {
+        self.started + self.turned
+    }
+
+    /// The same flight, with the place and the velocity that it has at `time` as its origin.
+    #[must_use]
+    pub fn as_of(&self, time: Moment, rate: TickRate) -> Self {
+        let flown = self.ends.map_or(time, |ends| ends.min(time)).saturating_since(self.departure());
+        let seconds = flown.seconds(rate);
+        let gained = Vec3::NEG_Y * (self.gravity.get() * seconds);
+        Self {
+            origin: (self.origin.vec() + (self.velocity.vec() + gained / 2.0) * seconds).into(),
+            velocity: (self.velocity.vec() + gained).into(),
+            turned: (self.departure() + flown).saturating_since(self.started),
+            ..*self
+        }
     }
 }

@@ -12,6 +12,8 @@ mod sections;
 mod validate;
 mod visibility;
 
+use std::sync::Arc;
+
 pub use self::{
     ability::*,
     avatar::*,
@@ -32,6 +34,8 @@ pub struct EntityState {
     pub archetype: ArchetypeId,
     /// With none it is the enemy of all others.
     pub team: Option<TeamId>,
+    /// Whoever began the chain of summons that led to it.
+    pub summoner: Option<EntityId>,
     /// A player controls it.
     pub owned: bool,
     /// Seeds `shared_random()`.
@@ -56,8 +60,19 @@ pub struct EntityState {
     pub timeline: Option<Playing>,
     /// Its body. With none it has no place.
     pub avatar: Option<Avatar>,
+    /// The last way round obstacles that was found for it.
+    pub route: Option<Arc<Route>>,
     /// In order of extension and slot. A slot that holds 0 is left out.
     pub extension_slots: List<ExtensionSlot>,
+}
+
+/// Whom an entity fights for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Side {
+    /// A team.
+    Team(TeamId),
+    /// An entity without a team, which has only its summons.
+    Alone(EntityId),
 }
 
 /// One attribute's stored values.
@@ -110,6 +125,7 @@ impl Clone for EntityState {
             id,
             archetype,
             team,
+            summoner,
             owned,
             salt,
             attributes,
@@ -122,16 +138,19 @@ impl Clone for EntityState {
             inputs,
             timeline,
             avatar,
+            route,
             extension_slots,
         } = source;
         self.id = *id;
         self.archetype = *archetype;
         self.team = *team;
+        self.summoner = *summoner;
         self.owned = *owned;
         self.salt = *salt;
         self.inputs = *inputs;
         self.timeline = *timeline;
         self.avatar = *avatar;
+        self.route.clone_from(route);
         self.attributes.clone_from(attributes);
         self.tags.clone_from(tags);
         self.effects.clone_from(effects);
@@ -178,7 +197,12 @@ impl EntityState {
     }
 
     pub(crate) fn is_ally_of(&self, other: &Self) -> bool {
-        self.id == other.id || self.team.is_some() && self.team == other.team
+        self.side() == other.side()
+    }
+
+    /// Two entities are allies exactly if this is the same.
+    pub fn side(&self) -> Side {
+        self.team.map_or(Side::Alone(self.summoner.unwrap_or(self.id)), Side::Team)
     }
 
     pub(crate) fn count(&self, ability: AbilityId) -> AbilityCount {

@@ -34,6 +34,7 @@ impl EntityState {
             id: _,
             archetype: _,
             team: _,
+            summoner: _,
             owned: _,
             salt: _,
             attributes,
@@ -46,6 +47,7 @@ impl EntityState {
             inputs: _,
             timeline: _,
             avatar: _,
+            route: _,
             extension_slots,
         } = self;
         let mut touched = Sections::REST;
@@ -66,6 +68,7 @@ impl EntityState {
             id: _,
             archetype: _,
             team: _,
+            summoner: _,
             owned: _,
             salt: _,
             attributes,
@@ -78,6 +81,7 @@ impl EntityState {
             inputs: _,
             timeline: _,
             avatar: _,
+            route: _,
             extension_slots,
         } = self;
         attributes.share_if_equal(&other.attributes);

@@ -44,6 +44,9 @@ impl EntityState {
         require(timeline, "an impossible timeline")?;
         require(self.avatar.is_some() == archetype.avatar.is_some(), "an avatar that is not its archetype's")?;
         require(self.avatar.is_none_or(|avatar| avatar.is_valid()), "an avatar outside space")?;
+        let mut places = self.route.iter().flat_map(|route| route.corners.iter().chain([&route.origin, &route.goal]));
+        let is_short = self.route.as_ref().is_none_or(|route| route.corners.len() <= limits::ROUTE);
+        require(is_short && places.all(|&place| in_space(place)), "an impossible route")?;
         require(
             self.extension_slots.iter().all(|it| it.extension.index() < data.extensions.len()),
             "an unknown extension",

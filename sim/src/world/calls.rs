@@ -9,8 +9,7 @@ use crate::{
     id::*,
     rules::RulesInternal,
     space::{self, Aimed},
-    state::{Course, EventData, Forced, Heritage, Num, Targets},
-    time::Span,
+    state::{EventData, Heritage, Num, Targets},
 };
 
 /// An ability to grant.
@@ -86,12 +85,18 @@ pub struct NewSpawn {
     place: [f32; 3],
     direction: [f32; 3],
     heritage: Heritage,
+    target: Option<EntityId>,
 }
 
 impl NewSpawn {
     /// One of this kind, at `place`. A projectile flies along +Z unless it is told otherwise.
     pub fn new(kind: SpawnId, place: [f32; 3]) -> Self {
-        Self { kind, place, direction: [0.0, 0.0, 1.0], heritage: Heritage::default() }
+        Self { kind, place, direction: [0.0, 0.0, 1.0], heritage: Heritage::default(), target: None }
+    }
+
+    /// Whom a homing projectile turns to.
+    pub fn target(self, target: EntityId) -> Self {
+        Self { target: Some(target), ..self }
     }
 
     /// Where a projectile flies.
@@ -240,34 +245,8 @@ impl World {
         let place = space::checked(spawn.place).ok_or(Refusal::Invalid)?;
         let direction = glam::Vec3::from(spawn.direction).try_normalize().ok_or(Refusal::Invalid)?;
         self.call_on(maker, |sim, frame| {
-            Ok(sim.launch(frame, maker, spawn.kind, spawn.heritage.clone(), Aimed { place, direction })?)
-        })
-    }
-
-    /// Puts an avatar at a place, at rest: any forced motion ends.
-    pub fn teleport(&mut self, entity: EntityId, place: [f32; 3]) -> Result<(), Refusal> {
-        let place = space::checked(place).ok_or(Refusal::Invalid)?;
-        self.call_on_avatar(entity, |sim| sim.teleport(entity, place))
-    }
-
-    /// Moves an avatar at `velocity` for `seconds`, whatever its input. An upward part throws it into the air.
-    pub fn push(&mut self, entity: EntityId, velocity: [f32; 3], seconds: f32) -> Result<(), Refusal> {
-        valid(seconds.is_finite())?;
-        let velocity = space::checked(velocity).ok_or(Refusal::Invalid)?;
-        let (direction, speed) = velocity.with_y(0.0).normalize_and_length();
-        let ends = Some(self.next_motion() + Span::from_seconds(seconds, self.rules().tick_rate()));
-        self.call_on_avatar(entity, |sim| {
-            if speed > 0.0 {
-                let course = Course::Along(direction.into());
-                let speed = Some(Num::new(speed));
-                sim.force(
-                    entity,
-                    Forced { course, speed, ends, walking: false, imposed: true, run: None, waiting: None },
-                );
-            }
-            if velocity.y != 0.0 {
-                sim.jump(entity, velocity.y);
-            }
+            let frame = Frame { focus: spawn.target, ..frame.clone() };
+            Ok(sim.launch(&frame, maker, spawn.kind, spawn.heritage.clone(), Aimed { place, direction })?)
         })
     }
 
@@ -322,14 +301,8 @@ impl World {
         valid(ability.index() < self.rules().data().abilities.len())?;
         self.call_on(entity, act)
     }
-
-    fn call_on_avatar(&mut self, entity: EntityId, act: impl FnOnce(&mut Sim<'_>)) -> Result<(), Refusal> {
-        self.store.state(entity).and_then(|state| state.avatar).ok_or(Refusal::NoSuchEntity)?;
-        self.call(|sim, _| act(sim));
-        Ok(())
-    }
 }
 
-fn valid(holds: bool) -> Result<(), Refusal> {
+pub(super) fn valid(holds: bool) -> Result<(), Refusal> {
     if holds { Ok(()) } else { Err(Refusal::Invalid) }
 }

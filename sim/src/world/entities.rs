@@ -2,14 +2,14 @@
 
 use glam::Vec3;
 
-use super::{NewGrant, Sim, World};
+use super::{Sim, World};
 use crate::{
     AbilityChange, Cause, CuePhase, EventKind, Refusal, Removal,
     expr::{Frame, Lineage},
     id::*,
-    rules::{Passed, RulesInternal, Topic},
+    rules::{RulesInternal, Topic},
     space,
-    state::{AttributeState, Avatar, EntityState, Num},
+    state::{Avatar, EntityState},
 };
 
 /// An entity to spawn.
@@ -33,7 +33,7 @@ impl NewEntity {
         Self { team: team.into(), ..self }
     }
 
-    /// Where its avatar stands, which is also its home.
+    /// Where its avatar stands, which is also its home. If there is no room, it is the nearest place that has.
     pub fn at(self, place: [f32; 3]) -> Self {
         Self { place, ..self }
     }
@@ -58,7 +58,7 @@ impl World {
             return Err(Refusal::Unknown);
         }
         let id = self.store.new_id().ok_or(Refusal::Limit)?;
-        self.call(|sim, lineage| sim.create(id, new, place, lineage));
+        self.call(|sim, lineage| sim.create(id, new, place, None, lineage));
         Ok(id)
     }
 
@@ -76,49 +76,50 @@ impl World {
 }
 
 impl Sim<'_> {
-    fn create(&mut self, id: EntityId, new: NewEntity, place: Vec3, lineage: Lineage) {
+    /// The `despawn` action, which leaves players alone.
+    pub fn dismiss(&mut self, entity: EntityId, cause: Cause) {
+        if self.world.store.state(entity).is_some_and(|state| !state.owned) {
+            self.despawn(entity, cause);
+        }
+    }
+
+    /// `summoner` is whoever began the chain of summons that leads to it.
+    pub(super) fn create(
+        &mut self,
+        id: EntityId,
+        new: NewEntity,
+        place: Vec3,
+        summoner: Option<EntityId>,
+        lineage: Lineage,
+    ) {
         let archetype = self.rules.def(new.archetype);
-        let attributes = archetype.attributes.iter().map(|&(id, base)| {
-            let base = if self.rules.def(id).meta { Num::ZERO } else { Num::new(base) };
-            AttributeState { id, base, current: base, ..AttributeState::default() }
-        });
         let avatar = archetype.avatar.as_ref().map(|def| {
-            let grounded = space::stands_at(&*self.setup.level, def, place);
-            Avatar { position: place.into(), home: place.into(), grounded, ..Avatar::default() }
+            let home = self.world.out_of_level(def, place);
+            let (position, grounded) = self.world.make_room(id, def, home);
+            self.world.space.grid.insert(id, position);
+            Avatar { position: position.into(), home: home.into(), grounded, ..Avatar::default() }
         });
         let salt = if self.rules.links().luck { mix(!self.world.seed ^ mix(id.get().into())) as u32 } else { 0 };
         self.world.store.put(&EntityState {
             id,
             archetype: new.archetype,
             team: new.team,
+            summoner,
             owned: new.owned,
             salt,
-            attributes: attributes.collect(),
+            attributes: self.starting_attributes(archetype).collect(),
             avatar,
             ..EntityState::default()
         });
-        if avatar.is_some() {
-            self.world.space.grid.insert(id, place);
-        }
         let frame = Frame::new(id, Some(id), lineage);
         self.world.emit(id, frame.cause(), EventKind::Spawned);
-        let clamped = self.clamp_starting_values(&frame);
-        for &tag in &archetype.grants_tags {
-            self.add_tag(id, tag, true, frame.cause());
-        }
-        for (index, &effect) in archetype.effects.iter().enumerate() {
-            let _ = self.apply_from(&frame.step(index as u64), effect, id, Some(id), &Passed::default(), 1);
-        }
-        self.restore_starting_values(&frame, &clamped);
-        // Abilities come last, so that a passive one starts on an entity that is whole.
-        for &ability in &archetype.abilities {
-            let _ = self.grant(&frame, id, NewGrant::new(ability), None);
-        }
+        self.equip(&frame, archetype);
     }
 
-    fn despawn(&mut self, entity: EntityId, cause: Cause) {
+    pub(super) fn despawn(&mut self, entity: EntityId, cause: Cause) {
         let Some(last) = self.world.store.state(entity).cloned() else { return };
         self.world.store.depart(entity);
+        self.world.summons.remove(entity);
         self.detach_effects(entity);
         if let Some(avatar) = last.avatar {
             self.world.space.grid.remove(entity, avatar.position.vec());

@@ -10,6 +10,17 @@ use crate::{
     time::Moment,
 };
 
+/// Why an avatar cannot well start at a place.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Misplaced {
+    /// It is inside the level, and would be put at this place.
+    Inside([f32; 3]),
+    /// There is nothing under it.
+    OverNothing,
+    /// The ground under it is off the navigation mesh.
+    OffNavigation,
+}
+
 /// For sibling crates.
 pub trait WorldInternal: Sized {
     /// A client's world, which needs only the shared extensions. [`Self::restore`] gives it its entity.
@@ -32,6 +43,34 @@ pub trait WorldInternal: Sized {
 
     /// Appends what was touched since the last call, once for each id. The first call reports everything.
     fn drain_changes(&mut self, out: &mut Vec<Change>);
+
+    /// Tells a client's world of the spawns and the other entities that it has seen, some of which may be solid.
+    fn set_surroundings<'a>(
+        &mut self,
+        spawns: impl Iterator<Item = Flight>,
+        others: impl Iterator<Item = &'a EntityState>,
+    );
+
+    /// The course on which a projectile leaves the level in `tick`, if it rebounds then.
+    fn rebound(&self, flight: &Flight, tick: Tick) -> Option<Flight>;
+
+    /// Whether stealth or fog can hide anybody.
+    fn has_sight(&self) -> bool;
+
+    /// Whether the rules let the player of `viewer` be sent `subject`, an entity or a spawn.
+    fn may_send(&self, viewer: EntityId, subject: EntityId) -> bool;
+
+    /// As [`Self::may_send`], for a spawn that has ended at `place`.
+    fn may_send_ended(&self, viewer: EntityId, flight: &Flight, place: [f32; 3]) -> bool;
+
+    /// Says whether a player controls the entity. One that is let go stops, and releases its inputs.
+    fn set_owned(&mut self, entity: EntityId, owned: bool);
+
+    /// The fingerprint of the game's own level, if it has both.
+    fn level_fingerprint(&self) -> Option<u64>;
+
+    /// What is amiss with a place as the start of an avatar of this archetype.
+    fn survey(&self, archetype: ArchetypeId, place: [f32; 3]) -> Option<Misplaced>;
 
     /// Sets movement and aim until they are set again.
     fn set_steering(&mut self, entity: EntityId, steering: Steering);
@@ -123,6 +162,58 @@ impl WorldInternal for World {
 
     fn drain_changes(&mut self, out: &mut Vec<Change>) {
         self.store.drain_changes(self.space.spawns.keys(), out);
+    }
+
+    fn set_surroundings<'a>(
+        &mut self,
+        spawns: impl Iterator<Item = Flight>,
+        others: impl Iterator<Item = &'a EntityState>,
+    ) {
+        self.set_seen_solids(spawns, others);
+    }
+
+    fn rebound(&self, flight: &Flight, tick: Tick) -> Option<Flight> {
+        self.rebound_in(flight, Moment::of(tick))
+    }
+
+    fn has_sight(&self) -> bool {
+        self.rules().links().has_sight
+    }
+
+    #[inline]
+    fn may_send(&self, viewer: EntityId, subject: EntityId) -> bool {
+        self.reveals(viewer, subject)
+    }
+
+    fn may_send_ended(&self, viewer: EntityId, flight: &Flight, place: [f32; 3]) -> bool {
+        self.reveals_spawn(viewer, flight, place.into())
+    }
+
+    fn set_owned(&mut self, entity: EntityId, owned: bool) {
+        self.release_all(entity);
+        self.set_view_lag(entity, 0.0);
+        if let Some(state) = self.store.state_mut(entity) {
+            state.owned = owned;
+        }
+    }
+
+    fn level_fingerprint(&self) -> Option<u64> {
+        self.setup.level.as_ref()?.fingerprint()
+    }
+
+    fn survey(&self, archetype: ArchetypeId, place: [f32; 3]) -> Option<Misplaced> {
+        let def = self.rules().def(archetype).avatar.as_ref()?;
+        let place = crate::space::checked(place)?;
+        // A point on a slope is a little inside it, and one by a wall is a little off the navigation mesh.
+        let free = self.out_of_level(def, place);
+        if free.distance(place) > def.radius / 2.0 {
+            return Some(Misplaced::Inside(free.into()));
+        }
+        let above = free + glam::Vec3::Y * def.radius;
+        let Some(ground) = self.obstacle(above.into(), above.with_y(-crate::limits::EXTENT).into()) else {
+            return Some(Misplaced::OverNothing);
+        };
+        (self.off_navigation(def.radius, ground.into())? > 2.0 * def.radius).then_some(Misplaced::OffNavigation)
     }
 
     fn set_steering(&mut self, entity: EntityId, steering: Steering) {

@@ -1,5 +1,6 @@
 //! The world: every entity of one room, and the order of a tick.
 
+mod body;
 mod calls;
 mod cascade;
 mod dirty;
@@ -7,11 +8,12 @@ mod entities;
 mod hash;
 mod internal;
 mod lease;
+mod motions;
 mod schedule;
 mod settle;
 mod setup;
-
 mod store;
+mod summons;
 mod turn;
 pub(crate) mod work;
 
@@ -20,9 +22,11 @@ use std::{fmt, sync::Arc};
 pub use self::{
     calls::{NewGrant, NewSpawn, Signal},
     entities::NewEntity,
-    internal::WorldInternal,
+    internal::{Misplaced, WorldInternal},
+    motions::Motion,
     setup::{SetupError, WorldBuilder},
     store::{Change, ChangeKind},
+    summons::NewSummon,
     turn::Turn,
     work::Definition,
 };
@@ -32,7 +36,7 @@ pub(crate) use self::{
     setup::Setup,
     store::{Slot, Store},
 };
-use self::{schedule::Schedule, work::WorkMeter};
+use self::{schedule::Schedule, summons::Summons, work::WorkMeter};
 use crate::{
     Cause, Command, Effect, EffectHandle, Entity, Event, EventKind, Fault, Refusal, Rules, Spawn, Tick,
     ability::Verdict,
@@ -65,6 +69,7 @@ pub struct World {
     /// The inputs pressed on this tick, which do not also repeat on it.
     pub(crate) pressed: Vec<(EntityId, InputId)>,
     schedule: Schedule,
+    summons: Summons,
     /// Those that have not been drained.
     events: Vec<Event>,
 }
@@ -125,7 +130,10 @@ impl World {
         self.phase = Phase::Open;
         self.schedule.begin(self.tick);
         self.meter.begin_tick();
-        self.with_sim(|sim| sim.run_timers());
+        self.with_sim(|sim| {
+            sim.run_timers();
+            sim.end_summons();
+        });
     }
 
     /// Ends the tick: held inputs repeat, and then avatars, projectiles and areas move.
@@ -139,6 +147,7 @@ impl World {
             sim.move_avatars();
             sim.move_spawns();
             sim.for_each_awake(Sim::follow_motion);
+            sim.refresh_fog();
         });
         self.drop_sleepers();
         self.pressed.clear();

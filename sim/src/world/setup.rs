@@ -3,13 +3,7 @@
 use std::sync::Arc;
 
 use super::{Mode, Phase, World, work::WorkMeter};
-use crate::{
-    Extensions, Level, Rules, Tick,
-    extension::Extension,
-    rules::RulesInternal,
-    space::{BoxLevel, Space},
-    time::Moment,
-};
+use crate::{Extensions, Level, Rules, Tick, extension::Extension, space::Space, time::Moment};
 
 /// Sets a [`World`] up. Clients need the same level and the same shared extensions as their server.
 #[derive(Clone)]
@@ -53,9 +47,8 @@ pub(crate) struct Setup {
     pub rules: Rules,
     /// By id. A client lacks the server's.
     pub extensions: Vec<Option<Extension>>,
-    pub level: Arc<dyn Level>,
-    /// How many boxes a question to the level reads. The time of a game's own level is not counted.
-    pub level_size: usize,
+    /// The game's own, in place of that of its files. Its time is not counted as work.
+    pub level: Option<Arc<dyn Level>>,
 }
 
 impl WorldBuilder {
@@ -73,7 +66,7 @@ impl WorldBuilder {
         Self { extensions: extensions.clone(), ..self }
     }
 
-    /// Replaces the floor and the boxes of `[room]`.
+    /// Replaces the level of `[room]`.
     pub fn level(self, level: Arc<dyn Level>) -> Self {
         Self { level: Some(level), ..self }
     }
@@ -96,11 +89,10 @@ impl WorldBuilder {
     }
 
     pub(super) fn assemble(self, mode: Mode, extensions: Vec<Option<Extension>>) -> World {
-        let level_size = if self.level.is_none() { self.rules.data().room.boxes.len() } else { 0 };
-        let level = self.level.unwrap_or_else(|| Arc::new(BoxLevel::new(&self.rules.data().room)));
+        let level = self.level.map(|level| level.for_room_kind(self.rules.room_kind()).unwrap_or(level));
         World {
             space: Space::new(&self.rules),
-            setup: Arc::new(Setup { rules: self.rules, extensions, level, level_size }),
+            setup: Arc::new(Setup { rules: self.rules, extensions, level }),
             mode,
             seed: self.seed,
             tick: Tick::default(),
@@ -111,6 +103,7 @@ impl WorldBuilder {
             meter: WorkMeter::new(self.work_per_tick),
             pressed: Vec::new(),
             schedule: Default::default(),
+            summons: Default::default(),
             events: Vec::new(),
         }
     }

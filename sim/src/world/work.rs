@@ -18,7 +18,7 @@ use crate::{Cause, EventKind, Fault, Rules, id::*};
 pub(crate) const LOOK: u64 = 1;
 /// Testing one avatar against a shape, or one condition; reporting one event.
 pub(crate) const TEST: u64 = 4;
-/// Reviewing one effect, or telling one wait or trigger.
+/// Reviewing one effect, telling one wait or trigger, or looking at one polygon in a search for a path.
 pub(crate) const REVIEW: u64 = 20;
 /// Moving one avatar, projectile or area, or firing one timer.
 pub(crate) const MOVE: u64 = 40;
@@ -119,6 +119,12 @@ impl WorkMeter {
     /// Whether what can wait for the next tick must do so.
     pub fn is_over_budget(&self) -> bool {
         self.spent > self.budget
+    }
+
+    /// Whether what is costly and can wait, such as a search for a path, may run. Half of the budget is kept for the
+    /// projectiles and areas, which come after it in a tick.
+    pub fn has_work_to_spare(&self) -> bool {
+        self.spent <= self.budget / 2
     }
 
     /// Whether nothing more may run.

@@ -57,7 +57,49 @@ fn a_long_seeded_fight_ends_in_the_pinned_state() {
         }
     }
     assert!(deaths > 5 && hits > 100, "it was hardly a fight: {deaths} deaths, {hits} hits");
-    assert_eq!(world.state_hash(), 9_682_670_218_706_742_853);
+    assert_eq!(world.state_hash(), 2_452_654_537_780_478_988);
+}
+
+/// As [`play`], with more abilities and with targets.
+fn skirmish(world: &mut World, player: EntityId, rng: &mut fastrand::Rng, keys: &mut u64) {
+    play(world, player, rng, keys);
+    let ability = AbilityId::from_index(rng.usize(..world.rules().abilities().len()));
+    let place = [rng.f32() * 30.0 - 15.0, 0.0, rng.f32() * 30.0 - 15.0];
+    if rng.u8(..6) == 0 {
+        *keys += 1;
+        let command =
+            if rng.bool() { Command::Activate(ability) } else { Command::ActivateAt(ability, Target::Point(place)) };
+        world.command(player, Key::new(*keys), command);
+    }
+}
+
+#[test]
+fn a_long_seeded_fight_on_a_mesh_ends_in_the_pinned_state() {
+    let game = include_str!("../../../devkit/src/simulate/skirmish/game.toml");
+    let rules = portent_content::internal::load_with_mesh(game, crate::geometry::YARD).unwrap();
+    let mut world = World::builder(&rules).seed(1).build().unwrap();
+    let hero = NewEntity::new(rules.archetype("hero").unwrap()).owned();
+    let players = [0, 1, 0, 1, 0, 1].map(|team| world.spawn(hero.team(TeamId::from_index(team))).unwrap());
+    let (mut rng, mut keys) = (fastrand::Rng::with_seed(2), 0);
+    let [mut hits, mut summons, mut bodies, mut walks] = [0; 4];
+    for _ in 0..30 * 90 {
+        world.begin_tick();
+        players.iter().for_each(|&player| skirmish(&mut world, player, &mut rng, &mut keys));
+        world.end_tick();
+        let is_on_a_path = |id: &&EntityId| world.state(**id).unwrap().avatar.unwrap().forced.is_some_and(|it| it.path);
+        walks += players.iter().filter(is_on_a_path).count();
+        for event in world.drain_events() {
+            match event.kind {
+                EventKind::Landed { hit: Some(_), .. } => hits += 1,
+                EventKind::Spawned => summons += 1,
+                EventKind::Became { .. } => bodies += 1,
+                EventKind::Fault(fault) => panic!("{fault}"),
+                _ => {}
+            }
+        }
+    }
+    assert!([hits, summons, bodies, walks].iter().all(|&count| count > 20), "{:?}", [hits, summons, bodies, walks]);
+    assert_eq!(world.state_hash(), 12_954_469_506_044_419_260);
 }
 
 #[test]

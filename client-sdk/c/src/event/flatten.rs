@@ -48,6 +48,13 @@ impl Event {
                 Self { kind: Kind::Timeline, entity: entity.get(), timeline: timeline.number(), ..base }
             }
             sdk::Event::SpawnCancelled { spawn, .. } => Self { kind: Kind::SpawnCancelled, ..base }.spawn(spawn),
+            sdk::Event::NewBody { entity, previous, archetype, .. } => Self {
+                kind: Kind::NewBody,
+                entity: entity.get(),
+                source: previous.get(),
+                archetype: archetype.number(),
+                ..base
+            },
             sdk::Event::Cue(cue) => Self::of_cue(cue)?,
             sdk::Event::World(ref event) => Self::of_world(event)?,
             _ => return None,
@@ -101,6 +108,8 @@ impl Event {
             sdk::EventKind::TagChanged { tag, old, new } => {
                 Self { kind: Kind::TagChanged, tag: tag.number(), old_count: old, new_count: new, ..base }
             }
+            // Only a server has this. A client is given `NewBody`.
+            sdk::EventKind::Became { old: _, new: _, .. } => return None,
             sdk::EventKind::Effect { effect, handle, ref change } => {
                 let effect_identity = handle.map_or(0, |handle| handle.identity().get());
                 Self { effect: effect.number(), effect_identity, ..base }.effect_change(change)?

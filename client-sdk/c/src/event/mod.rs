@@ -96,6 +96,8 @@ pub enum EventKind {
     Landed,
     /// The rules did something that had to be cut short, which `portent_event_text` tells.
     Fault,
+    /// The `entity` has a new body, of an `archetype`. If the player was moved to it, `source` is their entity until now.
+    NewBody,
 }
 
 /// The command that got a key.
@@ -244,6 +246,10 @@ pub struct Event {
     pub predicted: Bool,
     /// Whether the run was cut short.
     pub cancelled: Bool,
+    /// The archetype that it is about.
+    pub archetype: ArchetypeId,
+    /// Always 0. It fills the struct to its alignment.
+    pub reserved: u32,
 }
 
 /// What one execution did to one attribute.

@@ -245,3 +245,29 @@ fn a_server_with_another_certificate_is_not_trusted() {
     assert_eq!(player.until(EventKind::Closed).reason, Reason::Untrusted);
     assert!(text(get!(portent_close_detail(player))).contains("fingerprint"));
 }
+
+#[test]
+fn a_mesh_a_solid_a_summon_and_a_new_body_can_be_seen() {
+    const GAME: &str = r#"
+        game.format = 1
+        room = { player = "hero", mesh = "level.obj" }
+        archetypes = { hero = { abilities = ["all"], avatar = {} }, wolf = { avatar = {} } }
+        spawns.wall = { solid = [4, 3, 1], duration = "1000s" }
+        abilities.all.do = [{ spawn = "wall", offset = [0, 0, 3] }, { summon = "wolf" }, { become = "wolf" }]
+    "#;
+    let rules = portent_content::internal::load_with_mesh(GAME, "v -9 0 -9\nv 0 0 9\nv 9 0 -9\nf 1 2 3").unwrap();
+    let server = serve(&rules);
+    let player = Player::joined(&server);
+    assert_eq!(get!(portent_triangle_at(player, 0)).unwrap().b, [0.0, 0.0, 9.0].into());
+    assert_eq!(get!(portent_triangle_at(player, 1)), None);
+    assert_eq!(text(get!(portent_room_kind(player))), "");
+
+    let me = get!(portent_status(player)).unwrap().entity;
+    call!(portent_activate(player, player.id(Table::Ability, c"all")));
+    let body = player.until(EventKind::NewBody);
+    assert_eq!((body.entity, body.source, body.archetype), (me, me, player.id(Table::Archetype, c"wolf")));
+    let wall = get!(portent_spawn_at(player, 0)).unwrap();
+    assert_eq!((wall.solid_size, wall.facing), ([4.0, 3.0, 1.0].into(), [0.0, 0.0, 1.0].into()));
+    let wolf = player.until(EventKind::Entered).entity;
+    assert_eq!(get!(portent_entity(player, wolf)).unwrap().summoner, me);
+}

@@ -124,3 +124,10 @@ pub fn bytes(player: &Player, function: unsafe extern "C" fn(*mut Client, *mut B
     call!(function(player, &raw mut bytes));
     unsafe { std::slice::from_raw_parts(bytes.data, bytes.length) }.to_vec()
 }
+
+/// A server of these rules on a free loopback port, which a busy machine does not make turn players away.
+pub fn serve(rules: &portent_sim::Rules) -> Server {
+    let mut limits = portent_server::Limits::default();
+    limits.max_load = 1.0;
+    Server::builder(rules.clone()).listen(([127, 0, 0, 1], 0).into()).workers(1).limits(limits).bind().unwrap()
+}

@@ -1,7 +1,7 @@
 //! The commands that work on a game's files.
 
 use std::{
-    env,
+    env, fs,
     io::{self, IsTerminal, Write},
     path::{Path, PathBuf},
 };
@@ -19,6 +19,12 @@ pub struct Check {
     /// Exit with 1 on a warning too
     #[arg(long)]
     strict: bool,
+    /// Draw the level from above, with its navigation mesh and its spawn points
+    #[arg(long, value_name = "FILE.svg")]
+    map: Option<PathBuf>,
+    /// The kind of room to draw, from the game's [rooms]
+    #[arg(long, value_name = "KIND", requires = "map")]
+    room_kind: Option<String>,
 }
 
 #[derive(Args)]
@@ -44,6 +50,14 @@ impl Check {
             writeln!(out, "{}: no errors, no warnings", self.path.display())?;
         } else {
             show(&report)?;
+        }
+        if let Some(file) = self.map.as_ref().filter(|_| report.errors() == 0) {
+            let rules = portent_content::load(&self.path)?;
+            let kind = self.room_kind.as_deref().unwrap_or_default();
+            let rules = rules.for_room_kind(kind).ok_or_else(|| format!("the game has no kind of room {kind:?}"))?;
+            fs::write(file, crate::map::draw(rules))
+                .map_err(|error| format!("cannot write {}: {error}", file.display()))?;
+            writeln!(out, "wrote {}", file.display())?;
         }
         Ok(report.errors() == 0 && !(self.strict && report.warnings() > 0))
     }

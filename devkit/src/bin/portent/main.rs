@@ -1,6 +1,7 @@
 //! The `portent` command: checks and tests a game's files, starts a new game, and makes admission tokens.
 
 mod game;
+mod map;
 mod simulate;
 mod token;
 

@@ -31,6 +31,9 @@ pub enum Token {
         /// The room's name
         #[arg(long)]
         room: String,
+        /// The room's kind, from the game's [rooms]
+        #[arg(long, value_name = "KIND")]
+        room_kind: Option<String>,
         /// Which servers accept it
         #[arg(long, default_value = "portent")]
         audience: String,
@@ -44,10 +47,11 @@ impl Token {
     pub fn run(&self, out: &mut impl Write) -> CommandResult {
         match self {
             Self::Keygen { dir } => keygen(dir, out),
-            Self::Sign { key, player, room, audience, valid_for } => {
+            Self::Sign { key, player, room, room_kind, audience, valid_for } => {
                 let pem = read_small_file(key)?;
                 let signer = TokenSigner::from_pem(&pem).map_err(|error| format!("{}: {error}", key.display()))?;
                 let claims = Claims::new(player, room).audience(audience).valid_for(*valid_for);
+                let claims = room_kind.iter().fold(claims, |claims, kind| claims.with_room_kind(kind));
                 writeln!(out, "{}", signer.sign(&claims)?)?;
                 Ok(true)
             }

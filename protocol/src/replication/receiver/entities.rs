@@ -14,6 +14,7 @@ use crate::{
     delta::{StateUsage, checksum},
     limits,
     replication::{
+        OWN,
         motion::{Motion, MotionBaseline, MotionCode},
         packet::EntryKind,
     },
@@ -34,7 +35,7 @@ impl Receiver {
         sink: &mut impl Sink,
     ) -> Read<bool> {
         let tick = from.context.tick;
-        if id == self.entity {
+        if id == OWN {
             return Err(WireError::Invalid("the owner's entity among the observed"));
         }
         if self.others.len() + self.departed.len() > TRACKED_MAX {
@@ -84,6 +85,9 @@ impl Receiver {
                 sink.launched(tick, id, flight);
                 Box::new(Seen { is_spawn: true, ..Seen::default() })
             });
+            if tick > seen.tick {
+                sink.flying(id, flight);
+            }
             seen.tick = seen.tick.max(tick);
             seen.stale = false;
             return;
@@ -109,6 +113,8 @@ impl Receiver {
         *self.usage.of(held.map_or(&self.spare.state, Seen::state).archetype) += usage;
         match fit {
             _ if held.is_some_and(|held| held.is_spawn) => return Err(WireError::Invalid("a delta for a spawn")),
+            // The player is about to leave this entity, or has just taken it over.
+            _ if id == self.entity => return Ok(false),
             _ if held.is_none() && self.left_since(id, tick) => return Ok(true),
             DeltaFit::Whole => self.acks.cancel_resync(id),
             DeltaFit::Applies => {}
@@ -151,6 +157,10 @@ impl Receiver {
         if self.others.get(id).is_some_and(|seen| seen.tick > tick) {
             return;
         }
+        self.leave_now(id, tick, sink);
+    }
+
+    pub(super) fn leave_now(&mut self, id: EntityId, tick: Tick, sink: &mut impl Sink) {
         self.departed.insert(id, self.departed.get(id).map_or(tick, |&left| tick.max(left)));
         self.forget(id, tick, sink);
     }

@@ -21,7 +21,7 @@ use portent_sim::{
 
 use self::{acks::Acks, samples::SentSamples};
 pub use self::{seen::Seen, sink::Sink, usage::Usage};
-use super::{Header, Motion, OwnerUpdate, motion::MotionBaseline, packet::EntryKind, pieces::IncomingPieces};
+use super::{Header, Motion, OWN, OwnerUpdate, motion::MotionBaseline, packet::EntryKind, pieces::IncomingPieces};
 use crate::{
     WireError,
     command::{Ack, CommandPacket},
@@ -120,6 +120,11 @@ impl Receiver {
     /// The schema that it decodes with.
     pub fn schema(&self) -> &Schema {
         &self.schema
+    }
+
+    /// The player's entity, which the server may change.
+    pub fn entity(&self) -> EntityId {
+        self.entity
     }
 
     /// The player's entity, once its first state has come.
@@ -250,7 +255,7 @@ impl Receiver {
         let id: EntityId = from.get()?;
         let entry = EntryKind::read(false, from)?;
         self.usage.total += 8 * bytes.len() as u64;
-        let applied = if id == self.entity {
+        let applied = if id == OWN {
             self.usage.own += 8 * bytes.len() as u64;
             self.read_owner(from, sink)?
         } else {
@@ -285,7 +290,7 @@ impl Receiver {
     /// however long its repair takes.
     fn report_check(&mut self, tick: Tick, id: EntityId, matches: bool, sink: &mut impl Sink) {
         if !self.acks.needs_resync(id) {
-            sink.checked(tick, id, matches);
+            sink.checked(tick, if id == OWN { self.entity } else { id }, matches);
             if !matches {
                 self.acks.request_resync(id);
             }

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     delta::{StateUsage, checksum},
+    replication::OWN,
     wire::{Read, Reader, Schema},
 };
 
@@ -34,16 +35,20 @@ impl Receiver {
         self.update.read(self.entity, self.last_key, from)?;
         let tick = from.context.tick;
         from.context.sampled = self.samples.get(tick);
-        let id = self.entity;
+        let id = self.update.entity;
         match read_delta(id, self.own.as_ref(), &mut self.own_spare, &mut StateUsage::default(), from)? {
-            DeltaFit::Whole => self.acks.cancel_resync(id),
+            DeltaFit::Whole => self.acks.cancel_resync(OWN),
             DeltaFit::Applies => {}
             DeltaFit::Old => return Ok(true),
             DeltaFit::Gap => return Ok(false),
             DeltaFit::Misfit => {
-                self.report_check(tick, id, false, sink);
+                self.report_check(tick, OWN, false, sink);
                 return Ok(false);
             }
+        }
+        if id != self.entity {
+            self.leave_now(id, tick, sink);
+            self.entity = id;
         }
         sink.owner(&self.update, &self.own_spare.state, self.own.as_ref().map(Seen::tick))?;
         let own = self.own.get_or_insert_default();
@@ -55,7 +60,7 @@ impl Receiver {
         self.samples.forget_through(tick);
         if let Some(expected) = self.update.checksum {
             let matches = checksum(&self.schema, own.state(), Audience::Owner) == expected;
-            self.report_check(tick, id, matches, sink);
+            self.report_check(tick, OWN, matches, sink);
         }
         Ok(true)
     }

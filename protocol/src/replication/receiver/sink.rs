@@ -30,6 +30,9 @@ pub trait Sink {
     /// A spawn comes into view.
     fn launched(&mut self, tick: Tick, id: EntityId, flight: Flight) {}
 
+    /// The newest flight of a spawn that is in view. It may be the same as the last.
+    fn flying(&mut self, id: EntityId, flight: Flight) {}
+
     /// An entity or a spawn goes out of view. `last` is its last state, and none for a spawn.
     fn left(&mut self, tick: Tick, id: EntityId, last: Option<&EntityState>) {}
 

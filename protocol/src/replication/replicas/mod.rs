@@ -1,5 +1,6 @@
 //! What observers may see of a room, encoded once for all of them.
 
+mod allies;
 mod motions;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -11,7 +12,7 @@ use portent_sim::{
 use smallvec::SmallVec;
 
 pub(super) use self::motions::MotionTable;
-use self::motions::Motions;
+use self::{allies::Allies, motions::Motions};
 use super::{
     Brief, Burst, EndedSpawn, Motion,
     sending::Scratch,
@@ -45,6 +46,7 @@ pub struct Replicas {
     free: Vec<u32>,
     /// The slot of each entity and spawn.
     index: IdMap<u32>,
+    allies: Allies,
     /// What changed or went since the last send, in order once sealed.
     pub(super) changed: Vec<EntityId>,
     motions: Motions,
@@ -118,6 +120,7 @@ impl Replicas {
             bodies: Vec::new(),
             free: Vec::new(),
             index: IdMap::default(),
+            allies: Allies::default(),
             changed: Vec::new(),
             motions: Motions::default(),
             transients: VecDeque::new(),
@@ -151,10 +154,15 @@ impl Replicas {
     /// Takes on these `sections` of an entity's projection for observers. Returns whether the entity is new.
     pub fn update(&mut self, state: &EntityState, sections: Sections) -> bool {
         let (slot, is_new) = self.slot_for(state.id, || Content::Entity(Shadow::default()));
+        self.update_slot(slot, state, sections);
+        is_new
+    }
+
+    fn update_slot(&mut self, slot: u32, state: &EntityState, sections: Sections) {
         let replica = &mut self.slots[slot as usize];
         if let Some(Content::Entity(shadow)) = self.bodies[slot as usize].content.as_deref_mut() {
             shadow.update(state, sections, self.tick, &self.schema);
-            replica.changed = shadow.latest();
+            replica.changed = replica.changed.max(shadow.latest());
             if replica.changed == self.tick {
                 self.changed.push(state.id);
             }
@@ -162,25 +170,31 @@ impl Replicas {
         if let Some(avatar) = &state.avatar {
             self.move_slot(slot, avatar);
         }
-        is_new
     }
 
     /// For an entity of which only the avatar changed.
     pub fn update_motion(&mut self, id: EntityId, avatar: &Avatar) {
-        if let Some(slot) = self.slot_of(id) {
+        for slot in [self.slot_of(id), self.allies.slot_of(id)].into_iter().flatten() {
             self.move_slot(slot, avatar);
         }
     }
 
-    /// Adds a projectile or an area. Returns whether it is new.
+    /// Adds a projectile or an area, or notes its change of course. Returns whether it is new.
     pub fn launch(&mut self, id: EntityId, flight: Flight) -> bool {
-        let (_, is_new) = self.slot_for(id, || Content::Spawn(flight));
+        let (slot, is_new) = self.slot_for(id, || Content::Spawn(flight));
+        if let Some(Content::Spawn(known)) = self.bodies[slot as usize].content.as_deref_mut()
+            && *known != flight
+        {
+            *known = flight;
+            self.slots[slot as usize].changed = self.tick;
+            self.changed.push(id);
+        }
         is_new
     }
 
     /// Drops an entity or a spawn that has left the world.
     pub fn remove(&mut self, id: EntityId) {
-        if let Some(slot) = self.index.remove(id) {
+        for slot in [self.index.remove(id), self.allies.remove(id)].into_iter().flatten() {
             self.slots[slot as usize] = Replica::default();
             self.bodies[slot as usize] = Body::default();
             self.free.push(slot);
@@ -327,17 +341,22 @@ impl Replicas {
         if let Some(slot) = self.slot_of(id) {
             return (slot, false);
         }
+        let slot = self.fill_slot(id, content());
+        self.index.insert(id, slot);
+        (slot, true)
+    }
+
+    fn fill_slot(&mut self, id: EntityId, content: Content) -> u32 {
         let slot = self.free.pop().unwrap_or_else(|| {
             self.slots.push(Replica::default());
             self.bodies.push(Body::default());
             self.slots.len() as u32 - 1
         });
-        let content = Box::new(content());
+        let content = Box::new(content);
         let is_spawn = matches!(*content, Content::Spawn(_));
         self.slots[slot as usize] = Replica { id: Some(id), is_spawn, changed: self.tick, ..Replica::default() };
         self.bodies[slot as usize].content = Some(content);
-        self.index.insert(id, slot);
-        (slot, true)
+        slot
     }
 }
 

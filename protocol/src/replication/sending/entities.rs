@@ -8,7 +8,7 @@
 
 use std::cmp::Reverse;
 
-use portent_sim::{EntityId, Tick, internal::Audience};
+use portent_sim::{EntityId, Tick};
 
 use super::{ENTRY_BITS, HEADER_BITS, Sending, ViewerOutlet};
 use crate::{
@@ -157,7 +157,7 @@ impl<O: ViewerOutlet> Sending<'_, O> {
                 due.entry = match (changed, moved) {
                     (false, _) => EntryKind::Motion,
                     (true, true) => EntryKind::DeltaAndMotion,
-                    (true, false) if watch.sent == NEVER && replica.is_spawn => EntryKind::Flight,
+                    (true, false) if replica.is_spawn => EntryKind::Flight,
                     (true, false) => EntryKind::Delta,
                 };
                 if let Some(flight) = anonymous {
@@ -305,7 +305,7 @@ impl<O: ViewerOutlet> Sending<'_, O> {
         if !self.outlet.may_see(id) {
             return;
         }
-        let Some(checksum) = self.outlet.checksum(id, Audience::Observer) else { return };
+        let Some(checksum) = self.outlet.checksum(id, self.replicas.audience_of(watch.slot, id)) else { return };
         self.viewer.stats.checksums += 1;
         self.begin_entry(EntryKind::Checksum, CHECKSUM_BITS);
         let context = WireContext::new(&self.replicas.schema, self.replicas.tick, false);

@@ -5,7 +5,7 @@ use portent_sim::internal::Audience;
 use super::{ENTRY_BITS, HEADER_BITS, Scratch, Sending, ViewerOutlet};
 use crate::{
     limits,
-    replication::{Timing, packet::EntryKind, pieces::PIECE_BITS, viewer::Carried},
+    replication::{OWN, Timing, packet::EntryKind, pieces::PIECE_BITS, viewer::Carried},
     wire::{Segment, WireContext, Writer},
 };
 
@@ -64,7 +64,7 @@ impl<O: ViewerOutlet> Sending<'_, O> {
         if self.viewer.owner.streaming.is_some() || self.viewer.owner.pieces.newest().is_some() {
             return false;
         }
-        let has_begun = self.stream(self.viewer.entity, EntryKind::Delta, Segment::default(), update);
+        let has_begun = self.stream(OWN, EntryKind::Delta, Segment::default(), update);
         if has_begun {
             self.viewer.owner.streaming = Some(self.replicas.tick);
         }

@@ -9,7 +9,7 @@ use portent_protocol::{Reason, SharedRules};
 use super::{Worker, WorkerState};
 use crate::{
     PeerId,
-    admission::RoomId,
+    admission::Seat,
     quic::{
         download::Download,
         host::Now,
@@ -56,7 +56,10 @@ impl Worker {
     }
 
     fn download_or_enter(&mut self, now: Now, id: PeerId, slot: Slot, applicant: Applicant) {
-        let Some(rules) = self.rules_of(applicant.seat.room) else { return self.refuse(now, slot, Reason::Draining) };
+        let rules = match self.rules_of(&applicant.seat) {
+            Ok(rules) => rules,
+            Err(reason) => return self.refuse(now, slot, reason),
+        };
         if applicant.hello.rules == Some(rules.hash()) {
             return self.enter(now, id, slot, applicant);
         }
@@ -68,13 +71,15 @@ impl Worker {
         self.peers.wake(slot, now.instant);
     }
 
-    /// The rules that a room runs, or would open with. None if it cannot open.
-    fn rules_of(&self, room: RoomId) -> Option<SharedRules> {
-        match self.hosts.get(&room) {
-            Some(host) => Some(host.rules().clone()),
-            None if self.state == WorkerState::Serving => Some(self.shared.rooms.rules()),
-            None => None,
-        }
+    /// The rules that the seat's room runs, or would open with. A token that names no kind fits any room that is open.
+    fn rules_of(&self, seat: &Seat) -> Result<SharedRules, Reason> {
+        let kind = seat.room_kind.as_deref();
+        let rules = match self.hosts.get(&seat.room).map(|host| host.rules()) {
+            Some(rules) => kind.is_none_or(|kind| kind == rules.rules().room_kind()).then(|| rules.clone()),
+            None if self.state != WorkerState::Serving => return Err(Reason::Draining),
+            None => self.shared.rooms.rules().for_room_kind(kind.unwrap_or_default()).cloned(),
+        };
+        rules.ok_or(Reason::RoomKind)
     }
 
     fn enter(&mut self, now: Now, id: PeerId, slot: Slot, applicant: Applicant) {

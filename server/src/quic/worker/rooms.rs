@@ -68,7 +68,9 @@ impl Worker {
             Entry::Vacant(place) => {
                 let (phase, start) = self.schedule.take_phase(now.elapsed);
                 let scope = RoomScope::new(&seat.room_name);
-                let Some(host) = Host::open(&self.shared.rooms, scope, self.entropy.number(), phase, start) else {
+                let kind = seat.room_kind.as_deref().unwrap_or_default();
+                let Some(host) = Host::open(&self.shared.rooms, scope, kind, self.entropy.number(), phase, start)
+                else {
                     self.schedule.leave_phase(phase);
                     self.metrics.room_panics += 1;
                     return Err(Reason::RoomFailed);

@@ -1,4 +1,4 @@
-//! Keeps the ids of entities that the room's logic hides from a player out of what that player sends and is sent.
+//! Keeps the ids of entities that the rules or the room's logic hide from a player out of what that player sends and is sent.
 
 use portent_protocol::internal::Record;
 use portent_sim::{
@@ -17,9 +17,15 @@ pub(in crate::room) struct Sight<'a> {
 }
 
 impl Sight<'_> {
+    /// Whether the player may be sent an entity or a spawn that is in the world.
+    #[inline]
+    pub fn sees(self, id: EntityId) -> bool {
+        self.world.may_send(self.viewer, id) && self.logic.sees(self.world, self.viewer, id)
+    }
+
     /// The logic is asked only about entities that exist, so the id of one that has left the world is no secret.
     pub fn hides(self, id: EntityId) -> bool {
-        id != self.viewer && self.world.state(id).is_some() && !self.logic.sees(self.world, self.viewer, id)
+        id != self.viewer && self.world.state(id).is_some() && !self.sees(id)
     }
 
     /// Puts an id that no entity has in place of a hidden target. The command then runs as one at any missing entity

@@ -1,7 +1,7 @@
 //! Runs one tick's input on the world and the room's logic.
 //!
 //! Nothing here depends on who is connected. The input was gathered before the logic ran, so what the logic does to
-//! players during the tick, a kick or the end of their entity, is taken into account here.
+//! players during the tick, a kick, a move to another entity or the end of theirs, is taken into account here.
 
 use portent_protocol::{Reason, internal::limits};
 use portent_sim::{AbilityId, EntityId, Event, Key, Refusal, World, internal::WorldInternal};
@@ -33,6 +33,7 @@ pub(in crate::room) struct TickOutcome {
 /// The verdict on one key of one player.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(in crate::room) struct KeyOutcome {
+    /// The player's, as the tick's input has it.
     pub entity: EntityId,
     pub key: Key,
     /// The ability that it started, or would have.
@@ -58,7 +59,8 @@ pub(super) fn run(
     game.world.begin_tick();
     debug_assert_eq!(game.world.tick(), *tick, "the input is for another tick");
     for GameMessage { from, bytes } in messages {
-        logic.message(&mut game.context(), *from, bytes);
+        let from = game.roster.follow(*from);
+        logic.message(&mut game.context(), from, bytes);
     }
     remove_leavers(leavers, game, logic);
     logic.tick(&mut game.context());
@@ -72,8 +74,9 @@ pub(super) fn run(
     }
     for player in players {
         // A player who was removed or kicked earlier in this tick loses their turn. Their keys get no verdict.
-        if game.roster.contains(player.entity) && !game.roster.is_dismissed(player.entity) {
-            take_turn(player, keys, &mut game.world, logic, verdicts);
+        let entity = game.roster.follow(player.entity);
+        if game.roster.contains(entity) && !game.roster.is_dismissed(entity) {
+            take_turn(player, entity, keys, &mut game.world, logic, verdicts);
         }
     }
     game.world.end_tick();
@@ -81,11 +84,12 @@ pub(super) fn run(
     give_events_to_logic(game, logic, events);
 }
 
-/// Removes the `leavers`, who are in order of id, and also each player who was kicked or whose entity is gone.
+/// Removes the `leavers`, and also each player who was kicked or whose entity is gone.
 pub(super) fn remove_leavers(leavers: &[EntityId], game: &mut Game, logic: &mut dyn RoomLogic) {
     let mut leaving = Vec::new();
+    let leavers: Vec<_> = leavers.iter().map(|&entity| game.roster.follow(entity)).collect();
     for (entity, member) in game.roster.iter() {
-        if member.dismissed || leavers.binary_search(&entity).is_ok() || game.world.state(entity).is_none() {
+        if member.dismissed || leavers.contains(&entity) || game.world.state(entity).is_none() {
             leaving.push(entity);
         }
     }
@@ -96,9 +100,10 @@ pub(super) fn remove_leavers(leavers: &[EntityId], game: &mut Game, logic: &mut 
     }
 }
 
-/// Steers one player's entity, and runs their keys.
+/// Steers `body`, which is the player's entity by now, and runs their keys on it.
 fn take_turn(
     player: &PlayerInput,
+    body: EntityId,
     all_keys: &[DueKey],
     world: &mut World,
     logic: &dyn RoomLogic,
@@ -106,21 +111,21 @@ fn take_turn(
 ) {
     let &PlayerInput { entity, sample, ref keys, silent } = player;
     if let Some(sample) = sample {
-        world.set_steering(entity, sample.steering);
-        world.set_view_lag(entity, f32::from(sample.view_lag) / limits::SUBTICKS as f32);
+        world.set_steering(body, sample.steering);
+        world.set_view_lag(body, f32::from(sample.view_lag) / limits::SUBTICKS as f32);
     }
     for &DueKey { key, action, late } in &all_keys[keys.clone()] {
         verdicts.push(match action {
             KeyAction::Run(command) => {
-                let command = Sight { world, logic, viewer: entity }.screen_command(command);
-                let verdict = world.command(entity, key, command);
+                let command = Sight { world, logic, viewer: body }.screen_command(command);
+                let verdict = world.command(body, key, command);
                 KeyOutcome { entity, key, ability: verdict.ability, result: verdict.result, late }
             }
             KeyAction::Refuse { ability, refusal } => KeyOutcome { entity, key, ability, result: Err(refusal), late },
         });
     }
     if silent {
-        world.release_all(entity);
+        world.release_all(body);
     }
 }
 

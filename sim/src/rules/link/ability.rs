@@ -107,6 +107,10 @@ fn assignment(action: &ActionKind) -> Option<(LocalId, ExprId)> {
         | ActionKind::Play { .. }
         | ActionKind::Commit { .. }
         | ActionKind::End
+        | ActionKind::Summon(_)
+        | ActionKind::Despawn
+        | ActionKind::Become(_)
+        | ActionKind::JoinTeam(_)
         | ActionKind::Extension(_) => None,
     }
 }

@@ -41,6 +41,10 @@ pub(crate) struct Links {
     pub watched_source_tags: Vec<TagId>,
     /// Whether anything uses `shared_random()`. If not, commits are not counted and no luck is stored.
     pub luck: bool,
+    /// Whether some avatar or spawn is solid.
+    pub has_solids: bool,
+    /// Whether fog or stealth can hide anybody.
+    pub has_sight: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -63,6 +67,10 @@ pub(super) fn link(data: &mut RulesData) -> Result<Links, RulesError> {
         links.reads.push(Reads::of_node(data, node) | links.reads_of(node));
     }
     links.luck = links.reads.iter().any(|reads| reads.any_of(Reads::LUCK));
+    links.has_solids = data.spawns.iter().any(|spawn| spawn.solid.is_some())
+        || data.archetypes.iter().any(|archetype| archetype.avatar.as_ref().is_some_and(|avatar| avatar.solid));
+    links.has_sight =
+        data.room.fog.is_some() || data.archetypes.iter().any(|archetype| archetype.hidden_while.is_some());
     for effect in data.effects.iter().filter(|effect| effect.holds_modifiers()) {
         for modifier in &effect.modifiers {
             if links.reads_of(modifier).any_of(Reads::READER) {

@@ -21,7 +21,7 @@ impl Reads {
     pub const LUCK: Self = Self(1 << 4);
     /// An attribute that only the server may see.
     pub const SECRET: Self = Self(1 << 5);
-    /// An attribute that only its owner may see.
+    /// An attribute that only its owner, or that one's allies, may see.
     pub const PRIVATE: Self = Self(1 << 6);
     /// The state of a target or an instigator.
     pub const OTHERS: Self = Self(1 << 7);
@@ -43,6 +43,10 @@ impl Reads {
         if reads_state_alone && roles.iter().any(|role| !matches!(role, Role::Holder | Role::Source)) {
             reads = reads | Self::OTHERS;
         }
+        // No effect watches a summoner, so what reads one is looked at on every tick.
+        if roles.contains(&Role::Summoner) {
+            reads = reads | Self::MOTION;
+        }
         reads
     }
 }
@@ -62,7 +66,7 @@ fn own_reads(data: &RulesData, node: &Node) -> Reads {
         }
         Node::Attribute(_, attribute, _) => match data.attributes[attribute.index()].visible {
             Visibility::Server => Reads::STATE | Reads::SECRET,
-            Visibility::Owner => Reads::STATE | Reads::PRIVATE,
+            Visibility::Owner | Visibility::Team => Reads::STATE | Reads::PRIVATE,
             Visibility::Everyone => Reads::STATE,
         },
         Node::HasTag(TagHolder::Reader, _) => Reads::SPEC | Reads::READER,
@@ -74,9 +78,15 @@ fn own_reads(data: &RulesData, node: &Node) -> Reads {
         | Node::Granted(..)
         | Node::Held(_)
         | Node::Allies(..) => Reads::STATE,
-        Node::Elapsed | Node::Remaining(..) | Node::Distance(..) | Node::Grounded(_) | Node::Extension(_) => {
-            Reads::STATE | Reads::MOTION
-        }
+        Node::Elapsed
+        | Node::Remaining(..)
+        | Node::Distance(..)
+        | Node::Grounded(_)
+        | Node::Place(..)
+        | Node::Speed(_)
+        | Node::Sees(..)
+        | Node::Angle(..)
+        | Node::Extension(_) => Reads::STATE | Reads::MOTION,
         Node::SharedRandom => Reads::SPEC | Reads::LUCK,
         Node::Level
         | Node::Stacks
@@ -108,8 +118,12 @@ impl Node {
             | Self::Running(role, _)
             | Self::Granted(role, _)
             | Self::Grounded(role)
+            | Self::Place(role, _)
+            | Self::Speed(role)
             | Self::Count(role) => vec![role],
-            Self::Same(a, b) | Self::Distance(a, b) | Self::Allies(a, b) => vec![a, b],
+            Self::Same(a, b) | Self::Distance(a, b) | Self::Allies(a, b) | Self::Sees(a, b) | Self::Angle(a, b) => {
+                vec![a, b]
+            }
             Self::Held(_) | Self::Elapsed => vec![Role::Holder],
             Self::Extension(ref call) => {
                 let roles = call.arguments.iter().filter_map(|(_, argument)| match *argument {

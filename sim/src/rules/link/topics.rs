@@ -22,6 +22,8 @@ pub(crate) enum Topic {
     Effects,
     /// Its grants, runs and held inputs.
     Abilities,
+    /// Its team.
+    Team,
     /// The time, and where anybody is.
     Motion,
     /// Whether it is still in the world.
@@ -65,6 +67,7 @@ fn collect_node(data: &RulesData, links: &Links, node: &Node, out: &mut Vec<Watc
             Role::Source | Role::Instigator => {
                 out.extend(topics.iter().copied().chain([Topic::Presence]).map(Watched::Source));
             }
+            Role::Summoner => out.push(Watched::Holder(Topic::Motion)),
             Role::Nobody | Role::Named(_) => {}
         }
     }
@@ -90,8 +93,11 @@ fn topics_of(links: &Links, node: &Node) -> Vec<Topic> {
         Node::StacksOf(_, query) | Node::Instances(_, query) => vec![effects(query)],
         Node::Remaining(_, query) => vec![effects(query), Topic::Motion],
         Node::Running(..) | Node::Granted(..) | Node::Held(_) => vec![Topic::Abilities],
-        Node::Elapsed | Node::Distance(..) | Node::Grounded(_) => vec![Topic::Motion],
-        Node::Extension(_) => vec![Topic::Anything, Topic::Motion],
+        Node::Elapsed | Node::Distance(..) | Node::Grounded(_) | Node::Place(..) | Node::Speed(_) | Node::Angle(..) => {
+            vec![Topic::Motion]
+        }
+        Node::Allies(..) => vec![Topic::Team],
+        Node::Extension(_) | Node::Sees(..) => vec![Topic::Anything, Topic::Motion],
         Node::Number(_)
         | Node::Unary(..)
         | Node::Binary(..)
@@ -107,7 +113,6 @@ fn topics_of(links: &Links, node: &Node) -> Vec<Topic> {
         | Node::Curve(..)
         | Node::HasTag(TagHolder::Event | TagHolder::Effect | TagHolder::Reader, _)
         | Node::Same(..)
-        | Node::Allies(..)
         | Node::Count(_)
         | Node::Random
         | Node::SharedRandom

@@ -19,6 +19,8 @@ pub const HIDDEN: EntityId = EntityId::new(0);
 pub enum Audience {
     /// The entity's player, who gets all that a replay needs.
     Owner,
+    /// The players of its allies.
+    Ally,
     /// Everyone else.
     Observer,
 }
@@ -35,6 +37,10 @@ impl EntityState {
             Audience::Owner => {
                 owner::project(rules, self, sections, out);
                 Visibility::Owner
+            }
+            Audience::Ally => {
+                observer::project(rules, self, sections, out);
+                Visibility::Team
             }
             Audience::Observer => {
                 observer::project(rules, self, sections, out);
@@ -62,6 +68,9 @@ impl EntityState {
             for entity in targets.entities.iter_mut().chain(instigator) {
                 visit(Sections::RUNS, entity);
             }
+        }
+        if let Some(summoner) = &mut self.summoner {
+            visit(Sections::REST, summoner);
         }
         if let Some(forced) = self.avatar.as_mut().and_then(|avatar| avatar.forced.as_mut()) {
             match &mut forced.course {

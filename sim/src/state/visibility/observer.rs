@@ -9,6 +9,7 @@ pub(super) fn project(rules: &Rules, state: &EntityState, sections: Sections, ou
         id,
         archetype,
         team,
+        summoner,
         owned,
         salt,
         attributes,
@@ -21,11 +22,13 @@ pub(super) fn project(rules: &Rules, state: &EntityState, sections: Sections, ou
         inputs,
         timeline,
         avatar,
+        route,
         extension_slots,
     } = out;
     *id = state.id;
     *archetype = state.archetype;
     *team = state.team;
+    *summoner = state.summoner;
     *owned = state.owned;
     *timeline = state.timeline.map(public_timeline);
     *avatar = state.avatar.map(public_avatar);
@@ -37,6 +40,7 @@ pub(super) fn project(rules: &Rules, state: &EntityState, sections: Sections, ou
 
     *salt = 0;
     *inputs = 0;
+    *route = None;
     grants.clear();
     counts.clear();
     runs.clear();

@@ -16,6 +16,7 @@ pub(super) fn project(rules: &Rules, state: &EntityState, sections: Sections, ou
         id,
         archetype,
         team,
+        summoner,
         owned,
         salt,
         attributes,
@@ -28,16 +29,19 @@ pub(super) fn project(rules: &Rules, state: &EntityState, sections: Sections, ou
         inputs,
         timeline,
         avatar,
+        route,
         extension_slots,
     } = out;
     *id = state.id;
     *archetype = state.archetype;
     *team = state.team;
+    *summoner = state.summoner;
     *owned = state.owned;
     *salt = state.salt;
     *inputs = state.inputs;
     *timeline = state.timeline;
     *avatar = state.avatar;
+    route.clone_from(&state.route);
     fill(attributes, sections.contains(Sections::ATTRIBUTES), state.attributes.iter().copied());
     fill(tags, sections.contains(Sections::TAGS), state.tags.iter().copied());
     fill(cues, sections.contains(Sections::CUES), state.cues.iter().copied());
@@ -132,7 +136,19 @@ const _: fn() = || {
     let Playing { timeline: _, started: _, rate: _, run: _, marks: _, blending_out: _ } = Playing::default();
     let Avatar { position: _, velocity: _, grounded: _, steering: _, forced: _, home: _ } = Avatar::default();
     let Steering { movement: _, yaw: _, pitch: _ } = Steering::default();
-    let Forced { course, speed: _, ends: _, walking: _, imposed: _, run: _, waiting: _ } = Forced::default();
+    let Forced {
+        course,
+        speed: _,
+        ends: _,
+        walking: _,
+        imposed: _,
+        run: _,
+        waiting: _,
+        priority: _,
+        path: _,
+        corner: _,
+    } = Forced::default();
+    let Route { origin: _, goal: _, found: _, corners: _, is_whole: _ } = Route::default();
     let (Course::Along(_) | Course::To { place: _, within: _ } | Course::After { entity: _, within: _ }) = course;
     let Flight {
         identity: _,
@@ -144,5 +160,9 @@ const _: fn() = || {
         started: _,
         ends: _,
         follows_maker: _,
+        gravity: _,
+        turned: _,
+        bounces: _,
+        yaw: _,
     } = Flight::default();
 };
