@@ -61,7 +61,7 @@ impl Compiler<'_> {
                     nodes.span,
                     "node with triangles",
                     nodes,
-                    model.left_out.iter().map(String::as_str),
+                    model.left_out.iter().map(String::as_str).filter(|name| !name.is_empty()),
                 ),
                 None => _ = self.problems.error(name.span, "this mesh has no triangles"),
             }
@@ -101,9 +101,17 @@ impl Compiler<'_> {
         for index in 0..self.rooms.len() {
             let room = &self.rooms[index];
             if !room.navigation.unwrap_or(finds_paths || room.def.mesh.is_some()) {
+                if finds_paths {
+                    self.problems
+                        .warning(room.span, "this room has no navigation mesh, so a walk with `path` goes straight")
+                        .help("remove `navigation = false`");
+                }
                 continue;
             }
             for agent in self.agents(&room.def) {
+                if finds_paths {
+                    self.check_steps(index, agent);
+                }
                 let room = &mut self.rooms[index];
                 match bake(&room.def, agent) {
                     Ok(baked) => {
@@ -117,13 +125,28 @@ impl Compiler<'_> {
                         room.def.navigation.push(baked.navigation);
                     }
                     Err(cause) => {
-                        let message = format!("this level is too intricate for a navigation mesh: {cause}");
+                        let message = format!("this level is too much for a navigation mesh: {cause}");
                         self.problems
                             .error(room.span, message)
-                            .help("use a plainer mesh for collision, or write `navigation = false`");
+                            .help("check its `scale`, use a plainer mesh for collision, or write `navigation = false`");
                     }
                 }
             }
+        }
+    }
+
+    /// Warns if the least agile of a class keeps another's paths off steps that it could take.
+    fn check_steps(&mut self, room: usize, agent: Agent) {
+        let room = &self.rooms[room];
+        let avatars = self.data.archetypes.iter().filter_map(|archetype| archetype.avatar.as_ref());
+        let walkers = avatars.filter(|avatar| self.data[avatar.speed] != Node::Number(0.0));
+        let alike = walkers.filter(|avatar| class_of(avatar.radius) == class_of(agent.radius));
+        let most = alike.map(|avatar| avatar.step_in(&room.def)).fold(agent.step, f32::max);
+        if most > agent.step {
+            let message = format!("paths take steps of {} m at most, though an avatar could take {most} m", agent.step);
+            self.problems
+                .warning(room.span, message)
+                .help("avatars of about the same radius share a navigation mesh; give them one `step_height`");
         }
     }
 
@@ -140,7 +163,7 @@ impl Compiler<'_> {
                 step: avatar.step_in(room),
                 max_slope: avatar.max_slope,
             };
-            let agent = classes.entry((own.radius / NARROWEST_CLASS).log2().ceil() as u8).or_insert(own);
+            let agent = classes.entry(class_of(own.radius)).or_insert(own);
             *agent = Agent {
                 radius: agent.radius.max(own.radius),
                 height: agent.height.max(own.height),
@@ -152,6 +175,10 @@ impl Compiler<'_> {
     }
 }
 
+fn class_of(radius: f32) -> u8 {
+    (radius / NARROWEST_CLASS).log2().ceil() as u8
+}
+
 /// Warns of each of a room's `starts` at which an avatar could not well begin.
 pub fn survey(rules: &Rules, starts: &[(ArchetypeId, At<Vector>)], problems: &mut Problems) {
     let world = World::mirror(rules, Tick::default(), std::iter::empty());
@@ -160,7 +187,7 @@ pub fn survey(rules: &Rules, starts: &[(ArchetypeId, At<Vector>)], problems: &mu
         let (flaw, help) = match world.survey(*archetype, place.value) {
             Some(Misplaced::Inside(free)) => ("inside the level", format!("an avatar would start at {}", show(free))),
             Some(Misplaced::OverNothing) if rules.data().room.mesh.is_some() => {
-                ("over nothing", "an avatar would fall for ever".into())
+                ("over nothing", "an avatar would fall, go home, and fall again".into())
             }
             Some(Misplaced::OffNavigation) => {
                 ("off the navigation mesh", "`portent check --map FILE.svg` draws it".into())

@@ -11,7 +11,9 @@ use std::{
 
 use glam::{IVec2, UVec3, Vec3, Vec3A, Vec3Swizzles};
 use portent_sim::internal::{MeshDef, NavigationDef, NavigationPolygon, RoomDef, limits::POLYGON_EDGES};
-use rerecast::{Aabb3d, AreaType, BuildContoursFlags, CompactHeightfield, HeightfieldBuilder, PolygonNavmesh, TriMesh};
+use rerecast::{
+    Aabb3d, AreaType, BuildContoursFlags, CompactHeightfield, ConvexVolume, HeightfieldBuilder, PolygonNavmesh, TriMesh,
+};
 
 use super::{MeshBuilder, triangles::bounds_of};
 
@@ -23,8 +25,12 @@ const OUTLINE_ERROR: f32 = 1.1;
 /// Among boxes every corner is kept, and is this many metres clear of the box.
 const BOX_OUTLINE_ERROR: f32 = 0.3;
 const BOX_MARGIN: f32 = 0.02;
-/// The longest edge along a wall, in metres.
-const LONGEST_EDGE: f32 = 12.0;
+/// The longest edge along a wall, in cells.
+const LONGEST_EDGE: u16 = 90;
+/// A step of just the greatest height is not refused for this much, in metres.
+const STEP_ROUNDING: f32 = 0.002;
+/// In radii of the agent: coarser cells than these would give no useful paths.
+const COARSEST: f32 = 4.0;
 /// In cells: ground that is smaller and leads nowhere is dropped, and a region that is smaller joins its neighbour.
 const LEAST_ISLAND: u16 = 8;
 const LEAST_REGION: u16 = 400;
@@ -83,6 +89,9 @@ fn bake_afresh(room: &RoomDef, agent: Agent) -> Result<Baked, Box<dyn Error>> {
     let fineness = FINENESS.into_iter().find(|&it| area <= it.1 * cell_for(it).powi(2)).unwrap_or(FINENESS[2]);
     let longest = (max[0] - min[0]).max(max[1] - min[1]);
     let cell = cell_for(fineness).max((area / fineness.1).sqrt()).max(longest / 30_000.0);
+    if cell > COARSEST * agent.radius {
+        return Err(format!("it is {longest:.0} m across, for avatars of radius {}", agent.radius).into());
+    }
 
     let widened;
     let (mesh, erosion, error, climb) = match &room.mesh {
@@ -96,20 +105,32 @@ fn bake_afresh(room: &RoomDef, agent: Agent) -> Result<Baked, Box<dyn Error>> {
         }
     };
     let [min, max] = bounds_of(mesh.vertices.iter().map(|&vertex| vertex.into()));
-    let layer = (cell / 3.0).min(0.05).max((max.y - min.y + agent.height) / 60_000.0);
+    // A kerb that is under a layer too high is taken for a step, so layers are as thin as the baker can count: it has
+    // 8 bits for the headroom over a step, and 16 for a height. A whole number of them make a step.
+    let thinnest = ((agent.height + climb) / 250.0).max((max.y - min.y + agent.height) / 60_000.0);
+    let climb = climb + STEP_ROUNDING;
+    let layer = (climb / (climb / thinnest).floor().max(1.0)).max(thinnest);
     let aabb = Aabb3d { min: min - Vec3::new(cell, layer, cell), max: max + Vec3::new(cell, agent.height, cell) };
     let height = (agent.height / layer).ceil() as u16;
-    let climb = (climb / layer).round() as u16;
+    let climb = (climb / layer + 0.01) as u16;
 
     let mut columns = HeightfieldBuilder { aabb, cell_size: cell, cell_height: layer }.build()?;
     columns.rasterize_triangles(&walkable(mesh, agent.max_slope), climb)?;
     columns.filter_low_hanging_walkable_obstacles(climb);
     columns.filter_walkable_low_height_spans(height);
     let mut ground = columns.into_compact(height, climb)?;
+    // A box is hollow to the baker. A body that touches one would be nearest to the floor inside it, and find no way out.
+    for &[min, max] in room.boxes.iter().filter(|_| room.mesh.is_none()) {
+        let by = agent.radius + BOX_MARGIN;
+        let [low, high] = [Vec3::from(min).xz() - by, Vec3::from(max).xz() + by];
+        let vertices = vec![low, low.with_y(high.y), high, high.with_y(low.y)];
+        let area = AreaType::NOT_WALKABLE;
+        ground.mark_convex_poly_area(&ConvexVolume { vertices, min_y: min[1], max_y: max[1] - 2.0 * layer, area });
+    }
     ground.erode_walkable_area(erosion);
     ground.build_distance_field();
     ground.build_regions(0, LEAST_ISLAND, LEAST_REGION)?;
-    let outlines = ground.build_contours(error, (LONGEST_EDGE / cell) as u16, BuildContoursFlags::default());
+    let outlines = ground.build_contours(error, LONGEST_EDGE, BuildContoursFlags::default());
     let polygons = outlines.into_polygon_mesh(POLYGON_EDGES as u16)?;
     Ok(Baked { navigation: convert(&polygons, &ground, agent.radius), cell })
 }

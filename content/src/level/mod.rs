@@ -42,7 +42,12 @@ impl Import {
     /// Reads a glTF or OBJ file, and adds any further files that it names to `named`. The error completes "cannot read
     /// the file: ".
     pub fn read(&self, path: &Path, named: &mut Vec<PathBuf>) -> Result<Model, String> {
-        let bytes = || read_file(path, limits::MESH_BYTES).map_err(|cause| cause.to_string());
+        let bytes = || match read_file(path, limits::MESH_BYTES) {
+            Ok(bytes) if bytes.starts_with(b"version https://git-lfs") => {
+                Err("it is only a pointer to Git LFS; run `git lfs pull`".to_owned())
+            }
+            read => read.map_err(|cause| cause.to_string()),
+        };
         match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "glb" | "gltf" => gltf_file::read(&bytes()?, path, self, named),
             "obj" => self.read_obj(&bytes()?),

@@ -127,7 +127,9 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
         ("a.obj", b"v 0 0 0\nv nan 0 0\nv 0 0 1\nf 1 2 3".to_vec(), "is not a number"),
         ("a.obj", b"v 0 0 0\nv 9000 0 0\nv 0 0 1\nf 1 2 3".to_vec(), "scale = 0.01"),
         ("a.fbx", b"Kaydara".to_vec(), "a .glb, .gltf or .obj file"),
-        ("a.glb", b"version https://git-lfs".to_vec(), "not glTF 2"),
+        ("a.glb", b"version https://git-lfs".to_vec(), "Git LFS"),
+        ("a.glb", b"<html>".to_vec(), "not glTF 2"),
+        ("a.obj", b"v -7e3 0 0\nv 7e3 0 0\nv 0 0 7e3\nf 1 2 3".to_vec(), "it is 14000 m across"),
         ("a.glb", binary(&whole())[..200].to_vec(), "cut short"),
         ("a.gltf", br#"{ "nodes": {} }"#.to_vec(), "it is glTF 1"),
         ("a.glb", b"glTF\x01\0\0\0".to_vec(), "it is glTF 1"),
@@ -191,6 +193,17 @@ fn check_reports_a_start_inside_the_level_over_nothing_or_off_the_navigation_mes
     for (warning, flaw) in warnings.iter().zip(["inside the level", "over nothing", "off the navigation mesh"]) {
         assert!(warning.contains(flaw), "{warning}");
     }
+}
+
+#[test]
+fn check_reports_paths_that_cannot_do_what_they_seem_to() {
+    let with_path = |rest: &str| {
+        let walk = "[abilities.go]\ndo = [{ move = 'walk', toward = 'home', path = true }]";
+        game(&format!("floor = {{ min = [-9, -9], max = [9, 9] }}\n{rest}\n{walk}")).check().to_string()
+    };
+    assert!(with_path("navigation = false").contains("a walk with `path` goes straight"));
+    assert!(with_path("[archetypes.goat]\navatar = { speed = 1, step_height = 0.5 }").contains("could take 0.5 m"));
+    assert!(!with_path("[archetypes.goat]\navatar = { speed = 1, step_height = 0.5, radius = 1 }").contains("steps"));
 }
 
 #[test]

@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use portent_client::{Client, Status, internal::ClientInternal};
-use portent_sim::{Entity, World};
+use portent_sim::{Entity, World, internal::EntityState};
 
 use super::{
     Checked,
     Guarantee::Convergence,
     history::{History, comparable},
+    secrecy,
 };
 
 /// How old a view may be on a healed link. The world goes on changing, so none is ever quite the present one.
@@ -47,8 +48,13 @@ pub(super) fn check(client: &Client, world: &World, history: &History, view_dist
         let mut seen = state.clone();
         let audience = history.audience(client.id().unwrap_or_default(), id, now);
         comparable(&mut seen, audience);
+        let was = |had: &EntityState| {
+            let mut seen = seen.clone();
+            secrecy::unmask(&mut seen, had, |other| history.was_hidden_from_any(other, recently));
+            seen == *had
+        };
         let fresh = world.entity(id).is_some()
-            && history.states(id, audience).is_some_and(|states| states.since(recently).any(|had| *had == seen))
+            && history.states(id, audience).is_some_and(|states| states.since(recently).any(was))
             && state.avatar.is_none_or(|avatar| history.stood_at(id, avatar.position.get(), recently));
         Convergence.requires(fresh, || format!("at tick {now} it still sees {id} as of tick {tick}"))
     })

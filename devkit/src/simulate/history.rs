@@ -75,6 +75,11 @@ impl History {
         (since.get()..=self.tick.get()).map(move |tick| self.vetoes.contains(&(viewer, entity, Tick::new(tick))))
     }
 
+    /// Whether the entity was hidden from some viewer at some time from `since` on.
+    pub fn was_hidden_from_any(&self, entity: EntityId, since: Tick) -> bool {
+        self.vetoes.iter().any(|&(_, hidden, tick)| hidden == entity && tick >= since)
+    }
+
     /// Whether the entity stood within a centimetre of `place` at some time from `tick` on.
     pub fn stood_at(&self, entity: EntityId, place: [f32; 3], tick: Tick) -> bool {
         let near = |stood: &[f32; 3]| stood.iter().zip(place).all(|(stood, seen)| (stood - seen).abs() <= 0.01);

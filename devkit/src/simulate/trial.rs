@@ -5,7 +5,10 @@ use std::time::Duration;
 use fastrand::Rng;
 use portent_client::{Event, Status};
 use portent_server::{RoomConfig, internal::RoomInternal};
-use portent_sim::{Entity, Tick, internal::WorldInternal};
+use portent_sim::{
+    Entity, Tick,
+    internal::{RulesInternal, WorldInternal},
+};
 
 use super::{
     Broken, Checked, Coverage, Guarantee, Simulator, Violation,
@@ -65,6 +68,10 @@ pub(super) struct Evidence<'a> {
 impl Trial {
     pub fn new(simulator: &Simulator, seed: u64, secrets: u64) -> Result<Self, Violation> {
         let rules = simulator.game(seed);
+        if rules.data().room.player.is_none() {
+            let cause = "the game has no `player` under `[room]`, so nobody can join".into();
+            return Err(Broken(Guarantee::Service, cause).at(seed, Duration::ZERO));
+        }
         let mut rng = Rng::with_seed(seed);
         let config = weather::room(&mut rng, rules);
         let storm = Duration::from_secs(2) + weather::skewed(&mut rng, 16_000);

@@ -164,7 +164,11 @@ fn signing_with_a_bad_key_names_the_file() {
 fn simulate_says_what_it_checked_or_which_seed_repeats_a_failure() {
     let shell = Shell::with(&[("game.toml", GAME)]);
     shell.portent("simulate --first 2 --seeds 1", 0, &["1 seeds passed", "views"]);
-    shell.portent("simulate --game game.toml --first 5", 1, &["seed 5, at", "portent simulate --first 5 --seeds 1"]);
+    shell.portent(
+        "simulate --game game.toml --first 5",
+        1,
+        &["seed 5, at", "no `player`", "portent simulate --first 5 --seeds 1"],
+    );
     shell.portent("simulate --seeds 0", 2, &["--seeds"]);
 }
 

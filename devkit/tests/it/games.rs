@@ -53,7 +53,7 @@ games! {
     cues,
     effects,
     expressions,
-    flights,
+    flights, fog_picks, follow_ups,
     inhibition,
     interplay,
     keepers,

@@ -32,7 +32,7 @@ fields! {
     EventData { fixed: tag, instigator; common: magnitude, heritage; rare: ; }
     Playing { fixed: timeline, started, rate, run, marks, blending_out; common: ; rare: ; }
     Avatar { fixed: ; common: position, velocity, steering; rare: grounded, forced, home; }
-    Forced { fixed: course, speed, ends, walking, imposed, run, waiting; common: ; rare: priority, path, corner; }
+    Forced { fixed: course, speed, ends, walking, imposed, run, waiting; common: ; rare: priority, path, corner, clockwise; }
     Route { fixed: origin, goal, found, corners, is_whole; common: ; rare: ; }
     Flight {
         fixed: identity, def, maker, origin, velocity, radius, started, ends, follows_maker;

@@ -196,6 +196,7 @@ impl Dice {
             priority: dice.rng.i8(..),
             path: dice.rng.bool(),
             corner: dice.maybe(|dice| dice.rng.u8(..)),
+            clockwise: dice.maybe(|dice| dice.rng.bool()),
         });
         let reach = [1.0, 20.0, 90_000.0][self.rng.usize(..3)];
         let position =

@@ -113,6 +113,8 @@ pub(crate) struct Frame<'a> {
     pub place: Option<Vec3>,
     /// The unit vector along which it goes. Zero if there is none.
     pub heading: Vec3,
+    /// Whom that spawn has just met.
+    pub met: Option<EntityId>,
     /// The spec that is reading the attribute which this frame's modifier is on.
     pub reader: Option<SpecRef<'a>>,
     /// It is evaluated again and again, so `random()` must give the same each time.
@@ -146,6 +148,7 @@ impl<'a> Frame<'a> {
             value: 0.0,
             place: None,
             heading: Vec3::ZERO,
+            met: None,
             reader: None,
             steady: false,
             cast: &[],
@@ -202,8 +205,8 @@ impl<'a> Frame<'a> {
 
     /// For what another entity does about a change from `source`: its attribute's actions and hooks.
     pub fn on(&self, holder: EntityId, source: Option<EntityId>) -> Self {
-        let Self { lineage, spec, effect, ability, level, source_object, place, heading, .. } = *self;
-        Self { spec, effect, ability, level, source_object, place, heading, ..Self::new(holder, source, lineage) }
+        let Self { lineage, spec, effect, ability, level, source_object, place, heading, met, .. } = *self;
+        Self { spec, effect, ability, level, source_object, place, heading, met, ..Self::new(holder, source, lineage) }
     }
 
     #[must_use]

@@ -23,6 +23,14 @@ const FAR: f32 = 100.0;
 pub(crate) struct Aimed {
     pub place: Vec3,
     pub direction: Vec3,
+    /// Whom it does not hit: a shot that goes onward starts in the one that its parent met.
+    pub spares: Option<EntityId>,
+}
+
+impl Aimed {
+    pub fn new(place: Vec3, direction: Vec3) -> Self {
+        Self { place, direction, spares: None }
+    }
 }
 
 impl Sim<'_> {
@@ -58,7 +66,7 @@ impl Sim<'_> {
             self.direction(frame, &avatar, place, launch.toward)?
         };
         let direction = self.optional(frame, launch.turn)?.map_or(direction, |degrees| turned(direction, degrees));
-        Ok(Some(Aimed { place, direction }))
+        Ok(Some(Aimed { place, direction, spares: frame.met.filter(|_| launch.toward == Toward::Onward) }))
     }
 
     /// Zero if it is left out.
@@ -73,7 +81,8 @@ impl Sim<'_> {
         let range = def.range.and_then(|range| self.scope(frame).finite(range).ok()).unwrap_or(FAR);
         let end = self.world.clipped(eye, eye + aim * range.clamp(0.0, limits::EXTENT));
         let met = self.world.swept(eye, end, 0.0, self.lag_of(frame));
-        let is_mark = |entity| entity != frame.holder && self.passes(frame, entity, Role::Holder, def.team, &[]);
+        let is_mark =
+            |entity| entity != frame.holder && self.passes(frame, entity, Role::Holder, def.team, &def.condition);
         let mark = met.into_iter().find(|met| is_mark(met.1)).map_or(end, |(share, _)| eye.lerp(end, share));
         // A shot does not turn back for what is nearer than its muzzle.
         (mark - muzzle).try_normalize().filter(|way| way.dot(aim) > 0.0).unwrap_or(aim)

@@ -58,7 +58,7 @@ impl Visit {
 
 impl LiveSpawn {
     fn at(&self) -> Aimed {
-        Aimed { place: self.place, direction: self.heading }
+        Aimed::new(self.place, self.heading)
     }
 
     fn next_visit(&mut self, entity: EntityId) -> Visit {

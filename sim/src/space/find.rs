@@ -119,8 +119,8 @@ impl World {
             Target::Entity(id) if id == chooser.id => return Ok(()),
             Target::Entity(_) if self.predicts() => return Err(Refusal::Unknown),
             Target::Entity(id) => {
-                // A player is judged by what their client was sent.
-                let is_seen = if chooser.owned { self.reveals(chooser.id, id) } else { self.sees(chooser.id, id) };
+                // A player picks from their screen, which is a little behind.
+                let is_seen = self.sees(chooser.id, id) || self.saw(chooser.id, id, self.view_lag(chooser.id));
                 self.store.state(id).filter(|_| is_seen).ok_or(Refusal::BadTarget)?;
                 let Some(capsule) = self.capsule(id, self.view_lag(chooser.id)) else { return Ok(()) };
                 (capsule.feet, capsule.centre())
@@ -157,7 +157,7 @@ impl Sim<'_> {
         let is_covered = |entity| {
             let line = origin.zip(self.world.capsule(entity, self.lag_of(frame)));
             line.is_some_and(|(origin, body)| {
-                self.world.meter.is_exhausted() || !self.world.is_in_sight(origin + Vec3::Y * LIFT, body.centre())
+                self.world.meter.is_exhausted() || !self.world.is_body_in_sight(origin + Vec3::Y * LIFT, body)
             })
         };
         found.retain(|&mut (_, entity)| {
@@ -218,6 +218,9 @@ impl Sim<'_> {
             }
             (Shape::Box(size), Some(origin)) => {
                 let size = self.vector(frame, Some(*size))?;
+                // From a spawn it lies along that spawn's way. With none, the heading is zero and changes nothing.
+                let steering =
+                    if frame.place == Some(origin) { steering.aiming(frame.heading.into()) } else { steering };
                 (self.world.boxed(origin, steering, size, lag), None)
             }
         })

@@ -38,6 +38,8 @@ const JUMP: f32 = 1.5;
 pub(crate) struct Fog {
     /// The enemies that each party of players is sent, with the last tick on which each was in sight.
     lit: BTreeMap<(EntityId, Side), Tick>,
+    /// Somebody has teleported or changed sides since it was worked out, so that is due again in this tick.
+    pub is_stale: bool,
 }
 
 /// The places from which one avatar sees, or soon may. The first is where it is.
@@ -62,6 +64,7 @@ impl Fog {
     /// For an entity that has teleported, whose new place must not be sent on the strength of its old one.
     pub fn forget(&mut self, subject: EntityId) {
         self.lit.retain(|lit, _| lit.0 != subject);
+        self.is_stale = true;
     }
 }
 
@@ -70,7 +73,8 @@ impl Sim<'_> {
     pub fn refresh_fog(&mut self) {
         let Some(fog) = self.rules.data().room.fog.filter(|_| !self.world.predicts()) else { return };
         let now = self.world.tick;
-        if now.get().is_multiple_of(((REFRESH * self.rules.tick_rate().get() as f32) as u64).max(1)) {
+        let is_due = now.get().is_multiple_of(((REFRESH * self.rules.tick_rate().get() as f32) as u64).max(1));
+        if std::mem::take(&mut self.world.space.fog.is_stale) || is_due {
             self.cascade(|sim| sim.light(fog, now));
         }
     }
@@ -101,6 +105,11 @@ impl Sim<'_> {
 }
 
 impl World {
+    /// Has the fog worked out again in this tick.
+    pub(crate) fn outdate_fog(&mut self) {
+        self.space.fog.is_stale = true;
+    }
+
     fn eye_of(&self, viewer: &EntityState, fog: FogDef) -> Option<Eye> {
         let def = self.avatar_def(viewer.id)?;
         let body = self.capsule(viewer.id, 0.0)?;
@@ -138,6 +147,9 @@ impl World {
         let is_seen = |place: Vec3| eye.places.iter().any(|&eye| self.is_in_sight(eye, place));
         let aside = (centre - eye.places[0]).cross(Vec3::Y).normalize_or_zero() * lead;
         let mut edges = [aside, -aside, Vec3::Y * (body.height / 2.0)].into_iter();
-        !fog.line_of_sight || is_seen(centre) || edges.any(|edge| is_seen(self.clipped(centre, centre + edge)))
+        !fog.line_of_sight
+            || self.is_body_in_sight(eye.places[0], body)
+            || is_seen(centre)
+            || edges.any(|edge| is_seen(self.clipped(centre, centre + edge)))
     }
 }

@@ -60,7 +60,8 @@ impl Sim<'_> {
         // The mean speed over the tick, so that a jump has the same arc at every tick rate.
         let rising = old.velocity.vec().y;
         let by = intent.mean.with_y(rising - room.gravity * seconds / 2.0) * seconds;
-        let manner = if old.forced.is_some_and(|forced| forced.walking) { Manner::Sidesteps } else { Manner::Slides };
+        let walk = old.forced.filter(|forced| forced.walking);
+        let manner = walk.map_or(Manner::Slides, |walk| Manner::Sidesteps { clockwise: walk.clockwise });
         let obstacles = self.world.obstacles_to(entity, def, from, by.length());
         let stride = obstacles.stride(Capsule::new(def, from), by, old.grounded, Gait::new(def, room), manner);
         let has_fallen_out = stride.place.y < obstacles.abyss();
@@ -75,7 +76,14 @@ impl Sim<'_> {
         let is_crowded_out = avatar.forced.is_some_and(|forced| is_crowded_out(&forced, from, by, &stride));
         let ended = avatar.forced.take_if(|_| intent.finishes || is_crowded_out);
         if let Some(forced) = &mut avatar.forced {
-            self.review_route(entity, forced, by, (place - from).with_y(0.0), stride.blocker);
+            forced.clockwise = stride.clockwise;
+            // It meant to pass a corner, and an avatar has kept it from that.
+            if let Some((before, after)) = old.forced.and_then(|it| it.corner).zip(forced.corner)
+                && stride.clockwise.is_some()
+            {
+                forced.corner = Some(before.min(after));
+            }
+            self.review_route(entity, def, forced, by, from, &stride);
         }
         if avatar != old
             && let Some(stored) = self.world.store.avatar_mut(entity)

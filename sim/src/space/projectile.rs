@@ -27,6 +27,7 @@ pub(super) struct Guidance {
     pierce: usize,
     /// Those that it has passed through.
     pub pierced: SmallVec<[EntityId; 2]>,
+    spares: Option<EntityId>,
 }
 
 impl World {
@@ -63,14 +64,16 @@ impl Sim<'_> {
         frame: &Frame<'_>,
         kind: SpawnId,
         target: Option<EntityId>,
+        spares: Option<EntityId>,
     ) -> Result<Guidance, NoValue> {
         let def = self.rules.def(kind);
         let seconds = self.rules.tick_rate().seconds_per_tick();
         let turn = self.optional(frame, def.homing)?.map(|degrees| degrees.max(0.0).to_radians() * seconds);
         Ok(Guidance {
-            homing: target.filter(|&target| target != frame.holder).zip(turn),
+            homing: target.filter(|&target| target != frame.holder && Some(target) != spares).zip(turn),
             pierce: (self.optional(frame, def.pierce)?.unwrap_or(0.0) as usize).min(limits::TARGETS),
             pierced: SmallVec::new(),
+            spares,
         })
     }
 
@@ -113,8 +116,9 @@ impl Sim<'_> {
     fn may_hit(&self, id: EntityId, place: Vec3, entity: EntityId) -> bool {
         self.world.space.spawns.get(id).is_some_and(|spawn| {
             let def = self.rules.def(spawn.flight.def);
-            let frame = || frame_of(&spawn.flight, &spawn.spec, Aimed { place, direction: spawn.heading }, None);
+            let frame = || frame_of(&spawn.flight, &spawn.spec, Aimed::new(place, spawn.heading), None);
             entity != spawn.flight.maker
+                && spawn.guidance.spares != Some(entity)
                 && !spawn.guidance.pierced.contains(&entity)
                 // An earlier hit of this tick may have removed it.
                 && self.world.store.state(entity).is_some()

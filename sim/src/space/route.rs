@@ -5,15 +5,16 @@ use std::sync::Arc;
 use glam::Vec3;
 
 use super::{
-    collision::Obstacle,
+    collision::{Obstacle, Stride},
     movement::Intent,
     navigation::{Carved, Path},
 };
 use crate::{
     World,
     id::EntityId,
+    limits,
     rules::{AvatarDef, RulesInternal},
-    state::{Avatar, Forced, Route},
+    state::{Avatar, Forced, Point, Route},
     time::Span,
     world::{Sim, work},
 };
@@ -24,6 +25,8 @@ const PATIENCE_MILLIS: u32 = 250;
 const NO_PROGRESS: f32 = 0.05;
 /// A goal may move this share of its distance before the route to it is out of date.
 const DRIFT: f32 = 0.25;
+/// What is close to a walker, in its radii.
+const CLOSE_BY: f32 = 4.0;
 /// A search goes round the solid spawns this near to the walker, and at most so many. Others are found on the way.
 const SOLIDS_WITHIN: f32 = 40.0;
 const SOLIDS: usize = 16;
@@ -80,19 +83,10 @@ impl Sim<'_> {
             route.as_ref().is_some_and(|it| has_moved(it, DRIFT * here.distance(goal)) && self.is_ripe(it));
         // A client has no budget, so a player's search is never put off.
         if (is_used_up || is_outdated) && speed > 0.0 && (state.owned || self.world.meter.has_work_to_spare()) {
-            let is_stuck = route.is_some_and(|it| it.origin.vec().distance(here) < NO_PROGRESS && !has_moved(&it, 0.0));
-            let Some(path) = self.world.search_path(def, here, goal).filter(|_| !is_stuck) else {
+            let Some(found) = self.find_route(entity, def, here, goal, route.as_deref()) else {
                 return Intent::steady(Vec3::ZERO, true);
             };
-            let corners = path.corners.into_iter().map(Into::into).collect();
-            let found = self.world.now;
-            route = Some(Arc::new(Route {
-                origin: here.into(),
-                goal: goal.into(),
-                found,
-                corners,
-                is_whole: path.is_whole,
-            }));
+            route = Some(Arc::new(found));
             *corner = Some(0);
             if let Some(state) = self.world.store.state_mut(entity) {
                 state.route.clone_from(&route);
@@ -131,29 +125,66 @@ impl Sim<'_> {
         Intent::steady((place - here).with_y(0.0) / seconds, finishes)
     }
 
-    /// Gives up the route of a walk that has met a new obstacle, or that the level all but stops.
+    /// None if the walk gives up, since the `last` route was the same and has led nowhere.
+    fn find_route(
+        &self,
+        entity: EntityId,
+        def: &AvatarDef,
+        here: Vec3,
+        goal: Vec3,
+        last: Option<&Route>,
+    ) -> Option<Route> {
+        let Path { entry, corners, is_whole, .. } = self.world.search_path(def, here, goal)?;
+        let is_same = |a: Point, b: Vec3| a.vec().distance(b) < NO_PROGRESS;
+        let last = last.filter(|last| is_same(last.origin, here) && is_same(last.goal, goal));
+        // From against a wall, the straight way to the first corner may be barred.
+        let corners: Vec<Point> = last.map(|_| entry).into_iter().chain(corners).map(Into::into).collect();
+        let is_stuck = last.and_then(|last| last.corners.first()).is_some_and(|&first| is_same(first, entry));
+        // A crowd may yet clear.
+        let is_in_crowd =
+            || self.world.neighbours(entity, here, CLOSE_BY * def.radius).iter().any(|it| it.walker.is_some());
+        if is_stuck && !(def.solid && is_in_crowd()) {
+            return None;
+        }
+        let is_whole = is_whole && corners.len() <= limits::ROUTE;
+        let corners = corners.into_iter().take(limits::ROUTE).collect();
+        Some(Route { origin: here.into(), goal: goal.into(), found: self.world.now, corners, is_whole })
+    }
+
+    /// Gives up the route of a walk that has met a new obstacle, or that is all but stopped; or just its next
+    /// corner, if it has gone round other avatars past that, or one is standing on it.
     pub(super) fn review_route(
         &self,
         entity: EntityId,
+        def: &AvatarDef,
         forced: &mut Forced,
         wanted: Vec3,
-        made: Vec3,
-        blocker: Option<Obstacle>,
+        from: Vec3,
+        stride: &Stride,
     ) {
-        let is_barred = match blocker {
+        let Some(corner) = forced.corner.as_mut().filter(|_| stride.blocker.is_some()) else { return };
+        let Some(route) = self.world.store.state(entity).and_then(|state| state.route.as_deref()) else { return };
+        let flat = |way: Vec3| way.with_y(0.0).length();
+        let made = flat(stride.place - from);
+        if stride.clockwise.is_some()
+            && let Some([next, after, ..]) = route.corners.get(usize::from(*corner)..)
+        {
+            let [beyond, onward] =
+                [stride.place, after.vec()].map(|it| (it - next.vec()).with_y(0.0).normalize_or_zero());
+            let is_passed = beyond.dot(onward) > std::f32::consts::FRAC_1_SQRT_2;
+            let is_taken =
+                || self.world.neighbours(entity, next.vec(), def.radius).iter().any(|it| it.walker.is_none());
+            if flat(next.vec() - stride.place) < CLOSE_BY * def.radius && (is_passed || is_taken()) {
+                *corner += 1;
+            }
+        }
+        let is_barred = match stride.blocker {
+            _ if stride.clockwise.is_some() => made < 0.1 * flat(wanted),
             Some(Obstacle::Spawn) => true,
-            Some(Obstacle::Level) => made.length() < 0.5 * wanted.with_y(0.0).length(),
+            Some(Obstacle::Level) => made < 0.5 * flat(wanted),
             Some(Obstacle::Avatar) | None => false,
         };
-        if is_barred
-            && let Some(corner) = &mut forced.corner
-            && self
-                .world
-                .store
-                .state(entity)
-                .and_then(|state| state.route.as_deref())
-                .is_some_and(|it| self.is_ripe(it))
-        {
+        if is_barred && self.is_ripe(route) {
             *corner = u8::MAX;
         }
     }

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::geometry::Capsule;
 use crate::{
     World,
     expr::{Frame, Lineage, Scope},
@@ -14,8 +15,13 @@ use crate::{
 impl World {
     /// Whether `viewer` sees `subject` now: it is an ally, or neither stealth nor the room's fog hides it.
     pub fn sees(&self, viewer: EntityId, subject: EntityId) -> bool {
+        self.saw(viewer, subject, 0.0)
+    }
+
+    /// As [`Self::sees`], with the subject where it was `lag` ticks ago.
+    pub(super) fn saw(&self, viewer: EntityId, subject: EntityId, lag: f32) -> bool {
         let Some((viewer, subject)) = self.store.state(viewer).zip(self.store.state(subject)) else { return false };
-        let is_in_fog = || self.capsule(subject.id, 0.0).is_some_and(|body| self.is_in_fog(viewer, body.centre()));
+        let is_in_fog = || self.capsule(subject.id, lag).is_some_and(|body| self.is_in_fog(viewer, body));
         !self.rules().links().has_sight
             || viewer.is_ally_of(subject)
             || !self.is_stealthy(viewer, subject) && !is_in_fog()
@@ -34,10 +40,11 @@ impl World {
         let Some(state) = self.store.state(viewer).filter(|_| self.rules().data().room.fog.is_some()) else {
             return true;
         };
+        // An area may lie on the ground, and be seen over a bump.
+        let point = Capsule { feet: place + Vec3::Y * flight.radius.get().clamp(0.05, 1.0), radius: 0.0, height: 0.0 };
         self.rules().def(flight.def).solid.is_some()
             || self.store.state(flight.maker).is_some() && self.reveals(viewer, flight.maker)
-            // An area may lie on the ground, and be seen over a bump.
-            || !self.is_in_fog(state, place + Vec3::Y * flight.radius.get().clamp(0.05, 1.0))
+            || !self.is_in_fog(state, point)
     }
 
     fn reveals_despite_rules(&self, viewer: EntityId, subject: EntityId) -> bool {
@@ -49,9 +56,10 @@ impl World {
         viewer.is_ally_of(subject)
             || fog.is_none_or(|fog| self.space.fog.is_lit(fog.party_of(viewer), subject.id))
                 && !self.is_stealthy(viewer, subject)
+            || self.space.fog.is_stale && self.sees(viewer.id, subject.id)
     }
 
-    /// Whether the subject is hidden, and nobody who sees for the viewer is near enough to tell.
+    /// Whether the subject is hidden, and neither the viewer's summons nor anybody who sees for it is near enough to tell.
     fn is_stealthy(&self, viewer: &EntityState, subject: &EntityState) -> bool {
         let own_frame =
             |state: &EntityState| Frame { steady: true, ..Frame::new(state.id, Some(state.id), Lineage::default()) };
@@ -63,15 +71,18 @@ impl World {
         };
         Scope::new(self, &own_frame(subject)).holds(hidden_while) == Some(true)
             && !self.any_eye(viewer, |eye| detects(eye) == Some(true))
+            && !self.summons_of(viewer.id).any(|ward| ward.is_ally_of(viewer) && detects(ward) == Some(true))
     }
 
     /// A viewer without an avatar is everywhere, and has no fog.
-    fn is_in_fog(&self, viewer: &EntityState, place: Vec3) -> bool {
+    fn is_in_fog(&self, viewer: &EntityState, body: Capsule) -> bool {
         let Some(FogDef { range, line_of_sight, shared: _ }) = self.rules().data().room.fog else { return false };
         viewer.avatar.is_some()
             && !self.any_eye(viewer, |eye| {
                 let eye = self.capsule(eye.id, 0.0).map(|body| body.centre());
-                eye.is_some_and(|eye| eye.distance(place) <= range && (!line_of_sight || self.is_in_sight(eye, place)))
+                eye.is_some_and(|eye| {
+                    eye.distance(body.centre()) <= range && (!line_of_sight || self.is_body_in_sight(eye, body))
+                })
             })
     }
 

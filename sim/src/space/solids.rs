@@ -6,7 +6,7 @@ use glam::Vec3;
 use smallvec::SmallVec;
 
 use super::{
-    collision::{Gait, Obstacles, SolidBox},
+    collision::{Gait, Obstacles, Precedence, SolidBox},
     geometry::Capsule,
 };
 use crate::{
@@ -23,6 +23,13 @@ pub(crate) struct Solids {
     spawns: Vec<(Flight, SolidBox)>,
     /// On a client, the other solid avatars where they were last seen, in order of id.
     seen_avatars: Vec<Capsule>,
+}
+
+/// A solid avatar near another.
+pub(super) struct Neighbour {
+    pub body: Capsule,
+    /// Its id, if it is on a walk. A client cannot tell, and takes all to be standing.
+    pub walker: Option<EntityId>,
 }
 
 impl Solids {
@@ -70,10 +77,24 @@ impl World {
     /// All that can stop this avatar within `reach` of `place`.
     pub(super) fn obstacles_to(&self, entity: EntityId, def: &AvatarDef, place: Vec3, reach: f32) -> Obstacles<'_> {
         let margin = reach + def.radius;
-        let obstacles = self.obstacles([place; 2], margin);
+        let mut obstacles = self.obstacles([place; 2], margin);
         if !def.solid {
             return obstacles;
         }
+        let others = self.neighbours(entity, place, margin);
+        // If two walkers who meet in a door both backed off, they would meet there again. So the younger one does.
+        obstacles.precedence = if others.iter().all(|other| other.walker.is_some_and(|walker| walker > entity)) {
+            Precedence::First
+        } else if others.iter().any(|other| other.walker.is_some_and(|walker| walker < entity)) {
+            Precedence::Later
+        } else {
+            Precedence::Equal
+        };
+        obstacles.with_avatars(others.into_iter().map(|other| other.body))
+    }
+
+    /// The other solid avatars that reach within `margin` of `place`, in order of id.
+    pub(super) fn neighbours(&self, entity: EntityId, place: Vec3, margin: f32) -> SmallVec<[Neighbour; 8]> {
         let is_near = |other: &Capsule| (other.feet - place).with_y(0.0).length() <= margin + other.radius;
         let mut others = SmallVec::<[(EntityId, Capsule); 8]>::new();
         self.capsules_near([place; 2], margin, 0.0, |id, other| {
@@ -85,8 +106,10 @@ impl World {
             }
         });
         others.sort_unstable_by_key(|other| other.0);
+        let walks = |id: &EntityId| self.store.state(*id).and_then(|it| it.avatar?.forced).is_some_and(|it| it.walking);
+        let others = others.into_iter().map(|(id, body)| Neighbour { body, walker: Some(id).filter(walks) });
         let seen = self.space.solids.seen_avatars.iter().copied().filter(is_near);
-        obstacles.with_avatars(others.into_iter().map(|other| other.1).chain(seen))
+        others.chain(seen.map(|body| Neighbour { body, walker: None })).collect()
     }
 
     /// Where an avatar that is clear of the level at `place` has room among the solids, and whether it stands there.

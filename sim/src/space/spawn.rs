@@ -73,7 +73,8 @@ impl Sim<'_> {
             self.world.emit(maker, cause, EventKind::Launched { id: None, spawn: Spawn(flight) });
             return Ok(());
         }
-        let guidance = self.guidance(&own, kind, frame.focus.or(frame.memory.targets.entities.first().copied()))?;
+        let target = frame.focus.or(frame.memory.targets.entities.first().copied());
+        let guidance = self.guidance(&own, kind, target, aimed.spares)?;
         let has_room = self.world.space.spawns.len() < limits::SPAWNS;
         let (Some(id), true) = (self.world.store.new_id(), has_room) else {
             self.world.fault(maker, cause, Fault::Limit);
@@ -85,7 +86,7 @@ impl Sim<'_> {
             (_, Some(effect)) => Anchor::Effect(frame.holder, effect),
             _ => Anchor::Maker,
         });
-        let Aimed { place, direction: heading } = aimed;
+        let Aimed { place, direction: heading, spares: _ } = aimed;
         let spawn = LiveSpawn { flight, spec, place, heading, anchor, occupants: Occupants::default(), guidance };
         self.world.space.spawns.insert(id, spawn);
         self.raise_solid(&flight);
@@ -177,7 +178,7 @@ impl Sim<'_> {
             slot.uses = slot.uses.saturating_sub(1);
         }
         self.world.store.note_spawn(id, ChangeKind::Gone);
-        let cause = frame_of(&flight, &spec, Aimed { place, direction: heading }, hit).cause();
+        let cause = frame_of(&flight, &spec, Aimed::new(place, heading), hit).cause();
         self.world.emit(flight.maker, cause, EventKind::Landed { id, spawn: Spawn(flight), place: place.into(), hit });
     }
 
@@ -192,7 +193,7 @@ impl Sim<'_> {
         let Some(spawn) = self.world.space.spawns.get(id) else { return };
         let Some(block) = block(self.rules.def(spawn.flight.def)) else { return };
         let spec = spawn.spec.clone();
-        let mut frame = frame_of(&spawn.flight, &spec, Aimed { place, direction: spawn.heading }, target);
+        let mut frame = frame_of(&spawn.flight, &spec, Aimed::new(place, spawn.heading), target);
         // Each hit of a piercing shot has identities of its own.
         if !spawn.guidance.pierced.is_empty() {
             frame = frame.step(spawn.guidance.pierced.len() as u64);
@@ -206,6 +207,7 @@ pub(super) fn frame_of<'a>(flight: &Flight, spec: &'a SpecData, at: Aimed, targe
     let mut frame = Frame::of_spec(flight.maker, None, spec, Lineage::of_spec(flight.identity, spec));
     frame.place = Some(at.place);
     frame.heading = at.direction;
+    frame.met = target;
     frame.since = Some(flight.started);
     frame.memory.targets =
         Targets { entities: target.into_iter().collect(), point: Some(at.place.into()), unknown: false };

@@ -16,6 +16,17 @@ use crate::{
 };
 
 impl World {
+    /// The free ground at `place` or under it. Over a pit, it is the free place itself.
+    pub(crate) fn ground_under(&self, def: &AvatarDef, place: Vec3) -> Vec3 {
+        const DEEPEST: f32 = 50.0;
+        let room = &self.rules().data().room;
+        let body = Capsule::new(def, self.out_of_level(def, place));
+        let fall = Vec3::NEG_Y * DEEPEST;
+        let obstacles = self.obstacles([body.feet, body.feet + fall], def.radius);
+        let landing = obstacles.stride(body, fall, false, Gait::new(def, room), Manner::Stops);
+        if landing.grounded && room.gravity > 0.0 { landing.place } else { body.feet }
+    }
+
     /// Where an avatar at `from` gets by going `by` at once: along the ground, through other avatars, up to a wall.
     pub(crate) fn reach(&self, def: &AvatarDef, from: Vec3, by: Vec3) -> Vec3 {
         let gait = Gait::new(def, &self.rules().data().room);

@@ -103,6 +103,8 @@ pub struct Forced {
     /// The corner of the entity's route that it makes for. With none it has no route yet, and past the last it needs
     /// another.
     pub corner: Option<u8>,
+    /// While it is going round other avatars: whether it does so clockwise.
+    pub clockwise: Option<bool>,
 }
 
 /// A way round obstacles.

@@ -11,6 +11,9 @@ use crate::{
     state::{AttributeState, Num},
 };
 
+/// A new body that need move no further than this to have room stays where it is.
+const FITS: f32 = 0.001;
+
 impl World {
     /// Gives an entity a new body, as the action `become` does. Its id, player, team and place stay. It is refused if
     /// only one of the two archetypes has an avatar.
@@ -70,7 +73,10 @@ impl Sim<'_> {
         let changed = self.rules.def(old).attributes.iter().chain(&archetype.attributes);
         self.world.mark_dirty(entity, &changed.map(|it| Topic::Attribute(it.0)).collect::<Vec<_>>());
         self.world.emit(entity, frame.cause(), EventKind::Became { old, new });
-        if let Some(place) = place {
+        // A body that fits where the old one was goes on with its jump or its fall.
+        if let Some((place, def)) = place.zip(archetype.avatar.as_ref())
+            && self.world.make_room(entity, def, self.world.out_of_level(def, place)).0.distance(place) > FITS
+        {
             self.teleport(entity, place);
         }
         self.equip(&frame, archetype);

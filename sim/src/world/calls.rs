@@ -246,7 +246,7 @@ impl World {
         let direction = glam::Vec3::from(spawn.direction).try_normalize().ok_or(Refusal::Invalid)?;
         self.call_on(maker, |sim, frame| {
             let frame = Frame { focus: spawn.target, ..frame.clone() };
-            Ok(sim.launch(&frame, maker, spawn.kind, spawn.heritage.clone(), Aimed { place, direction })?)
+            Ok(sim.launch(&frame, maker, spawn.kind, spawn.heritage.clone(), Aimed::new(place, direction))?)
         })
     }
 

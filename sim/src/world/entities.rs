@@ -9,7 +9,7 @@ use crate::{
     id::*,
     rules::{RulesInternal, Topic},
     space,
-    state::{Avatar, EntityState},
+    state::{Avatar, EntityState, Steering},
 };
 
 /// An entity to spawn.
@@ -20,12 +20,13 @@ pub struct NewEntity {
     team: Option<TeamId>,
     place: [f32; 3],
     owned: bool,
+    yaw: u16,
 }
 
 impl NewEntity {
     /// One of this archetype, at the origin, without a team or a player.
     pub fn new(archetype: ArchetypeId) -> Self {
-        Self { archetype, team: None, place: [0.0; 3], owned: false }
+        Self { archetype, team: None, place: [0.0; 3], owned: false, yaw: 0 }
     }
 
     /// Its team. An entity without one is the enemy of all others.
@@ -41,6 +42,10 @@ impl NewEntity {
     /// A player controls it, so its `local_only` abilities run on their client alone.
     pub fn owned(self) -> Self {
         Self { owned: true, ..self }
+    }
+
+    pub(super) fn facing(self, yaw: u16) -> Self {
+        Self { yaw, ..self }
     }
 }
 
@@ -97,7 +102,8 @@ impl Sim<'_> {
             let home = self.world.out_of_level(def, place);
             let (position, grounded) = self.world.make_room(id, def, home);
             self.world.space.grid.insert(id, position);
-            Avatar { position: position.into(), home: home.into(), grounded, ..Avatar::default() }
+            let steering = Steering { yaw: new.yaw, ..Steering::default() };
+            Avatar { position: position.into(), home: home.into(), grounded, steering, ..Avatar::default() }
         });
         let salt = if self.rules.links().luck { mix(!self.world.seed ^ mix(id.get().into())) as u32 } else { 0 };
         self.world.store.put(&EntityState {

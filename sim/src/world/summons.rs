@@ -12,7 +12,7 @@ use crate::{
     limits,
     rules::{Role, RulesInternal, Summon, Topic},
     space,
-    state::Targets,
+    state::{EntityState, Targets},
     time::{Moment, Span},
 };
 
@@ -109,6 +109,11 @@ impl World {
         })
     }
 
+    /// Those that it has summoned itself.
+    pub(crate) fn summons_of(&self, summoner: EntityId) -> impl Iterator<Item = &EntityState> {
+        self.summons.of(summoner).inspect(|_| self.count(1, work::LOOK)).filter_map(|id| self.store.state(id))
+    }
+
     /// Whoever began the chain of summons that led to the entity, or else the entity itself.
     pub(crate) fn summoner_of(&self, entity: EntityId) -> Result<EntityId, NoValue> {
         match self.store.slot(entity) {
@@ -150,13 +155,15 @@ impl Sim<'_> {
             return Err(Refusal::Unknown);
         }
         let state = &self.world.store.slot(summoner).ok_or(Refusal::NoSuchEntity)?.state;
-        let entity = NewEntity::new(new.archetype).team(new.team.or(state.team));
+        let entity = NewEntity::new(new.archetype)
+            .team(new.team.or(state.team))
+            .facing(state.avatar.unwrap_or_default().steering.yaw);
         let root = state.summoner.unwrap_or(summoner);
         let own_place = state.avatar.map_or([0.0; 3], |avatar| avatar.position.get());
         let base = space::checked(new.place.unwrap_or(own_place)).ok_or(Refusal::Invalid)?;
         let offset = space::checked(new.offset).ok_or(Refusal::Invalid)?;
         let place = match &self.rules.def(new.archetype).avatar {
-            Some(def) => self.world.reach(def, self.world.out_of_level(def, base), offset),
+            Some(def) => self.world.reach(def, self.world.ground_under(def, base), offset),
             None => Vec3::ZERO,
         };
         if let Some(limit) = new.limit {
@@ -176,8 +183,7 @@ impl Sim<'_> {
 
     /// Leaves the summoner the newest `kept` of its summons of this archetype. One that a player has taken over stays.
     fn dismiss_oldest(&mut self, summoner: EntityId, archetype: ArchetypeId, kept: u32, cause: Cause) {
-        let states = self.world.summons.of(summoner).filter_map(|id| self.world.store.state(id));
-        let alike = states.inspect(|_| self.world.count(1, work::LOOK)).filter(|state| state.archetype == archetype);
+        let alike = self.world.summons_of(summoner).filter(|state| state.archetype == archetype);
         let mut alike: Vec<_> = alike.map(|state| state.id).collect();
         alike.truncate(alike.len().saturating_sub(kept as usize));
         for id in alike {
@@ -199,7 +205,12 @@ impl Sim<'_> {
         let Some(old) = self.world.store.state(entity).map(|state| state.team).filter(|&old| old != team) else {
             return;
         };
-        let mut followers = vec![entity];
+        self.world.outdate_fog();
+        // The chain down to a summon may have lost a link, so those whose chain it began are found apart.
+        self.world.count(self.world.summons.all.len(), work::LOOK);
+        let is_its_own = |id: &EntityId| self.world.store.state(*id).is_some_and(|it| it.summoner == Some(entity));
+        let mut followers: Vec<_> = self.world.summons.all.keys().copied().filter(is_its_own).collect();
+        followers.push(entity);
         while let Some(id) = followers.pop() {
             self.world.count(1, work::TEST);
             if self.world.store.state(id).is_some_and(|state| state.team == old)

@@ -99,7 +99,7 @@ fn a_long_seeded_fight_on_a_mesh_ends_in_the_pinned_state() {
         }
     }
     assert!([hits, summons, bodies, walks].iter().all(|&count| count > 20), "{:?}", [hits, summons, bodies, walks]);
-    assert_eq!(world.state_hash(), 12_954_469_506_044_419_260);
+    assert_eq!(world.state_hash(), 17_519_820_517_198_482_581);
 }
 
 #[test]

@@ -14,4 +14,5 @@ mod reviews;
 mod space_calls;
 mod validation;
 mod visibility;
+mod walks;
 mod work;

@@ -19,7 +19,7 @@ pub(crate) use self::solid::SolidBox;
 pub(super) use self::{
     boxes::BoxLevel,
     mesh::MeshLevel,
-    stride::{Gait, Manner, Stride},
+    stride::{Gait, Manner, Precedence, Stride},
     sweep::{Contact, Obstacle},
 };
 use self::{solid::Solid, sweep::Sweep};
@@ -39,6 +39,7 @@ pub(super) struct Obstacles<'a> {
     world: &'a World,
     terrain: Terrain<'a>,
     solids: SmallVec<[Solid; 4]>,
+    pub precedence: Precedence,
     /// In the units of [`work::LOOK`].
     looks: Cell<usize>,
 }
@@ -58,7 +59,7 @@ impl World {
             (None, StageShape::Boxes(boxes)) => Terrain::Boxes(boxes),
             (None, StageShape::Mesh(mesh)) => Terrain::Mesh(mesh),
         };
-        Obstacles { world: self, terrain, solids: SmallVec::new(), looks: Cell::new(0) }
+        Obstacles { world: self, terrain, solids: SmallVec::new(), precedence: Precedence::Equal, looks: Cell::new(0) }
     }
 
     /// Where the level or a solid spawn stops a ball, if one does.
@@ -75,6 +76,17 @@ impl World {
     pub(super) fn is_in_sight(&self, from: Vec3, to: Vec3) -> bool {
         const SLACK: f32 = 0.05;
         self.clipped(from, to).distance(to) <= SLACK
+    }
+
+    /// Whether its middle, its head or one of its sides is in sight.
+    pub(super) fn is_body_in_sight(&self, from: Vec3, body: Capsule) -> bool {
+        // The very edge of a body that leans on a wall would be seen from behind that wall.
+        const INSET: f32 = 0.8;
+        let centre = body.centre();
+        let side = (centre - from).cross(Vec3::Y).normalize_or_zero() * body.radius;
+        let parts = [Vec3::Y * (body.height / 2.0), side, -side].into_iter().filter(|&part| part != Vec3::ZERO);
+        self.is_in_sight(from, centre)
+            || parts.map(|part| centre + part * INSET).any(|part| self.is_in_sight(from, part))
     }
 }
 

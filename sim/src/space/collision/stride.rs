@@ -14,10 +14,14 @@ use crate::{
 
 /// A body that takes steps moves at most this far at a time, so that it climbs stairs alike at every tick rate.
 const PACE: f32 = 0.25;
+/// A pace that finds no foothold is halved, down to this.
+const LEAST_PACE: f32 = 0.04;
 /// A longer move takes longer paces.
 const PACES: f32 = 256.0;
 /// Surfaces that one part of a move may slide along.
 const SLIDES: usize = 5;
+/// The cosine of the widest angle to a wall's normal at which a sidestep meets that wall head on.
+const HEAD_ON: f32 = 0.9;
 /// What counts as no height: more than a body may have sunk in.
 const HAIR: f32 = 0.01;
 
@@ -35,9 +39,22 @@ pub(in crate::space) struct Gait {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::space) enum Manner {
     Slides,
-    /// It slides, and goes round an avatar at its full speed.
-    Sidesteps,
+    /// It slides, and goes round avatars at its full speed. It keeps to one way round until it is clear of them all,
+    /// since the shorter way round each of two that stand together would lead into the gap between them.
+    Sidesteps {
+        clockwise: Option<bool>,
+    },
     Stops,
+}
+
+/// How a walker ranks among the avatars around it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::space) enum Precedence {
+    /// They will all make way, so it never backs off.
+    First,
+    Equal,
+    /// It makes way for one of them: straight back, if there is no room to go round.
+    Later,
 }
 
 /// Where a body came to.
@@ -49,6 +66,8 @@ pub(in crate::space) struct Stride {
     pub halted: bool,
     /// The last that stood in its way along the ground.
     pub blocker: Option<Obstacle>,
+    /// If it has sidestepped an avatar, the way round that it means to go on.
+    pub clockwise: Option<bool>,
 }
 
 impl Gait {
@@ -66,9 +85,23 @@ impl Gait {
     }
 }
 
+impl Manner {
+    fn after(self, stride: Stride) -> Self {
+        match self {
+            Self::Sidesteps { clockwise } => Self::Sidesteps { clockwise: stride.clockwise.or(clockwise) },
+            Self::Slides | Self::Stops => self,
+        }
+    }
+}
+
 impl Stride {
     fn to(place: Vec3) -> Self {
-        Self { place, grounded: false, halted: false, blocker: None }
+        Self { place, grounded: false, halted: false, blocker: None, clockwise: None }
+    }
+
+    /// With what it met in the `earlier` part of the same move.
+    fn after(self, earlier: Self) -> Self {
+        Self { blocker: self.blocker.or(earlier.blocker), clockwise: self.clockwise.or(earlier.clockwise), ..self }
     }
 }
 
@@ -89,7 +122,7 @@ impl Obstacles<'_> {
         if across.grounded {
             return across;
         }
-        Stride { blocker: across.blocker, ..self.drop(Capsule { feet: across.place, ..body }, by.y, gait) }
+        self.drop(Capsule { feet: across.place, ..body }, by.y, gait).after(across)
     }
 
     /// Where the body stands, if it is on the ground.
@@ -111,6 +144,8 @@ impl Obstacles<'_> {
         let mut incline = Vec3::ZERO;
         let mut last_wall = Vec3::ZERO;
         let mut blocker = None;
+        let mut way_round = None;
+        let mut retreat = None;
         for _ in 0..SLIDES {
             if left == Vec3::ZERO {
                 break;
@@ -129,20 +164,32 @@ impl Obstacles<'_> {
             blocker = Some(with);
             // Under a ceiling, the wall is wherever the ground rises.
             let wall = (normal.with_y(0.0) + incline * normal.y.min(0.0)).normalize_or_zero();
-            let along = left - wall * left.dot(wall).min(0.0);
-            left = if manner == Manner::Sidesteps && with == Obstacle::Avatar {
+            if let (Manner::Sidesteps { clockwise }, Obstacle::Avatar) = (manner, with) {
                 let aside = Vec3::new(-wall.z, 0.0, wall.x);
-                aside * left.length().copysign(aside.dot(left) + 0.0)
-            } else {
-                along
-            };
-            let is_cornered = left.dot(last_wall) < -0.001 * left.length() || along.dot(wanted) < -1e-6;
-            if manner == Manner::Stops || is_cornered {
+                let clockwise = clockwise.filter(|_| self.precedence != Precedence::First);
+                let is_clockwise = *way_round.get_or_insert(clockwise.unwrap_or(aside.dot(left) >= 0.0));
+                left = aside * if is_clockwise { left.length() } else { -left.length() };
+                if self.precedence == Precedence::First && left.dot(wanted) < -1e-6 {
+                    break;
+                }
+                retreat = (self.precedence == Precedence::Later).then_some(wall * left.length());
+                last_wall = wall;
+                continue;
+            }
+            let is_head_on = way_round.is_some() && left.dot(wall) < -HEAD_ON * left.length();
+            left -= wall * left.dot(wall).min(0.0);
+            let is_cornered = left.dot(last_wall) < -0.001 * left.length() || left.dot(wanted) < -1e-6;
+            if manner == Manner::Stops || is_cornered || is_head_on {
+                // A wall closes this way round.
+                way_round = way_round.map(|is_clockwise: bool| !is_clockwise);
+                if let Some(retreat) = retreat {
+                    body.feet = self.advance(body, retreat, gait, Manner::Slides).place;
+                }
                 break;
             }
             last_wall = wall;
         }
-        Stride { blocker, ..Stride::to(body.feet) }
+        Stride { blocker, clockwise: way_round, ..Stride::to(body.feet) }
     }
 
     /// A game's own level is asked once, for what the solids have left of the move.
@@ -155,7 +202,7 @@ impl Obstacles<'_> {
             place: Some(Vec3::from(slide.place)).filter(|place| place.is_finite()).unwrap_or(body.feet),
             grounded: slide.grounded || among_solids.grounded,
             halted: slide.ceiling || among_solids.halted,
-            blocker: across.blocker,
+            ..across
         }
     }
 
@@ -165,12 +212,13 @@ impl Obstacles<'_> {
         let pace = by / paces;
         let mut stride = Stride { grounded: true, ..Stride::to(body.feet) };
         for _ in 0..paces as usize {
+            let manner = manner.after(stride);
             let next = if stride.grounded {
                 self.pace(body, pace, gait, manner)
             } else {
                 self.advance(body, pace, gait, manner)
             };
-            stride = Stride { blocker: next.blocker.or(stride.blocker), ..next };
+            stride = next.after(stride);
             body.feet = stride.place;
             if manner == Manner::Stops && stride.blocker.is_some() {
                 break;
@@ -184,10 +232,19 @@ impl Obstacles<'_> {
         let gained = |stride: &Stride| (stride.place - body.feet).dot(by);
         if gait.step > 0.0
             && plain.blocker.is_some_and(|blocker| blocker != Obstacle::Avatar)
-            && let Some(stepped) = self.step_up(body, by, gait, manner)
-            && gained(&stepped) > gained(&plain) + 0.01 * by.length_squared()
+            && let Some(raised) = self.raised(body, by, gait, manner)
+            && gained(&raised) > gained(&plain) + 0.01 * by.length_squared()
         {
-            return stepped;
+            if let Some(stepped) = self.step_down(body, raised, gait) {
+                return stepped;
+            }
+            // On short treads, a whole pace reaches over one step to the next.
+            if (LEAST_PACE..=PACE + HAIR).contains(&by.length()) {
+                let first = self.pace(body, by / 2.0, gait, manner);
+                if first.grounded && gained(&first) > 0.25 * by.length_squared() {
+                    return self.pace(Capsule { feet: first.place, ..body }, by / 2.0, gait, manner).after(first);
+                }
+            }
         }
         let risen = (plain.place.y - body.feet.y).max(0.0);
         let reach = risen + by.length() * gait.steepness() + gait.step + HAIR;
@@ -197,12 +254,16 @@ impl Obstacles<'_> {
         }
     }
 
-    /// Up, across and down. The step is measured between what it stands on before and after, since the round foot of a
-    /// capsule would otherwise roll over higher edges.
-    fn step_up(&self, body: Capsule, by: Vec3, gait: Gait, manner: Manner) -> Option<Stride> {
+    /// The first two parts of a step: up and across.
+    fn raised(&self, body: Capsule, by: Vec3, gait: Gait, manner: Manner) -> Option<Stride> {
         let lift = Vec3::Y * (gait.step + HAIR);
         let raised = self.sweep(body, lift).map_or(body.feet + lift, |ceiling| ceiling.place);
-        let across = self.advance(Capsule { feet: raised, ..body }, by, gait, manner);
+        (raised.y > body.feet.y).then(|| self.advance(Capsule { feet: raised, ..body }, by, gait, manner))
+    }
+
+    /// The last part. The step is measured between what it stands on before and after, since the round foot of a
+    /// capsule would otherwise roll over higher edges.
+    fn step_down(&self, body: Capsule, across: Stride, gait: Gait) -> Option<Stride> {
         let reach = across.place.y - body.feet.y + HAIR;
         let landing = self.ground(Capsule { feet: across.place, ..body }, reach, gait)?;
         let foothold = self.ground(body, HAIR, gait).map_or(body.feet, |ground| ground.point);

@@ -7,6 +7,8 @@ mod carving;
 mod funnel;
 mod search;
 
+use std::collections::VecDeque;
+
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use parry3d::{
     bounding_volume::Aabb,
@@ -47,6 +49,8 @@ struct Portal {
 
 /// What a search has found.
 pub(super) struct Path {
+    /// Where it enters the navigation mesh, which keeps a little further from walls than a body must.
+    pub entry: Vec3,
     /// Each place at which it turns, and then its end.
     pub corners: Vec<Vec3>,
     /// It ends as near to the goal as anybody can get. If not, a limit has cut it short.
@@ -68,12 +72,32 @@ impl Navigation {
         let tree = Bvh::from_iter(BvhBuildStrategy::Binned, polygons.iter().map(Polygon::bounds).enumerate());
         Self { radius: def.radius, islands: islands(&polygons), polygons, tree }
     }
+
+    /// For each polygon, the fewest portals between it and `goal`.
+    fn hops_to(&self, goal: u32) -> Vec<u32> {
+        let mut hops = vec![u32::MAX; self.polygons.len()];
+        hops[goal as usize] = 0;
+        let mut reached = VecDeque::from([goal as usize]);
+        while let Some(index) = reached.pop_front() {
+            for next in self.polygons[index].portals.iter().map(|portal| portal.to as usize) {
+                if hops[next] == u32::MAX {
+                    hops[next] = hops[index] + 1;
+                    reached.push_back(next);
+                }
+            }
+        }
+        hops
+    }
 }
 
 impl Polygon {
     fn bounds(&self) -> Aabb {
         let Aabb { mins, maxs } = Aabb::from_points(self.corners.iter().copied());
         Aabb::new(mins.with_y(self.heights[0]), maxs.with_y(self.heights[1]))
+    }
+
+    fn middle(&self) -> Vec3 {
+        self.corners.iter().sum::<Vec3>() / self.corners.len() as f32
     }
 
     /// Its nearest point to `place`, as far as the range of its heights tells.

@@ -8,6 +8,9 @@ use parry3d::partitioning::BvhNode;
 use super::{Carved, Path, Portal, funnel, side};
 use crate::limits;
 
+/// How many polygons are counted off in the time of a look at one.
+const HOPS_IN_A_LOOK: usize = 8;
+
 /// A polygon that the search has reached.
 #[derive(Clone, Copy)]
 struct Visit {
@@ -27,7 +30,7 @@ impl Carved<'_> {
         let (origin, first, on_mesh) = self.locate(start, |_| true)?;
         // What cannot be reached is not searched for, since that would take a look at everything else.
         let island = self.mesh.islands[origin as usize];
-        let (_, last, end) = self.locate(goal, |origin| self.mesh.islands[origin as usize] == island)?;
+        let (destination, last, end) = self.locate(goal, |origin| self.mesh.islands[origin as usize] == island)?;
 
         let mut visits = vec![Visit { polygon: first, from: None, entry: on_mesh, walked: 0.0, is_done: false }];
         let mut visit_of = vec![u32::MAX; self.len()];
@@ -71,6 +74,14 @@ impl Carved<'_> {
         }
 
         let is_capped = arrival.is_none() && looked_at == limits::SEARCH;
+        if is_capped {
+            // The nearest to the goal as the crow flies may be a dead end. That with the fewest polygons to go is none.
+            let hops = self.mesh.hops_to(destination);
+            looked_at += hops.len() / HOPS_IN_A_LOOK;
+            let to_go = |visit: &Visit| hops.get(visit.polygon as usize).copied().unwrap_or(u32::MAX);
+            let best = visits.iter().enumerate().min_by_key(|(_, visit)| to_go(visit));
+            arrival = best.map(|(index, visit)| (index, self.get(visit.polygon).middle()));
+        }
         let (reached, end) = arrival.or_else(|| {
             let nearest = visits.iter().map(|visit| self.get(visit.polygon).nearest(goal)).enumerate();
             nearest.min_by(|a, b| a.1.distance_squared(goal).total_cmp(&b.1.distance_squared(goal)))
@@ -81,7 +92,7 @@ impl Carved<'_> {
         let mut corners = funnel::pull(on_mesh, &portals, end);
         let is_whole = !is_capped && corners.len() <= limits::ROUTE;
         corners.truncate(limits::ROUTE);
-        Some(Path { corners, is_whole, looked_at })
+        Some(Path { entry: on_mesh, corners, is_whole, looked_at })
     }
 
     /// The nearest polygon of the mesh that is `wanted`, what is left of it there, and its nearest point.

@@ -147,6 +147,7 @@ const _: fn() = || {
         priority: _,
         path: _,
         corner: _,
+        clockwise: _,
     } = Forced::default();
     let Route { origin: _, goal: _, found: _, corners: _, is_whole: _ } = Route::default();
     let (Course::Along(_) | Course::To { place: _, within: _ } | Course::After { entity: _, within: _ }) = course;
