@@ -22,7 +22,7 @@ pub struct Check {
     /// Draw the level from above, with its navigation mesh and its spawn points
     #[arg(long, value_name = "FILE.svg")]
     map: Option<PathBuf>,
-    /// The kind of room to draw, from the game's [rooms]
+    /// The kind of room to draw, from the game's `[rooms]`
     #[arg(long, value_name = "KIND", requires = "map")]
     room_kind: Option<String>,
 }

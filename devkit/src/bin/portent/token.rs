@@ -31,7 +31,7 @@ pub enum Token {
         /// The room's name
         #[arg(long)]
         room: String,
-        /// The room's kind, from the game's [rooms]
+        /// The room's kind, from the game's `[rooms]`
         #[arg(long, value_name = "KIND")]
         room_kind: Option<String>,
         /// Which servers accept it
