@@ -136,6 +136,10 @@ enum PortentReason
     PORTENT_REASON_RESTARTED,
     // The room's rules kept doing more work than its budget allows.
     PORTENT_REASON_OVER_BUDGET,
+    // The token names a kind of room that the game lacks, or that its room is not of.
+    PORTENT_REASON_ROOM_KIND,
+    // The client's own level is not the server's.
+    PORTENT_REASON_LEVEL,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -234,6 +238,8 @@ enum PortentEventKind
     PORTENT_EVENT_LANDED,
     // The rules did something that had to be cut short, which `portent_event_text` tells.
     PORTENT_EVENT_FAULT,
+    // The `entity` has a new body, of an `archetype`. If the player was moved to it, `source` is their entity until now.
+    PORTENT_EVENT_NEW_BODY,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -633,6 +639,9 @@ typedef struct PortentVec3 {
     float z;
 } PortentVec3;
 
+// An archetype.
+typedef uint32_t PortentArchetypeId;
+
 // Something that the game may want to show. Its kind says which fields are set; the others are 0. A replay repeats no
 // event: the game hears only the net difference.
 typedef struct PortentEvent {
@@ -712,6 +721,10 @@ typedef struct PortentEvent {
     PortentBool predicted;
     // Whether the run was cut short.
     PortentBool cancelled;
+    // The archetype that it is about.
+    PortentArchetypeId archetype;
+    // Always 0. It fills the struct to its alignment.
+    uint32_t reserved;
 } PortentEvent;
 
 // What one execution did to one attribute.
@@ -795,9 +808,6 @@ typedef struct PortentActiveEffect {
 // The name of a caller value.
 typedef uint32_t PortentCallerId;
 
-// An archetype.
-typedef uint32_t PortentArchetypeId;
-
 // A team.
 typedef uint32_t PortentTeamId;
 
@@ -837,6 +847,8 @@ typedef struct PortentEntityInfo {
     float timeline_position;
     // The timeline's seconds for each real second.
     float timeline_rate;
+    // Whoever began the chain of summons that led to it.
+    PortentEntityId summoner;
 } PortentEntityInfo;
 
 // An attribute of an entity.
@@ -891,6 +903,10 @@ typedef struct PortentSpawn {
     struct PortentVec3 velocity;
     // Its radius.
     float radius;
+    // The width, height and depth of a solid, whose box stands on `position`; else zero.
+    struct PortentVec3 solid_size;
+    // The level unit vector along which the depth of a solid lies.
+    struct PortentVec3 facing;
 } PortentSpawn;
 
 // What holds for the whole game.
@@ -899,7 +915,7 @@ typedef struct PortentGame {
     uint32_t size;
     // Ticks in a second.
     uint32_t tick_rate;
-    // The least corner of the default level's floor.
+    // The least corner of the default level's floor, or of its mesh as seen from above.
     struct PortentVec3 floor_min;
     // Its greatest corner.
     struct PortentVec3 floor_max;
@@ -914,6 +930,18 @@ typedef struct PortentLevelBox {
     // Its greatest corner.
     struct PortentVec3 max;
 } PortentLevelBox;
+
+// A triangle of the default level.
+typedef struct PortentLevelTriangle {
+    // The size of this struct.
+    uint32_t size;
+    // Its first corner.
+    struct PortentVec3 a;
+    // Its second corner.
+    struct PortentVec3 b;
+    // Its third corner.
+    struct PortentVec3 c;
+} PortentLevelTriangle;
 
 // A curve.
 typedef uint32_t PortentCurveId;
@@ -1133,6 +1161,12 @@ PortentResult portent_game_name(struct PortentClient *client, const char **out);
 
 // The boxes of the default level.
 PortentResult portent_box_at(struct PortentClient *client, uint32_t index, struct PortentLevelBox *out);
+
+// The triangles of the default level, if it has a mesh. Its boxes and any floor are among them.
+PortentResult portent_triangle_at(struct PortentClient *client, uint32_t index, struct PortentLevelTriangle *out);
+
+// The name of the room's kind, from the game's `[rooms]`. It is empty for that of `[room]`.
+PortentResult portent_room_kind(struct PortentClient *client, const char **out);
 
 // The id that has this name in a `PortentTable`.
 PortentResult portent_find(struct PortentClient *client, uint32_t table, const char *name, uint32_t *out);

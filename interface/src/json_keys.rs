@@ -148,7 +148,8 @@ impl Walk<'_> {
                     ("flatten", _) => key = None,
                     ("rename", quoted) => key = Some(quoted.trim_matches('"').to_owned()),
                     ("skip" | "skip_serializing", _) => is_skipped = true,
-                    ("default", _) => {}
+                    // The record names a key whether or not it is always there.
+                    ("default", _) | ("skip_serializing_if", r#""Option::is_none""#) => {}
                     _ => return Err(unknown(&format!("`{option}`")).into()),
                 }
             }
