@@ -100,9 +100,16 @@ impl MeshLevel {
     /// `against` gives what meets a triangle with this normal. It is no wider than `sweep`.
     fn first_met(&self, sweep: &Sweep, against: impl Fn(Vec3) -> Sweep, looks: &Cell<usize>) -> Option<Contact> {
         let reach = Vec3::splat(sweep.radius - SLACK);
+        let end = sweep.low + sweep.by;
+        let top = Vec3::Y * sweep.length;
+        let [least, most] = [sweep.low.min(end) - sweep.radius, sweep.low.max(end) + top + sweep.radius];
         let soonest = |node: &BvhNode, _| {
             looks.set(looks.get() + NODE_LOOKS);
-            let widened = [node.mins() - reach - Vec3::Y * sweep.length, node.maxs() + reach];
+            // Most boxes are beside the whole sweep, which takes no division to see.
+            if node.mins().cmpgt(most).any() || node.maxs().cmplt(least).any() {
+                return f32::MAX;
+            }
+            let widened = [node.mins() - reach - top, node.maxs() + reach];
             let Some((entry, _)) = enter_box(widened, sweep.low, sweep.by) else { return f32::MAX };
             // The widened box has corners that the capsule lacks. On a fine mesh, most triangles lie in those.
             let across = Gap::of_box([node.mins(), node.maxs()], sweep.low, sweep.length).across;
