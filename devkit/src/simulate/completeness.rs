@@ -24,6 +24,8 @@ pub(super) struct Happened {
 pub(super) struct Told {
     /// By maker and identity, since one that is predicted has no id.
     spawns: BTreeSet<(EntityId, Identity)>,
+    /// Those of them whose end it has not been told.
+    flying: BTreeSet<(EntityId, Identity)>,
     cues: BTreeMap<(EntityId, TagId), usize>,
 }
 
@@ -69,6 +71,13 @@ impl Happened {
 }
 
 impl Told {
+    /// Forgets what is over. A spawn that was predicted in error may still be on screen when the server gives its
+    /// identity to a real one, which then takes its place without a second launch.
+    pub fn begin_again(&mut self) {
+        self.spawns.clone_from(&self.flying);
+        self.cues.clear();
+    }
+
     pub fn hear(&mut self, event: &Event) {
         match event {
             Event::Cue(cue) if matches!(cue.phase, CuePhase::Start | CuePhase::Present) => {
@@ -76,6 +85,13 @@ impl Told {
             }
             Event::World(event) if let EventKind::Launched { spawn, .. } = event.kind => {
                 self.spawns.insert((spawn.maker(), spawn.identity()));
+                self.flying.insert((spawn.maker(), spawn.identity()));
+            }
+            Event::World(event) if let EventKind::Landed { spawn, .. } = event.kind => {
+                self.flying.remove(&(spawn.maker(), spawn.identity()));
+            }
+            Event::SpawnCancelled { spawn, .. } => {
+                self.flying.remove(&(spawn.maker(), spawn.identity()));
             }
             _ => {}
         }

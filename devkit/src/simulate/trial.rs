@@ -12,7 +12,7 @@ use portent_sim::{
 
 use super::{
     Broken, Checked, Coverage, Guarantee, Simulator, Violation,
-    completeness::{Happened, Told},
+    completeness::Happened,
     convergence,
     history::History,
     play::{Play, Veto},
@@ -180,7 +180,7 @@ impl Trial {
         }
         // The game is told of what it predicts before the server does it, so its tally begins earlier.
         for player in &mut self.players {
-            player.witness.told = Told::default();
+            player.witness.told.begin_again();
         }
         self.pass(IN_TRANSIT, plant)?;
         self.play.happened = Some(Happened::default());
