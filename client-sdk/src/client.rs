@@ -2,6 +2,7 @@
 
 use std::{
     fmt,
+    sync::OnceLock,
     time::{Duration, Instant},
 };
 
@@ -19,6 +20,7 @@ use crate::{
     builder::Settings,
     connection::{ConnectionState, Connector, Status},
     event::Output,
+    prediction::Upcoming,
     session::Session,
     transport::Transport,
     update::ClientInternal,
@@ -41,6 +43,8 @@ pub struct Client {
     pub(crate) steering: Steering,
     /// The time of the last update.
     pub(crate) now: Duration,
+    /// Made when the game first asks what could start, and dropped by whatever outdates it.
+    pub(crate) upcoming: OnceLock<Box<Upcoming>>,
     /// The zero of the client's clock.
     started: Instant,
 }
@@ -111,6 +115,7 @@ impl Client {
             return Ok(());
         }
         session.commands.push_back(command);
+        self.upcoming.take();
         Ok(())
     }
 
@@ -271,6 +276,7 @@ impl Client {
             output: Output::default(),
             steering: Steering::default(),
             now: Duration::ZERO,
+            upcoming: OnceLock::new(),
             started: Instant::now(),
         };
         client.connector().send_hello();

@@ -399,7 +399,9 @@ impl<S: RoomSession> Connector<'_, S> {
             (ServerMessage::Draining { millis }, _) => {
                 self.output.push(Event::Draining { within: Duration::from_millis(millis.into()) });
             }
-            (ServerMessage::Rules(_) | ServerMessage::Welcome(_), true) | (ServerMessage::Game(_), false) => {
+            (ServerMessage::Finished { winner }, true) => self.output.push(Event::Finished { winner }),
+            (ServerMessage::Rules(_) | ServerMessage::Welcome(_), true)
+            | (ServerMessage::Game(_) | ServerMessage::Finished { .. }, false) => {
                 return Err(WireError::Invalid("a message out of turn").into());
             }
         }

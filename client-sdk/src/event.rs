@@ -5,7 +5,8 @@ use std::{collections::VecDeque, time::Duration};
 use portent_protocol::{Reason, internal::KeyVerdict};
 use portent_sim::{
     AbilityId, ArchetypeId, AttributeId, Cause, Command, CuePhase, EffectId, EntityId, EventKind, Identity, Key,
-    Refusal, Rules, Spawn, TagId, Tick, Ticks, TimelineId, internal,
+    Refusal, Rules, Spawn, TagId, TeamId, Tick, Ticks, TimelineId,
+    internal::{self, Avatar},
 };
 
 use crate::{Stats, WorldEvent};
@@ -151,6 +152,47 @@ pub enum Event {
         /// What it is now.
         archetype: ArchetypeId,
     },
+    /// The server's news has moved the player's avatar from where it was predicted.
+    #[non_exhaustive]
+    Corrected {
+        /// How far, in metres.
+        distance: f32,
+        /// Why.
+        cause: Correction,
+    },
+    /// The game is over, and the room is about to close.
+    #[non_exhaustive]
+    Finished {
+        /// The team that has won, if one has.
+        winner: Option<TeamId>,
+    },
+}
+
+/// Why the player's place was corrected.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Correction {
+    /// The client had moved it otherwise than the server did, for want of news such as a stun, or by a late command.
+    Misprediction,
+    /// It was pushed, pulled, thrown or teleported.
+    #[non_exhaustive]
+    Forced {
+        /// The entity that did it, unless that is hidden or it was the game's own code.
+        by: Option<EntityId>,
+    },
+}
+
+impl Correction {
+    /// For a correction that came with the change of the server's state from `old` to `new`.
+    pub(crate) fn between(old: Avatar, new: Avatar) -> Self {
+        let is_imposed = |avatar: Avatar| avatar.forced.is_some_and(|forced| forced.imposed);
+        match new.shoved {
+            Some(shove) if old.shoved != new.shoved || is_imposed(old) || is_imposed(new) => {
+                Self::Forced { by: shove.by.filter(|&by| by != internal::HIDDEN) }
+            }
+            _ => Self::Misprediction,
+        }
+    }
 }
 
 /// Something to show or to play.

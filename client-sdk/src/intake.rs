@@ -16,7 +16,7 @@ use crate::{
     clock::Clock,
     event::{Output, cause},
     uplink::Uplink,
-    view::{Changes, Spawns, holds},
+    view::{Changes, Hits, Spawns, holds},
 };
 
 /// What the server has said of the player's own entity since the last reconciling. Several updates that arrive
@@ -72,6 +72,7 @@ pub(crate) struct Intake<'a> {
     pub clock: &'a mut Clock,
     pub uplink: &'a mut Uplink,
     pub spawns: &'a mut Spawns,
+    pub hits: &'a mut Hits,
     pub output: &'a mut Output,
 }
 
@@ -126,7 +127,11 @@ impl Sink for Intake<'_> {
         self.output.push(Event::Left { entity: id });
     }
 
-    fn burst(&mut self, tick: Tick, index: u32, Burst { entity, tag, source, magnitude, place }: Burst) {
+    fn burst(&mut self, tick: Tick, index: u32, burst: Burst) {
+        if self.hits.confirm(&burst) {
+            return;
+        }
+        let Burst { entity, tag, source, magnitude, place } = burst;
         let identity = transient_identity(tick, index);
         let kind = EventKind::cue(tag, CuePhase::Burst, magnitude.get(), place.map(Point::get));
         self.output.push_world(entity, tick, cause(source, identity), kind);

@@ -22,6 +22,7 @@
 //! }
 //! ```
 
+mod asking;
 mod builder;
 mod cache;
 mod client;
@@ -44,10 +45,11 @@ pub use portent_protocol::Reason;
 /// The simulation, for shared extensions.
 pub use portent_sim as sim;
 pub use portent_sim::{
-    AbilityChange, AbilityId, ActiveCue, ArchetypeId, AttributeId, CallerId, Cause, Command, CuePhase, CurveId, Effect,
-    EffectChange, EffectHandle, EffectId, Entity, EntityId, Event as WorldEvent, EventKind, Extensions, Grant,
-    Identity, InputId, Key, Level, Refusal, Removal, Rules, RunningAbility, Slide, Spawn, SpawnId, SpecRef, TagId,
-    Target, TeamId, Tick, TickRate, Ticks, TimelineId, TimelinePosition, Totals,
+    AbilityChange, AbilityId, AbilityInfo, ActiveCue, ArchetypeId, AttributeId, CallerId, Cause, Command, CuePhase,
+    CurveId, Effect, EffectChange, EffectHandle, EffectId, Entity, EntityId, Event as WorldEvent, EventKind,
+    Extensions, Grant, Identity, InputId, Key, Level, Pick, Progress, Refusal, Removal, Rules, RunningAbility, Slide,
+    Spawn, SpawnId, SpecRef, Subject, TagId, Target, TeamId, Tick, TickRate, Ticks, TimelineId, TimelinePosition,
+    Totals,
 };
 
 pub use crate::{
@@ -55,7 +57,7 @@ pub use crate::{
     cache::RulesCache,
     client::{Client, InputError},
     connection::Status,
-    event::{Cue, Difference, Event},
+    event::{Correction, Cue, Difference, Event},
     quic::{ConnectError, LinkConditions, Trust},
     stats::Stats,
     view::Pose,

@@ -9,7 +9,7 @@ use portent_sim::{
 };
 
 use crate::{
-    Client, Status,
+    Client, Cue, Status,
     session::{Plan, Session},
 };
 
@@ -50,6 +50,9 @@ pub trait ClientInternal {
     /// The newest sample of each other entity's motion, with its tick.
     fn newest_motions(&self) -> impl Iterator<Item = (EntityId, Tick, Motion)>;
 
+    /// The bursts on other entities that the game has been shown, and that the server has yet to tell of.
+    fn foreseen_hits(&self) -> &[Cue];
+
     /// Plants a fault in the samples that are held of the motion of `entity`.
     fn tamper_with_motion(&mut self, entity: EntityId, motion: Motion);
 
@@ -75,6 +78,7 @@ impl ClientInternal for Client {
         if let Some(session) = &self.session {
             session.prefetch();
         }
+        self.upcoming.take();
         self.connector().receive();
         if let Some(session) = &mut self.session {
             session.clock.advance(self.now);
@@ -107,6 +111,10 @@ impl ClientInternal for Client {
     fn newest_motions(&self) -> impl Iterator<Item = (EntityId, Tick, Motion)> {
         let others = self.session.iter().flat_map(|session| session.receiver.others());
         others.filter_map(|seen| seen.trail().back().map(|&(tick, motion)| (seen.state().id, tick, motion)))
+    }
+
+    fn foreseen_hits(&self) -> &[Cue] {
+        self.session.as_ref().map_or(&[], |session| session.hits.awaited())
     }
 
     fn tamper_with_motion(&mut self, entity: EntityId, motion: Motion) {
@@ -151,6 +159,7 @@ impl Client {
                 let input = if jumped && tick != target { None } else { Some(self.steering) };
                 session.predict(input, &self.settings, &mut self.output);
             }
+            self.upcoming.take();
             probe.after(self, tick);
         }
     }

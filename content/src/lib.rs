@@ -55,6 +55,11 @@ pub fn check(path: impl AsRef<Path>) -> Report {
     load::load(Origin::Disk(path.as_ref()), Purpose::Check).report
 }
 
+/// As [`check`]. The report's notes also name each place at which a client stops predicting an ability, and why.
+pub fn check_prediction(path: impl AsRef<Path>) -> Report {
+    load::load(Origin::Disk(path.as_ref()), Purpose::CheckPrediction).report
+}
+
 /// The sample game, which is embedded in the library.
 pub fn arena() -> Rules {
     static ARENA: LazyLock<Rules> = LazyLock::new(|| {

@@ -57,19 +57,22 @@ fn build(origin: Origin, purpose: Purpose, sources: &mut Sources, problems: &mut
         problems.error(whole, "the game is empty").help("`portent new` writes a small one to start from");
         return None;
     }
-    let parse = |&file| syntax::read_file(file, sources.text(file), purpose == Purpose::Check, problems);
+    let parse = |&file| syntax::read_file(file, sources.text(file), purpose != Purpose::Play, problems);
     let files = files.iter().filter_map(parse).collect();
-    let Compiled { mut data, rooms, scenarios } = compile(files, whole, purpose, sources, problems);
+    let Compiled { mut data, rooms, scenarios, places } = compile(files, whole, purpose, sources, problems);
     if problems.has_errors() {
         return None;
     }
     let (mut rooms, starts): (Vec<_>, Vec<_>) = rooms.into_iter().map(|room| (room.def, room.starts)).unzip();
     data.room = rooms.remove(0);
     let rules = Rules::with_kinds(data, rooms).map_err(|refusal| problems.error(whole, refusal.to_string())).ok()?;
-    if purpose == Purpose::Check {
+    if purpose != Purpose::Play {
         for (rules, starts) in std::iter::once(&rules).chain(rules.room_kinds()).zip(starts) {
             survey(rules, &starts, problems);
         }
+    }
+    if purpose == Purpose::CheckPrediction {
+        places.note_unpredicted(&rules, problems);
     }
     Some(Suite { rules, scenarios })
 }

@@ -17,11 +17,12 @@ const KEPT: usize = 10 * limits::SHOWN;
 pub struct Problems {
     errors: ProblemList,
     warnings: ProblemList,
+    notes: ProblemList,
     suggestion_work: usize,
 }
 
 #[derive(Default)]
-struct ProblemList {
+pub struct ProblemList {
     kept: Vec<Problem>,
     dropped: usize,
 }
@@ -64,6 +65,21 @@ impl Problems {
 
     pub fn warning(&mut self, span: Span, message: impl Into<String>) -> &mut Problem {
         self.warnings.push(span, message.into())
+    }
+
+    pub fn note(&mut self, span: Span, message: impl Into<String>) -> &mut Problem {
+        self.notes.push(span, message.into())
+    }
+
+    /// Takes the errors and the warnings so far away, until [`Self::take_back`].
+    pub fn set_aside(&mut self) -> [ProblemList; 2] {
+        [&mut self.errors, &mut self.warnings].map(std::mem::take)
+    }
+
+    /// Drops the errors and the warnings since [`Self::set_aside`], and gives the message of the first error.
+    pub fn take_back(&mut self, [errors, warnings]: [ProblemList; 2]) -> Option<String> {
+        self.warnings = warnings;
+        Some(std::mem::replace(&mut self.errors, errors).kept.into_iter().next()?.message)
     }
 
     pub fn has_errors(&self) -> bool {
@@ -115,13 +131,16 @@ impl Problems {
         let mut unparsed = UnparsedParts::default();
         let errors = self.errors.tidy(&mut unparsed, sources);
         let warnings = self.warnings.tidy(&mut unparsed, sources);
+        self.notes.tidy(&mut unparsed, sources);
+        let notes = self.notes.kept.into_iter().take(limits::SHOWN);
+        let notes = notes.map(|note| note.diagnostic(Severity::Note, sources)).collect();
         let mut shown = Vec::new();
         for (severity, list) in [(Severity::Error, self.errors), (Severity::Warning, self.warnings)] {
             shown.extend(list.kept.into_iter().take(limits::SHOWN).map(|problem| (severity, problem)));
         }
         shown.sort_by_key(|(_, problem)| problem.span);
         let diagnostics = shown.into_iter().map(|(severity, problem)| problem.diagnostic(severity, sources)).collect();
-        Report { diagnostics, errors, warnings }
+        Report { diagnostics, notes, errors, warnings }
     }
 }
 

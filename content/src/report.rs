@@ -27,6 +27,7 @@ impl fmt::Debug for LoadError {
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     pub(crate) diagnostics: Vec<Diagnostic>,
+    pub(crate) notes: Vec<Diagnostic>,
     pub(crate) errors: usize,
     pub(crate) warnings: usize,
 }
@@ -35,6 +36,11 @@ impl Report {
     /// The errors and warnings: the first thousand of each.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
+    }
+
+    /// What is worth knowing, but is no mistake: the first thousand.
+    pub fn notes(&self) -> &[Diagnostic] {
+        &self.notes
     }
 
     /// How many errors there are. With none, the game loads.
@@ -50,8 +56,12 @@ impl Report {
     /// Each diagnostic with its excerpt, then a line of totals, coloured for a terminal or plain.
     pub fn render(&self, color: bool) -> String {
         let count = |count, what| format!("{count} {what}{}", if count == 1 { "" } else { "s" });
-        let mut text: String = self.diagnostics.iter().map(|diagnostic| diagnostic.render(color) + "\n\n").collect();
+        let all = self.diagnostics.iter().chain(&self.notes);
+        let mut text: String = all.map(|diagnostic| diagnostic.render(color) + "\n\n").collect();
         text += &format!("{}, {}", count(self.errors, "error"), count(self.warnings, "warning"));
+        if !self.notes.is_empty() {
+            text += &format!(", {}", count(self.notes.len(), "note"));
+        }
         match self.errors + self.warnings - self.diagnostics.len() {
             0 => text,
             hidden => format!("{text} ({hidden} not shown)"),
@@ -73,6 +83,8 @@ pub enum Severity {
     Error,
     /// It does not, but it is probably a mistake.
     Warning,
+    /// It does not, and it may well be meant. Only [`Report::notes`] has these.
+    Note,
 }
 
 /// One error or warning. It displays with its excerpt, without colour.
@@ -130,6 +142,7 @@ impl Diagnostic {
         let level = match self.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
         };
         let group = Group::with_title(level.primary_title(&self.message));
         let group = match &self.excerpt {

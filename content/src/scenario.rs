@@ -253,6 +253,7 @@ pub enum Counted {
     CueStop,
     CueCancel,
     RolledBack,
+    Won,
 }
 
 /// What an event is named by.

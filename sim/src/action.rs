@@ -9,8 +9,8 @@ use crate::{
     extension::Extension,
     id::*,
     limits,
-    rules::{AbilityQuery, Action, ActionKind, EffectQuery, Role},
-    state::{EventData, Num},
+    rules::{AbilityQuery, Action, ActionKind, EffectQuery, Role, Winner},
+    state::{EventData, Num, Targets},
     world::Sim,
 };
 
@@ -87,6 +87,9 @@ impl Sim<'_> {
             }
             ActionKind::If { condition, then, otherwise } => {
                 let Some(holds) = self.scope(frame).holds(condition) else {
+                    if self.pass_over(frame, [*then, *otherwise]) {
+                        return Flow::Next;
+                    }
                     self.suspend(frame);
                     return Flow::Stop;
                 };
@@ -96,7 +99,17 @@ impl Sim<'_> {
             ActionKind::Commit { cost, cooldown } => {
                 return if self.commit_or_end(frame, *cost, *cooldown) { Flow::Next } else { Flow::Stop };
             }
-            ActionKind::Play { timeline, rate } => self.play(frame, *timeline, *rate),
+            ActionKind::Play { timeline, rate, outlives } => self.play(frame, *timeline, *rate, *outlives),
+            ActionKind::Finish(winner) => {
+                let team = match *winner {
+                    None => None,
+                    Some(Winner::Team(team)) => Some(team),
+                    Some(Winner::TeamOf(role)) => {
+                        self.scope(frame).state_of(role).ok().flatten().and_then(|it| it.team)
+                    }
+                };
+                let _ = self.world.finish(team);
+            }
             ActionKind::End => {
                 if let Some(run) = frame.run {
                     self.end_run(frame.holder, run.id, false);
@@ -122,6 +135,31 @@ impl Sim<'_> {
             | ActionKind::Extension(_) => self.address(frame, action, totals),
         }
         Flow::Next
+    }
+
+    /// Lets a client go on past a branch that it cannot choose, if neither side changes its own entity. Whatever a side
+    /// might have set is unknown from then on. Returns whether it may.
+    pub fn pass_over(&mut self, frame: &mut Frame<'_>, sides: [Option<BlockId>; 2]) -> bool {
+        let Some(own) = self.world.own else { return false };
+        let links = self.rules.links();
+        let reaches = sides.into_iter().flatten().map(|side| &links.blocks[side.index()]);
+        let is_own = |role: &Role| match role {
+            Role::Target if frame.focus.is_none() => frame.memory.targets.entities.contains(&own),
+            _ => self.scope(frame).role(*role) == Ok(Some(own)),
+        };
+        if reaches.clone().any(|reach| reach.steers || reach.roles.iter().any(is_own)) {
+            return false;
+        }
+        for reach in reaches {
+            if reach.replaces_targets {
+                frame.memory.targets = Targets { unknown: true, ..Targets::default() };
+            }
+            for &name in &reach.locals {
+                frame.memory.locals.set(name, Num::UNKNOWN);
+            }
+        }
+        self.remember(frame);
+        true
     }
 
     /// Runs an action on each entity that it goes to. A client leaves what it cannot tell to the server.
@@ -190,9 +228,14 @@ impl Sim<'_> {
                     let _ = self.apply_from(frame, *effect, entity, source, passed, stacks);
                 }
             }
-            ActionKind::Remove { effects, stacks } => {
+            ActionKind::Remove { effects, stacks, count, newest_first } => {
                 let stacks = self.optional(frame, *stacks)?.map_or(u32::MAX, |stacks| stacks as u32);
-                for (id, _) in self.matching(entity, effects) {
+                let count = self.optional(frame, *count)?.map_or(usize::MAX, |count| count as usize);
+                let mut matching = self.matching(entity, effects);
+                if *newest_first {
+                    matching.reverse();
+                }
+                for (id, _) in matching.into_iter().take(count) {
                     self.remove_stacks(entity, id, stacks, Removal::Removed);
                 }
             }
@@ -216,7 +259,7 @@ impl Sim<'_> {
             }
             ActionKind::Cancel(abilities) => {
                 let rules = self.rules;
-                self.cancel_runs(entity, |run| abilities.matches(rules, run.ability));
+                let _ = self.cancel_runs(entity, |run| abilities.matches(rules, run.ability));
             }
             ActionKind::Grant { abilities, level } => {
                 let rules = self.rules;
@@ -252,6 +295,7 @@ impl Sim<'_> {
             | ActionKind::Go(_)
             | ActionKind::Play { .. }
             | ActionKind::Commit { .. }
+            | ActionKind::Finish(_)
             | ActionKind::End => {}
         }
         Ok(())

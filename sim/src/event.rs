@@ -129,7 +129,8 @@ pub enum EffectChange {
     Removed(Removal),
 }
 
-/// What one execution did to its holder: the net change of each base, and the amount given to each meta attribute.
+/// An amount for each of a few attributes. For an execution it is what that did to its holder: the net change of each
+/// base with its shields, and the amount given to each meta attribute.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Totals(SmallVec<[(AttributeId, f32); 4]>);
 
@@ -182,6 +183,8 @@ pub enum Removal {
     Despawned,
     /// A client saw it go and was not told why, or had predicted it wrongly.
     Unknown,
+    /// Losses drained its shield.
+    Spent,
 }
 
 /// A step in the life of an ability.

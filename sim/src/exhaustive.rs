@@ -42,7 +42,7 @@ exhaustive! {
         Launched, Landed, Fault, Became
 }
 exhaustive! { enum EffectChange: Applied, Refused, Inhibited, Resumed, Executed, StacksChanged, TimeChanged, Removed }
-exhaustive! { enum Removal: Expired, Removed, Condition, Overflow, Released, SourceGone, Despawned, Unknown }
+exhaustive! { enum Removal: Expired, Removed, Condition, Overflow, Released, SourceGone, Despawned, Unknown, Spent }
 exhaustive! { enum AbilityChange: Granted, Revoked, Activated, Refused, Committed, Ended }
 exhaustive! { enum CuePhase: Burst, Start, Present, Stop, Cancel }
 exhaustive! { struct Cause: source, ability, effect, key, identity; private: spawn }

@@ -29,7 +29,7 @@ mod view;
 mod world;
 
 pub use crate::{
-    ability::Verdict,
+    ability::{AbilityInfo, Pick, Progress, Verdict},
     attribute::{AttributeHooks, Contribution, Explanation, ModifierStanding},
     command::{Command, Refusal, Target},
     effect::{Component, ComponentUse, EffectStanding, Inhibition, Opposed, Spec, SpecRef},
@@ -43,7 +43,7 @@ pub use crate::{
         TagId, TeamId, TimelineId,
     },
     operation::Operation,
-    rules::Rules,
+    rules::{Rules, Subject},
     space::{Level, Slide},
     time::{Tick, TickRate, Ticks},
     view::{ActiveCue, Effect, Entity, Grant, RunningAbility, TimelinePosition},
@@ -63,7 +63,7 @@ pub mod internal {
         state::*,
         time::{Moment, Span},
         view::EntityInternal,
-        world::{Change, ChangeKind, Definition, Misplaced, Turn, WorldInternal},
+        world::{Change, ChangeKind, Definition, Misplaced, PreviewInternal, Shown, Turn, WorldInternal},
     };
 
     /// The bound on everything that can grow.

@@ -92,6 +92,6 @@ unsafe fn command(client: *mut Client, make: impl FnOnce(&Session) -> Fallible<C
 }
 
 /// The server judges a target, so one that is out of view goes as it is.
-fn entity(session: &Session, id: EntityId) -> Target {
+pub(crate) fn entity(session: &Session, id: EntityId) -> Target {
     Target::Entity(session.entity(id).map_or(sdk::EntityId::new(id), |entity| entity.id()))
 }

@@ -25,6 +25,7 @@ mod reason;
 
 // then what there is to read.
 mod ability;
+mod asking;
 mod effect;
 mod entity;
 mod rules;
@@ -43,6 +44,7 @@ pub use crate::{
 pub mod internal {
     pub use crate::{
         ability::*,
+        asking::*,
         client::*,
         connect::*,
         effect::*,

@@ -145,6 +145,8 @@ pub enum Removal {
     SourceGone,
     /// Its holder left the world.
     Despawned,
+    /// Losses drained its shield.
+    Spent,
 }
 
 impl Reason {

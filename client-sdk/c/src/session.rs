@@ -19,6 +19,8 @@ pub(crate) struct Session {
     pub cache: sdk::RulesCache,
     /// The event polled last, for the parts that a struct cannot hold.
     pub event: Option<sdk::Event>,
+    /// The refusal in the last answer to whether an ability could start.
+    pub refusal: Option<sdk::Refusal>,
     /// C asks for items by index, and the SDK has only iterators. These lists keep a loop in C from being quadratic.
     entities: OnceCell<Vec<sdk::EntityId>>,
     spawns: OnceCell<Vec<(sdk::Spawn, [f32; 3])>>,
@@ -38,6 +40,7 @@ impl Session {
             client,
             cache,
             event: None,
+            refusal: None,
             entities: OnceCell::new(),
             spawns: OnceCell::new(),
             loans: RefCell::default(),

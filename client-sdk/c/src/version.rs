@@ -50,5 +50,5 @@ macro_rules! structs {
 structs! {
     fixed: Client, Vec3, Bytes;
     sized: Options, LinkConditions, Status, Stats, Game, LevelBox, LevelTriangle, EntityInfo, AttributeValue, HeldTag, ActiveCue,
-        Spawn, ActiveEffect, Grant, RunningAbility, Event, Total;
+        Spawn, ActiveEffect, Grant, RunningAbility, Event, Total, Answer, AbilityInfo;
 }

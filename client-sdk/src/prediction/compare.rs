@@ -99,6 +99,7 @@ impl States<'_> {
                 stack_ends: _,
                 period: _,
                 magnitudes: _,
+                pools: _,
                 inhibited,
                 frozen: _,
                 children: _,

@@ -1,5 +1,6 @@
 //! The player's own entity, run ahead of the server and replayed when the two differ.
 
+mod aside;
 mod compare;
 mod ledger;
 
@@ -8,10 +9,13 @@ use std::collections::VecDeque;
 use portent_protocol::internal::limits;
 use portent_sim::{
     AbilityId, Command, EntityId, Key, Refusal, Rules, Tick, World,
-    internal::{EntityState, Flight, NetPolicy, RulesInternal, Steering, WorldInternal, prefetch, prefetch_deque},
+    internal::{
+        EntityState, Flight, NetPolicy, PreviewInternal, RulesInternal, Shown, Steering, WorldInternal, prefetch,
+        prefetch_deque,
+    },
 };
 
-pub(crate) use self::ledger::Ledger;
+pub(crate) use self::{aside::Upcoming, ledger::Ledger};
 use crate::{Difference, Event, WorldEvent, event::Output};
 
 /// Commands issued in one tick: half of what the server runs, since late ones may share a tick there.
@@ -23,6 +27,8 @@ pub(crate) struct Predictor {
     entity: EntityId,
     /// Holds only the player's entity, as of the last tick predicted.
     world: World,
+    /// The world in which hits are foreseen, once that has been needed.
+    preview: Option<Box<World>>,
     /// The last confirmed state, with the `local_only` runs of that tick.
     base: PredictedTick,
     /// What was predicted for each tick after the base.
@@ -58,6 +64,8 @@ pub(crate) struct PendingKey {
 struct PredictedTick {
     tick: Tick,
     steering: Steering,
+    /// The targets as they were on the screen, so that a replay judges them alike.
+    shown: Shown,
     /// The commands to `local_only` abilities that were issued in it.
     local: Vec<LocalCommand>,
     /// The state at the end of the tick.
@@ -87,6 +95,7 @@ impl Predictor {
         Self {
             entity,
             world,
+            preview: None,
             base: PredictedTick::default(),
             ticks: VecDeque::new(),
             spare: Vec::new(),
@@ -159,11 +168,21 @@ impl Predictor {
 
     /// Predicts the next tick, and issues in it the first of `commands`. Unless it `judges`, each is sent whatever
     /// the predicted state says of it.
-    pub fn predict(&mut self, steering: Steering, commands: &mut VecDeque<Command>, judges: bool, output: &mut Output) {
+    pub fn predict(
+        &mut self,
+        steering: Steering,
+        shown: Shown,
+        commands: &mut VecDeque<Command>,
+        judges: bool,
+        output: &mut Output,
+    ) {
         let mut step = self.spare.pop().unwrap_or_default();
         step.tick = self.tick().next();
         step.steering = steering;
+        step.shown = shown;
         step.local.clear();
+        // A replay shows no hit again.
+        self.world.take_wish_for_preview();
         self.begin_tick(&step);
         for _ in 0..ISSUED_PER_TICK.min(limits::PENDING_KEYS - self.pending.len()) {
             let Some(command) = commands.pop_front() else { break };
@@ -190,6 +209,7 @@ impl Predictor {
     /// keys without a verdict run again on that.
     pub fn change_entity(&mut self, entity: EntityId) {
         self.entity = entity;
+        self.preview = None;
         for step in self.ticks.iter_mut().chain([&mut self.base]) {
             step.local.clear();
             step.state.runs.clear();
@@ -258,6 +278,7 @@ impl Predictor {
     /// Runs a tick's timers and waits, and then the commands that are already issued. A key whose tick has passed runs
     /// now, as it will on the server.
     fn begin_tick(&mut self, step: &PredictedTick) {
+        self.world.set_shown(step.shown.clone());
         self.world.begin_tick();
         self.world.set_steering(self.entity, step.steering);
         let unrun = self.pending.partition_point(|pending| pending.key <= self.last_run);
@@ -298,7 +319,7 @@ impl Predictor {
         let unknown = result == Err(Refusal::Unknown);
 
         if let (Some(ability), Err(reason)) = (activated, result)
-            && (local || (judges && !unknown && self.is_certain()))
+            && (local || (judges && !unknown && self.is_certain(&self.world)))
         {
             output.stats.refused += 1;
             output.push(Event::Refused { ability, reason });
@@ -316,10 +337,10 @@ impl Predictor {
     }
 
     /// Whether the server is doing nothing for this player that the prediction has had to leave out.
-    fn is_certain(&self) -> bool {
+    fn is_certain(&self, world: &World) -> bool {
         // A server-only run is there only for what it blocks, and may last for ever.
-        let rules = self.world.rules().data();
-        let mut runs = self.world.state(self.entity).into_iter().flat_map(|state| &state.runs);
+        let rules = world.rules().data();
+        let mut runs = world.state(self.entity).into_iter().flat_map(|state| &state.runs);
         let suspended = runs.any(|run| run.suspended && rules[run.ability].net != NetPolicy::ServerOnly);
         !suspended && !self.pending.iter().any(|pending| pending.unknown)
     }

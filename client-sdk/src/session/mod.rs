@@ -1,5 +1,6 @@
 //! One player's stay in one room, over any number of connections.
 
+mod others;
 mod reconcile;
 
 use std::{collections::VecDeque, time::Duration};
@@ -22,7 +23,7 @@ use crate::{
     prediction::Predictor,
     transport::Transport,
     uplink::Uplink,
-    view::{Changes, OwnView, Smoothing, interpolate},
+    view::{Changes, Hits, OwnView, Smoothing, interpolate},
 };
 
 /// All that the client knows of one room. It outlasts a connection if the player gets their entity back.
@@ -39,6 +40,7 @@ pub(crate) struct Session {
     pub clock: Clock,
     /// Commands that wait for their tick.
     pub commands: VecDeque<Command>,
+    pub hits: Hits,
     /// The hash of `rules`.
     hash: RulesHash,
     uplink: Uplink,
@@ -73,6 +75,7 @@ impl Session {
             predictor: Predictor::new(world, entity, welcome.next_key),
             own: OwnView::new(&rules, entity),
             commands: VecDeque::new(),
+            hits: Hits::default(),
             hash: welcome.rules,
             smoothing: Smoothing::default(),
             last_input_tick: None,
@@ -184,11 +187,15 @@ impl Session {
             }
         }
         let steering = input.or(self.predictor.state().avatar.map(|avatar| avatar.steering)).unwrap_or_default();
+        let shown = self.shown_targets();
         let commands = if input.is_some() { &mut self.commands } else { &mut VecDeque::new() };
         self.predictor.set_surroundings(self.own.spawns.flights(), self.receiver.others().map(Seen::state));
-        self.predictor.predict(steering, commands, settings.prediction, output);
+        self.predictor.predict(steering, shown, commands, settings.prediction, output);
         self.own.predicted(self.predictor.events(), settings.prediction, output);
         self.own.spawns.bounce_own(self.predictor.tick(), |flight, tick| self.predictor.rebound(flight, tick));
+        if settings.prediction {
+            self.foresee_hits(output);
+        }
         let corrected = std::mem::take(&mut self.is_replay_held_back);
         self.show(corrected, settings, output);
 
@@ -246,10 +253,12 @@ impl Session {
     }
 
     pub fn footprint(&self) -> usize {
-        self.receiver.footprint() + self.predictor.len() + self.own.len() + self.uplink.len() + self.commands.len()
+        let shown = self.own.len() + self.hits.awaited().len();
+        self.receiver.footprint() + self.predictor.len() + shown + self.uplink.len() + self.commands.len()
     }
 
     fn stop_observed_cues(&mut self, output: &mut Output) {
+        self.hits.end(output);
         let mut changes = Changes { rules: &self.rules, tick: self.predictor.tick(), hints: &[], output };
         for seen in self.receiver.others() {
             changes.vanish(seen.state());
@@ -276,7 +285,7 @@ impl Session {
     }
 
     fn intake<'a>(&'a mut self, now: Duration, output: &'a mut Output) -> (&'a mut Receiver, Intake<'a>) {
-        let Self { rules, receiver, predictor, own, clock, uplink, news, .. } = self;
+        let Self { rules, receiver, predictor, own, clock, uplink, news, hits, .. } = self;
         (
             receiver,
             Intake {
@@ -288,6 +297,7 @@ impl Session {
                 clock,
                 uplink,
                 spawns: &mut own.spawns,
+                hits,
                 output,
             },
         )

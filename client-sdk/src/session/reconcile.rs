@@ -5,7 +5,13 @@ use portent_sim::{Key, Tick};
 use smallvec::SmallVec;
 
 use super::{Session, position};
-use crate::{Difference, Event, builder::Settings, event::Output, prediction::Comparison, view::Settled};
+use crate::{
+    Correction, Difference, Event,
+    builder::Settings,
+    event::Output,
+    prediction::Comparison,
+    view::{Settled, distance},
+};
 
 /// What the verdicts of one reconciling came to.
 #[derive(Default)]
@@ -114,6 +120,7 @@ impl Session {
         // If the server is ahead of the prediction, as it is after a join, there is nothing to correct.
         let was_predicted = self.predictor.tick() >= confirmed.tick();
         let position_before = position(self.predictor.state()).filter(|_| self.predictor.state().id == self.entity);
+        let avatars = self.predictor.confirmed_state().avatar.zip(confirmed.state().avatar);
         let comparison = self.predictor.confirm(confirmed.state(), confirmed.tick(), self.news.last_key);
         if matches!(comparison, Comparison::Same) {
             return comparison;
@@ -123,6 +130,10 @@ impl Session {
             output.stats.replays += 1;
             if let (Some(from), Some(to)) = (position_before, position(self.predictor.state())) {
                 self.smoothing.correct(from, to);
+                if let Some((old, new)) = avatars.filter(|_| from != to && settings.prediction) {
+                    output
+                        .push(Event::Corrected { distance: distance(from, to), cause: Correction::between(old, new) });
+                }
             }
         }
         comparison
@@ -172,6 +183,7 @@ impl Session {
             rejected: &verdicts.rejected,
             missed_records: std::mem::take(&mut self.news.missed_records),
         };
+        self.hits.settle(tick, self.rules.tick_rate(), output);
         self.own.settle(&settled, self.predictor.state(), output);
     }
 

@@ -196,6 +196,7 @@ impl Changes<'_> {
             stack_ends: _,
             period: _,
             magnitudes: _,
+            pools: _,
             inhibited,
             frozen: _,
             children: _,

@@ -2,6 +2,7 @@
 
 mod changes;
 mod course;
+mod hits;
 mod missed;
 mod own;
 mod pose;
@@ -10,8 +11,9 @@ mod spawns;
 pub use self::pose::Pose;
 pub(crate) use self::{
     changes::Changes,
+    hits::Hits,
     missed::holds,
     own::{OwnView, Settled},
-    pose::{Smoothing, interpolate},
+    pose::{Smoothing, distance, interpolate},
     spawns::Spawns,
 };

@@ -7,7 +7,7 @@ use portent_sim::{
     internal::{EventKindInternal, Flight, IdMap, Moment, Span, SpawnInternal},
 };
 
-use super::course::Course;
+use super::{course::Course, hits};
 use crate::{
     Event,
     event::{Output, cause},
@@ -40,6 +40,8 @@ struct OwnSpawn {
     lapses: Option<Tick>,
     /// The tick at which it ended. It is remembered for a while, so that late news does not bring it back.
     ended: Option<Tick>,
+    /// The client has foreseen its hit, so it is not drawn. If it has not ended by this tick, it missed after all.
+    hidden_until: Option<Tick>,
 }
 
 impl Spawns {
@@ -57,7 +59,8 @@ impl Spawns {
 
     /// Each with its place, or its offset from a maker that it follows. The player's own are drawn at the tick `own`.
     pub fn at(&self, own: f64, view: f64) -> impl Iterator<Item = (Spawn, [f32; 3])> {
-        let mine = self.own.values().filter(|it| it.ended.is_none()).map(move |it| (&it.course, own));
+        let mine = self.own.values().filter(|it| it.ended.is_none() && it.hidden_until.is_none());
+        let mine = mine.map(move |it| (&it.course, own));
         let flying = self.others.values().filter(move |OtherSpawn { course, left }| {
             Moment::of(Tick::new(view as u64 + 1)) >= course.latest().started && !is_past(*left, view)
         });
@@ -126,7 +129,10 @@ impl Spawns {
             Some(_) => {}
             None => {
                 let lapses = Some(tick + self.rate.ticks(STRAGGLING));
-                self.own.insert(spawn.identity(), OwnSpawn { course: Course::new(spawn), id, lapses, ended: None });
+                self.own.insert(
+                    spawn.identity(),
+                    OwnSpawn { course: Course::new(spawn), id, lapses, ended: None, hidden_until: None },
+                );
                 return true;
             }
         }
@@ -136,6 +142,18 @@ impl Spawns {
     /// Ends one of the player's. Returns whether it was on screen.
     pub fn land_own(&mut self, spawn: Spawn, tick: Tick) -> bool {
         self.own.get_mut(&spawn.identity()).is_some_and(|own| own.ended.replace(tick).is_none())
+    }
+
+    /// Whether one of the player's has not ended, as far as the client knows.
+    pub fn is_flying(&self, identity: Identity) -> bool {
+        self.own.get(&identity).is_some_and(|own| own.ended.is_none())
+    }
+
+    /// Stops drawing one of the player's, whose hit in `tick` has been foreseen.
+    pub fn hide_own(&mut self, spawn: Spawn, tick: Tick) {
+        if let Some(own) = self.own.get_mut(&spawn.identity()) {
+            own.hidden_until = Some(tick + self.rate.ticks(hits::PATIENCE));
+        }
     }
 
     /// Takes back a predicted launch that the server never confirmed.
@@ -190,6 +208,7 @@ impl Spawns {
     pub fn settle(&mut self, confirmed: Tick, output: &mut Output) {
         let forgotten = confirmed - self.rate.ticks(STRAGGLING);
         self.own.retain(|_, own| {
+            own.hidden_until.take_if(|until| *until <= confirmed);
             if let Some(tick) = own.lapses.filter(|&lapses| lapses <= confirmed && own.ended.is_none()) {
                 own.ended = Some(tick);
                 tell_end(own.id, &own.course, tick, self.rate, output);

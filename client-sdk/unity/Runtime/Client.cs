@@ -148,6 +148,63 @@ namespace Portent
         public bool Activate(AbilityId ability, Vec3 target) =>
             Taken(Native.portent_activate_at_point(Handle, ability, target));
 
+        /// <summary>What <see cref="Activate(AbilityId)"/> would say now. Ask it for each button on each frame.</summary>
+        public Answer CanActivate(AbilityId ability)
+        {
+            var answer = Answer.Sized;
+            Found(Native.portent_can_activate(Handle, ability, ref answer));
+            return answer;
+        }
+
+        /// <summary>What an activation at this entity would say now.</summary>
+        public Answer CanActivate(AbilityId ability, EntityId target)
+        {
+            var answer = Answer.Sized;
+            Found(Native.portent_can_activate_at_entity(Handle, ability, target, ref answer));
+            return answer;
+        }
+
+        /// <summary>What an activation at this point would say now.</summary>
+        public Answer CanActivate(AbilityId ability, Vec3 target)
+        {
+            var answer = Answer.Sized;
+            Found(Native.portent_can_activate_at_point(Handle, ability, target, ref answer));
+            return answer;
+        }
+
+        /// <summary>The refusal in the last answer, as a sentence; or null.</summary>
+        public string AnswerText
+        {
+            get
+            {
+                byte* text = null;
+                return Text(Native.portent_answer_text(Handle, ref text), text);
+            }
+        }
+
+        /// <summary>An ability's level, cooldown, range and progress for the player's entity; null before it has one.</summary>
+        public AbilityInfo? Ability(AbilityId ability)
+        {
+            var info = AbilityInfo.Sized;
+            return Found(Native.portent_ability(Handle, ability, ref info)) ? info : (AbilityInfo?)null;
+        }
+
+        // The list has one id for its owner, which here is the ability's.
+        /// <summary>What an ability would take from each attribute of the player's entity.</summary>
+        public Items<Total> Costs(AbilityId ability) => new Items<Total>(this, new EntityId(ability.Value), Total.Sized,
+            (ClientHandle c, EntityId owner, uint i, ref Total it) =>
+                Native.portent_ability_cost_at(c, new AbilityId(owner.Value), i, ref it));
+
+        /// <summary>As <see cref="Portent.Rules.Ui"/>, with each <c>{expression}</c> worked out for the player's entity.</summary>
+        public string Describe(Table table, uint id, string key)
+        {
+            byte* text = null;
+            fixed (byte* name = Utf8.Encode(key))
+            {
+                return Text(Native.portent_describe(Handle, (uint)table, id, name, ref text), text);
+            }
+        }
+
         /// <summary>Cancels the runs of an ability.</summary>
         public bool Cancel(AbilityId ability) => Taken(Native.portent_cancel(Handle, ability));
 

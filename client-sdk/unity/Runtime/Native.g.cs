@@ -188,6 +188,10 @@ namespace Portent
         Fault,
         /// <summary>The <c>Entity</c> has a new body, of an <c>Archetype</c>. If the player was moved to it, <c>Source</c> is their entity until now.</summary>
         NewBody,
+        /// <summary>The player's avatar was <c>Magnitude</c> metres from where it was predicted. If it was <c>Forced</c>, <c>Source</c> may say by whom.</summary>
+        Corrected,
+        /// <summary>The game is over, and the room is about to close. <c>Team</c> has won, if one has.</summary>
+        Finished,
     }
 
     /// <summary>The command that got a key.</summary>
@@ -328,6 +332,19 @@ namespace Portent
         SourceGone,
         /// <summary>Its holder left the world.</summary>
         Despawned,
+        /// <summary>Losses drained its shield.</summary>
+        Spent,
+    }
+
+    /// <summary>The kind of target that an ability needs.</summary>
+    public enum Pick
+    {
+        /// <summary>None, or one that this version does not know.</summary>
+        None,
+        /// <summary>A place.</summary>
+        Point,
+        /// <summary>An entity.</summary>
+        Entity,
     }
 
     /// <summary>The kinds of thing that a game's files name.</summary>
@@ -696,6 +713,28 @@ namespace Portent
         public static bool operator !=(ArchetypeId a, ArchetypeId b) => a.Value != b.Value;
     }
 
+    /// <summary>A team.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public struct TeamId : IEquatable<TeamId>
+    {
+        /// <summary>Its number, counted from 1. The default, 0, is none.</summary>
+        public readonly uint Value;
+        /// <summary>The id with this number.</summary>
+        public TeamId(uint value) { Value = value; }
+        /// <inheritdoc/>
+        public bool Equals(TeamId other) => Value == other.Value;
+        /// <inheritdoc/>
+        public override bool Equals(object other) => other is TeamId && Equals((TeamId)other);
+        /// <inheritdoc/>
+        public override int GetHashCode() => (int)Value;
+        /// <inheritdoc/>
+        public override string ToString() => Value.ToString();
+        /// <summary>Whether they are the same.</summary>
+        public static bool operator ==(TeamId a, TeamId b) => a.Value == b.Value;
+        /// <summary>Whether they differ.</summary>
+        public static bool operator !=(TeamId a, TeamId b) => a.Value != b.Value;
+    }
+
     /// <summary>Something that the game may want to show. Its kind says which fields are set; the others are 0. A replay repeats no
     /// event: the game hears only the net difference.</summary>
     [StructLayout(LayoutKind.Sequential)]
@@ -783,11 +822,16 @@ namespace Portent
         public bool Cancelled => cancelled != 0;
         /// <summary>The archetype that it is about.</summary>
         public readonly ArchetypeId Archetype;
+        /// <summary>The team that it is about.</summary>
+        public readonly TeamId Team;
+        private readonly uint forced;
+        /// <summary>Whether the avatar was pushed, pulled, thrown or teleported, and not just predicted wrongly.</summary>
+        public bool Forced => forced != 0;
         /// <summary>Always 0. It fills the struct to its alignment.</summary>
         public readonly uint Reserved;
     }
 
-    /// <summary>What one execution did to one attribute.</summary>
+    /// <summary>What one execution did to one attribute, or what an ability takes from it.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public partial struct Total
     {
@@ -795,7 +839,7 @@ namespace Portent
         internal static unsafe Total Sized => new Total { Size = (uint)sizeof(Total) };
         /// <summary>The attribute.</summary>
         public readonly AttributeId Attribute;
-        /// <summary>The net change of its base, or the amount given to it if it is a meta attribute.</summary>
+        /// <summary>The net change of its base, the amount given to it if it is a meta attribute, or the cost.</summary>
         public readonly float Amount;
     }
 
@@ -835,6 +879,45 @@ namespace Portent
         private readonly uint wants_target;
         /// <summary>Whether it waits for the player to choose a target.</summary>
         public bool WantsTarget => wants_target != 0;
+    }
+
+    /// <summary>Whether an ability could start.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public partial struct Answer
+    {
+        internal uint Size;
+        internal static unsafe Answer Sized => new Answer { Size = (uint)sizeof(Answer) };
+        /// <summary>Why not. With <c>None</c> it could, and with <c>Unknown</c> only the server can tell.</summary>
+        public readonly Refusal Refusal;
+        /// <summary>The id or the code that the refusal names.</summary>
+        public readonly uint RefusalDetail;
+    }
+
+    /// <summary>An ability as it is for the player's entity, now. <c>Client.AbilityCostAt</c> gives its costs.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public partial struct AbilityInfo
+    {
+        internal uint Size;
+        internal static unsafe AbilityInfo Sized => new AbilityInfo { Size = (uint)sizeof(AbilityInfo) };
+        private readonly uint is_granted;
+        /// <summary>Whether the entity has it. If not, the rest is as it would be at level 1.</summary>
+        public bool IsGranted => is_granted != 0;
+        /// <summary>Its level.</summary>
+        public readonly float Level;
+        /// <summary>The input that starts it.</summary>
+        public readonly InputId Input;
+        /// <summary>The seconds of the cooldown that it is on, or else of the one that it would start.</summary>
+        public readonly float Cooldown;
+        /// <summary>The seconds until that is over, which are infinite for a cooldown that has no end.</summary>
+        public readonly float CooldownLeft;
+        /// <summary>What the player chooses for it.</summary>
+        public readonly Pick Pick;
+        /// <summary>How far away that may be, in metres. It is infinite if there is no limit.</summary>
+        public readonly float Range;
+        /// <summary>The seconds that the timeline or the state of its newest run takes; 0 if it has none that ends by itself.</summary>
+        public readonly float Length;
+        /// <summary>The seconds of that which have passed.</summary>
+        public readonly float Elapsed;
     }
 
     /// <summary>An active effect. Those of other entities are sent only if their archetype's <c>Replication</c> is <c>"full"</c>.</summary>
@@ -898,28 +981,6 @@ namespace Portent
         public static bool operator ==(CallerId a, CallerId b) => a.Value == b.Value;
         /// <summary>Whether they differ.</summary>
         public static bool operator !=(CallerId a, CallerId b) => a.Value != b.Value;
-    }
-
-    /// <summary>A team.</summary>
-    [StructLayout(LayoutKind.Sequential)]
-    public struct TeamId : IEquatable<TeamId>
-    {
-        /// <summary>Its number, counted from 1. The default, 0, is none.</summary>
-        public readonly uint Value;
-        /// <summary>The id with this number.</summary>
-        public TeamId(uint value) { Value = value; }
-        /// <inheritdoc/>
-        public bool Equals(TeamId other) => Value == other.Value;
-        /// <inheritdoc/>
-        public override bool Equals(object other) => other is TeamId && Equals((TeamId)other);
-        /// <inheritdoc/>
-        public override int GetHashCode() => (int)Value;
-        /// <inheritdoc/>
-        public override string ToString() => Value.ToString();
-        /// <summary>Whether they are the same.</summary>
-        public static bool operator ==(TeamId a, TeamId b) => a.Value == b.Value;
-        /// <summary>Whether they differ.</summary>
-        public static bool operator !=(TeamId a, TeamId b) => a.Value != b.Value;
     }
 
     /// <summary>An entity: the player's own as predicted, or another as last received.</summary>
@@ -1196,6 +1257,30 @@ namespace Portent
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Result portent_holds(ClientHandle client, EntityId entity, InputId input, ref uint output);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Result portent_can_activate(ClientHandle client, AbilityId ability, ref Answer output);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Result portent_can_activate_at_entity(ClientHandle client, AbilityId ability, EntityId target, ref Answer output);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Result portent_can_activate_at_point(ClientHandle client, AbilityId ability, Vec3 target, ref Answer output);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Result portent_answer_text(ClientHandle client, ref byte* output);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Result portent_ability(ClientHandle client, AbilityId ability, ref AbilityInfo output);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Result portent_ability_cost_at(ClientHandle client, AbilityId ability, uint index, ref Total output);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Result portent_ui(ClientHandle client, uint table, uint id, byte* key, ref byte* output);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Result portent_describe(ClientHandle client, uint table, uint id, byte* key, ref byte* output);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Result portent_effect_at(ClientHandle client, EntityId entity, uint index, ref ActiveEffect output);

@@ -180,6 +180,18 @@ namespace Portent
             }
         }
 
+        /// <summary>
+        /// One key of the <c>ui</c> table of an ability, effect, attribute, archetype or spawn, as it is written; or null.
+        /// </summary>
+        public string Ui(Table table, uint id, string key)
+        {
+            byte* text = null;
+            fixed (byte* name = client.Utf8.Encode(key))
+            {
+                return client.Text(Native.portent_ui(client.Handle, (uint)table, id, name, ref text), text);
+            }
+        }
+
         /// <summary>The rules as bytes, to give as <see cref="ClientOptions.CachedRules"/> next time.</summary>
         public byte[] Save()
         {

@@ -30,7 +30,7 @@ internal static class Tests
         var structs = typeof(Client).Assembly.GetTypes()
             .Where(type => type.GetField("Size", BindingFlags.Instance | BindingFlags.NonPublic) != null)
             .Concat(new[] { typeof(Vec3), typeof(Bytes) }).ToList();
-        Equal(19, structs.Count);
+        Equal(21, structs.Count);
         foreach (var type in structs)
         {
             string name = type == typeof(ClientEvent) ? "Event" : type.Name;
@@ -98,6 +98,23 @@ internal static class Tests
             {
                 Equal(true, second.Rules.Save().Length > 0);
             }
+        }
+    }
+
+    public static void TheRulesAnswerForAnAbilityBar()
+    {
+        using (var client = Join())
+        {
+            var shield = client.Rules.Ability("shield");
+            Until(client.Update, () => client.Me.Info != null);
+            Equal(Refusal.None, client.CanActivate(shield).Refusal);
+            Equal("mana 10", string.Join(" ", client.Costs(shield).Select(it => $"{client.Rules.Name(it.Attribute)} {it.Amount}")));
+            Equal("300 0", $"{client.Ability(shield)?.Cooldown} {client.Ability(shield)?.CooldownLeft}");
+            Equal("Gives {20 * level} armor", client.Rules.Ui(Table.Ability, shield.Value, "description"));
+            Equal("Gives 20 armor", client.Describe(Table.Ability, shield.Value, "description"));
+            client.Activate(shield);
+            Equal(Refusal.OnCooldown, client.CanActivate(shield).Refusal);
+            Equal("the ability is on cooldown", client.AnswerText);
         }
     }
 

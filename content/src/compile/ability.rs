@@ -1,7 +1,7 @@
 //! Abilities.
 
 use portent_sim::{
-    AbilityId, AttributeId, EffectId,
+    AbilityId, AttributeId, EffectId, Subject,
     internal::{
         AbilityDef, Action, AnyId, BlockId, Cooldown, Cost, EffectDef, Lifetime, NetPolicy, Passed, Role, RulesData,
         StateDef, Targeting,
@@ -20,7 +20,10 @@ use super::{
 };
 use crate::{
     source::{At, Text},
-    syntax::{self, Ability, Actions, ClientRight, Commit, Entries, Entry, Expr, Instancing, Pick, Verb, Word, items},
+    syntax::{
+        self, Ability, Actions, ClientRight, Commit, Entries, Entry, Expr, IfTooFar, Instancing, Pick, Verb, Word,
+        items,
+    },
 };
 
 const FIRST_STATE: &str = "start";
@@ -54,10 +57,12 @@ impl Compiler<'_> {
             [FIRST_STATE].into_iter().chain(further.iter().map(|s| s.name.as_str())).map(Into::into).collect();
         self.scope.local_only = ability.net == Some(NetPolicy::LocalOnly);
 
-        // These three are evaluated before any later `let` of a run, so they are compiled before those names are bound.
+        // These are evaluated before any later `let` of a run, so they are compiled before those names are bound.
         // The order of the other states and the waits is not known, so each of those may read every `let`.
         let requires = self.condition(ability.requires.as_ref());
         let triggers = items(&ability.triggers).iter().map(|trigger| self.trigger(trigger)).collect();
+        let buffer = self.maybe_in(&ability.buffer, Range::Time);
+        let on_revoke = self.execution(&ability.on_revoke);
         let first = self.block(ability.do_.as_ref());
         for actions in ability.blocks() {
             self.bind_all(actions);
@@ -70,6 +75,7 @@ impl Compiler<'_> {
             name: name.value.clone(),
             input: ability.input.as_ref().map(|input| self.find(input)),
             repeat: ability.repeat.unwrap_or(false),
+            buffer,
             tags: self.tags(ability.tags.as_ref()),
             grants_tags: self.tags(ability.grants_tags.as_deref()),
             requires,
@@ -81,11 +87,7 @@ impl Compiler<'_> {
             manual_commit: ability.commit.as_deref() == Some(&Commit::Manual),
             while_active: self.held_effects(&ability.while_active),
             triggers,
-            targeting: ability.targeting.as_ref().map(|targeting| Targeting {
-                entity: targeting.pick == Some(Pick::Entity),
-                range: self.maybe_in(&targeting.range, Range::NotNegative),
-                line_of_sight: targeting.line_of_sight.unwrap_or(true),
-            }),
+            targeting: ability.targeting.as_ref().map(|targeting| self.targeting(targeting)),
             max_runs: match ability.instancing {
                 Some(Instancing::PerActivation) => {
                     ability.max_runs.as_ref().map_or(DEFAULT_MAX_RUNS, |runs| runs.0 as u8)
@@ -93,17 +95,44 @@ impl Compiler<'_> {
                 _ => 1,
             },
             retrigger: ability.retrigger.unwrap_or(false),
-            cancellable: ability.cancellable.unwrap_or(true),
+            cancellable: match &ability.cancellable {
+                Some(syntax::Condition::Expr(Expr::Truth(truth))) if !truth.value => None,
+                condition => Some(self.condition(condition.as_ref())),
+            },
             net: ability.net.unwrap_or_default(),
             clients_may_start: may(ClientRight::Start),
             clients_may_end: may(ClientRight::End),
             states,
             always: self.waits(&ability.always),
+            on_cancel: self.block(ability.on_cancel.as_ref()),
             on_end: self.block(ability.on_end.as_ref()),
+            on_revoke,
         };
+        self.note_ui(Subject::Ability, name, &ability.ui);
+        let id = self.mention(name);
+        self.places.note_ability(id, name, ability);
         let most_waits = def.states.iter().map(|state| state.waits.len()).max().unwrap_or(0) + def.always.len();
         self.problems.limit(name.span, "waits in one state of this ability", most_waits, PARTS);
         def
+    }
+
+    fn targeting(&mut self, targeting: &syntax::Targeting) -> Targeting {
+        let syntax::Targeting { pick, range, line_of_sight, team, if_, if_too_far } = targeting;
+        let entity = *pick == Some(Pick::Entity);
+        let clamps = if_too_far.as_deref() == Some(&IfTooFar::Clamp);
+        if !entity {
+            self.refuse(written!(team), "a `targeting` that picks a point");
+        } else if let Some(rule) = if_too_far.as_ref().filter(|_| clamps) {
+            self.problems.error(rule.span, "only a point can be moved into range");
+        }
+        Targeting {
+            entity,
+            range: self.maybe_in(range, Range::NotNegative),
+            line_of_sight: line_of_sight.unwrap_or(true),
+            team: team.as_deref().copied().unwrap_or_default(),
+            condition: self.condition(if_.as_ref()),
+            clamps,
+        }
     }
 
     /// Binds the name of every `let` among the actions, however deeply nested.
@@ -138,6 +167,7 @@ impl Compiler<'_> {
                 | Verb::Despawn(_)
                 | Verb::Become(_)
                 | Verb::JoinTeam(_)
+                | Verb::Finish(_)
                 | Verb::Go(_)
                 | Verb::Play(_)
                 | Verb::Extension(_) => {}
@@ -245,6 +275,7 @@ impl Compiler<'_> {
             extends: _,
             input: _,
             repeat: _,
+            buffer,
             tags: _,
             grants_tags,
             requires: _,
@@ -267,11 +298,14 @@ impl Compiler<'_> {
             on: _,
             states,
             always: _,
+            on_cancel: _,
             on_end: _,
+            on_revoke: _,
+            ui: _,
         } = ability;
         if def.net == NetPolicy::LocalOnly {
             let changes_the_game =
-                written!(cost, cooldown, while_active, grants_tags, blocks_abilities, cancels_abilities);
+                written!(buffer, cost, cooldown, while_active, grants_tags, blocks_abilities, cancels_abilities);
             self.refuse(changes_the_game, "a \"local_only\" ability");
         }
         if *instancing == Some(Instancing::Stateless) {
@@ -294,7 +328,7 @@ impl Compiler<'_> {
                 self.problems.warning(span, message).help(help);
             }
             let stops_with_the_run = |(action, summary): (&&Action, &ActionSummary)| {
-                summary.plays_timeline || summary.starts_motion && action.to == Role::Holder
+                summary.plays_timeline && !summary.outlives_run || summary.starts_motion && action.to == Role::Holder
             };
             if actions.iter().zip(&summaries).any(stops_with_the_run) {
                 let message = format!("`{}` ends as soon as it starts, which stops its timeline or motion", name.value);

@@ -1,8 +1,8 @@
 //! Actions.
 
 use portent_sim::internal::{
-    Action, ActionKind, BlockId, ExtensionKind, Passed, Role,
-    limits::{CARRIED, EXPRESSION_NODES, STACKS},
+    Action, ActionKind, BlockId, ExtensionKind, Passed, Role, Winner,
+    limits::{CARRIED, EFFECTS, EXPRESSION_NODES, STACKS},
 };
 
 use super::{
@@ -30,7 +30,11 @@ impl Compiler<'_> {
         if let Some(dead) = leaves.and_then(|last| actions.get(last + 1)) {
             self.problems.warning(dead.span, "this never runs, as the action before it leaves the state");
         }
-        Some(self.add_block(compiled, before, actions.span))
+        let block = self.add_block(compiled, before, actions.span);
+        if self.scope.site == Site::Ability {
+            self.places.note_actions(block, actions);
+        }
+        Some(block)
     }
 
     /// `before` is how many blocks there were before the first of those nested in this one.
@@ -115,6 +119,8 @@ impl Compiler<'_> {
             Verb::Remove(remove) => ActionKind::Remove {
                 effects: self.effect_query(&remove.remove),
                 stacks: self.maybe_in(&remove.stacks, stacks),
+                count: self.maybe_in(&remove.count, Range::Count(EFFECTS as u32)),
+                newest_first: remove.first == Some(syntax::First::Newest),
             },
             Verb::Adjust(adjust) => {
                 let outer = self.scope.value.replace("remaining");
@@ -154,7 +160,19 @@ impl Compiler<'_> {
             Verb::Go(state) => ActionKind::Go(self.state(state)),
             Verb::Play(play) => {
                 self.only_in(&[Site::Ability], "play", play.play.span);
-                ActionKind::Play { timeline: self.find(&play.play), rate: self.maybe_in(&play.rate, Range::Positive) }
+                ActionKind::Play {
+                    timeline: self.find(&play.play),
+                    rate: self.maybe_in(&play.rate, Range::Positive),
+                    outlives: play.outlives.unwrap_or(false),
+                }
+            }
+            Verb::Finish(finish) => {
+                if !finish.finish.value {
+                    self.problems
+                        .error(finish.finish.span, "expected true")
+                        .help("leave the action out if it is not wanted");
+                }
+                ActionKind::Finish(finish.winner.as_ref().map(|winner| self.winner(winner)))
             }
             Verb::Extension(uses) => ActionKind::Extension(self.one_extension(uses, ExtensionKind::Action)),
         }
@@ -169,6 +187,15 @@ impl Compiler<'_> {
         self.problems.limit(span, "caller values here", passed.caller.len(), CARRIED);
         self.problems.limit(span, "extra tags here", passed.tags.len(), CARRIED);
         passed
+    }
+
+    /// A team's name comes before a role's.
+    fn winner(&mut self, name: &Text) -> Winner {
+        if self.is_role(name) && self.names.teams.index(name).is_none() {
+            Winner::TeamOf(self.role(name))
+        } else {
+            Winner::Team(self.find(name))
+        }
     }
 
     /// A state that does not exist gives an index that none has.

@@ -1,7 +1,7 @@
 //! Archetypes and their avatars.
 
 use portent_sim::{
-    ArchetypeId, AttributeId,
+    ArchetypeId, AttributeId, Subject,
     internal::{
         ArchetypeDef, AvatarDef, Node, Reading, Role, SetId,
         limits::{ATTRIBUTES, EFFECTS, GRANTS, SLOPE, TAGS},
@@ -48,6 +48,7 @@ impl Compiler<'_> {
             hidden_while: self.ending_condition(&archetype.hidden_while),
             sees_hidden_within: self.maybe_in(&archetype.sees_hidden_within, Range::NotNegative),
         };
+        self.note_ui(Subject::Archetype, name, &archetype.ui);
         self.note_listed(items(&archetype.effects), &def.effects);
         self.problems.limit(name.span, "abilities in this archetype", def.abilities.len(), GRANTS);
         self.problems.limit(name.span, "effects in this archetype", def.effects.len(), EFFECTS);

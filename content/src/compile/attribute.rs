@@ -1,14 +1,14 @@
 //! Attribute sets and their attributes.
 
 use portent_sim::{
-    AttributeId, Operation,
+    AttributeId, Operation, Subject,
     internal::{AttributeDef, Bound, ExtensionKind, SetDef, SetId, limits::NESTING},
 };
 
 use super::{Compiler, graph::Graph, scope::Site, written};
 use crate::{
     source::{At, Text},
-    syntax::{self, Attribute, AttributeSet, Bonus, Entry, IfMaxChanges, Penalties},
+    syntax::{self, Attribute, AttributeSet, Entry, IfMaxChanges, Penalties},
 };
 
 impl Compiler<'_> {
@@ -64,7 +64,7 @@ impl Compiler<'_> {
             visible: attribute.visible.unwrap_or_default(),
             keep_ratio: attribute.if_max_changes.as_deref() == Some(&IfMaxChanges::KeepRatio),
             strongest_penalty: attribute.penalties.as_deref() == Some(&Penalties::Strongest),
-            absorbs: attribute.bonus.as_deref() == Some(&Bonus::Absorbs),
+            bonus: attribute.bonus.as_deref().copied().unwrap_or_default(),
             meta: attribute.meta.unwrap_or(false),
             on_min: self.execution(&attribute.on_min),
             ..AttributeDef::default()
@@ -72,13 +72,25 @@ impl Compiler<'_> {
         self.scope.value = Some("value");
         def.on_execute = self.execution(&attribute.on_execute);
         self.scope.value = None;
+        self.note_ui(Subject::Attribute, name, &attribute.ui);
         self.check_attribute(name, attribute, &def);
         def
     }
 
     fn check_attribute(&mut self, name: &Text, attribute: &Attribute, def: &AttributeDef) {
-        let Attribute { base, min, max, visible: _, if_max_changes, penalties, bonus, meta: _, on_execute: _, on_min } =
-            attribute;
+        let Attribute {
+            base,
+            min,
+            max,
+            visible: _,
+            if_max_changes,
+            penalties,
+            bonus,
+            meta: _,
+            on_execute: _,
+            on_min,
+            ui: _,
+        } = attribute;
         if def.meta {
             let base = written!(base).filter(|_| def.base != 0.0);
             for (key, span) in written!(min, max, if_max_changes, penalties, bonus, on_min).chain(base) {

@@ -121,6 +121,7 @@ impl<'a> Consequences<'a> {
             name: _,
             input: _,
             repeat: _,
+            buffer: _,
             tags: _,
             grants_tags: _,
             requires,
@@ -141,7 +142,9 @@ impl<'a> Consequences<'a> {
             clients_may_end: _,
             states,
             always,
+            on_cancel: _,
             on_end,
+            on_revoke: _,
         } = ability;
         // Either of these may take a run out of its state between two actions.
         let may_be_interrupted = cancel_when.is_some() || !always.is_empty();
@@ -247,7 +250,7 @@ impl<'a> OnApplication<'a> {
             | ComponentDef::Suppresses(_)
             | ComponentDef::OnRemoval(_)
             | ComponentDef::NeedsSource(_)
-            | ComponentDef::Ui(_) => Self::Nothing,
+            | ComponentDef::OnChange(_) => Self::Nothing,
         }
     }
 }
@@ -263,6 +266,7 @@ fn stops_at_its_limit(stacking: &Stacking) -> bool {
         limit: _,
         duration: _,
         keep_period: _,
+        keep_strongest: _,
         expire: _,
         overflow_only_when_full: _,
         deny_overflow,

@@ -1,9 +1,9 @@
 //! Effects.
 
 use portent_sim::{
-    EffectId, Operation,
+    EffectId, Operation, Subject,
     internal::{
-        self as rules, AbilityGrant, ComponentDef, EffectDef, ExtensionKind, Lifetime, Modifier, OnRemoval,
+        self as rules, AbilityGrant, ComponentDef, EffectDef, ExtensionKind, Lifetime, Modifier, OnChange, OnRemoval,
         StackExpiry, Stacking, limits,
     },
 };
@@ -11,7 +11,10 @@ use portent_sim::{
 use super::{Compiler, expression::Range, extends::Complete, scope::Site, written};
 use crate::{
     source::{Span, Text},
-    syntax::{self, Effect, Entry, Expr, IfResumed, IfSourceGone, OverflowRule, StackBy, StackPeriod, entries, items},
+    syntax::{
+        self, Effect, Entry, Expr, IfResumed, IfSourceGone, OverflowRule, StackBy, StackKeep, StackPeriod, entries,
+        items,
+    },
 };
 
 impl Compiler<'_> {
@@ -57,6 +60,7 @@ impl Compiler<'_> {
             outlasts_body: effect.if_holder_gone.as_deref() == Some(&syntax::IfHolderGone::Keep),
             components: self.components(effect),
         };
+        self.note_ui(Subject::Effect, name, &effect.ui);
         self.problems.limit(name.span, "modifiers in this effect", def.modifiers.len(), limits::MODIFIERS);
         self.problems.limit(name.span, "cues in this effect", def.cues.len(), limits::CARRIED);
         self.problems.limit(name.span, "caller values in this effect", def.caller_defaults.len(), limits::CARRIED);
@@ -86,6 +90,7 @@ impl Compiler<'_> {
             limit: self.maybe_in(&stacking.limit, Range::Count(most)),
             duration: stacking.duration.unwrap_or_default(),
             keep_period: stacking.period == Some(StackPeriod::Keep),
+            keep_strongest: stacking.keep == Some(StackKeep::Strongest),
             expire,
             overflow_only_when_full: overflow.is_some_and(|overflow| overflow.rule == Some(OverflowRule::Full)),
             deny_overflow: overflow.is_some_and(|overflow| overflow.deny == Some(true)),
@@ -122,7 +127,6 @@ impl Compiler<'_> {
             Removes(self.effect_queries(items(&effect.removes))),
             Suppresses(self.effect_queries(effect.suppresses.as_deref().map_or(&[], Vec::as_slice))),
             Children(self.find_all(children)),
-            Ui(effect.ui.as_ref().map_or_else(Vec::new, |ui| ui.0.clone())),
         }
         let on_removal = OnRemoval {
             on_expire: self.execution(&effect.on_expire),
@@ -141,6 +145,14 @@ impl Compiler<'_> {
         if on_removal != OnRemoval::default() {
             components.push(ComponentDef::OnRemoval(on_removal));
         }
+        let on_change = OnChange {
+            on_stack: self.execution(&effect.on_stack),
+            on_inhibit: self.execution(&effect.on_inhibit),
+            on_resume: self.execution(&effect.on_resume),
+        };
+        if on_change != OnChange::default() {
+            components.push(ComponentDef::OnChange(on_change));
+        }
         match effect.if_resumed.as_deref() {
             None | Some(IfResumed::Keep) => {}
             Some(IfResumed::Reset) => components.push(ComponentDef::IfResumed(rules::IfResumed::Reset)),
@@ -158,12 +170,17 @@ impl Compiler<'_> {
 
     fn grant(&mut self, grant: &syntax::Grant) -> AbilityGrant {
         match grant {
-            syntax::Grant::Name(name) => {
-                AbilityGrant { ability: self.find(name), level: None, input: None, if_lost: rules::IfLost::Cancel }
-            }
+            syntax::Grant::Name(name) => AbilityGrant {
+                ability: self.find(name),
+                level: None,
+                live: false,
+                input: None,
+                if_lost: rules::IfLost::Cancel,
+            },
             syntax::Grant::Table(grant) => AbilityGrant {
                 ability: self.find(&grant.ability),
                 level: self.maybe(&grant.level),
+                live: grant.live.unwrap_or(false),
                 input: grant.input.as_ref().map(|input| self.find(input)),
                 if_lost: grant.if_lost.unwrap_or_default(),
             },
@@ -200,6 +217,9 @@ impl Compiler<'_> {
             suppresses,
             children,
             on_apply: _,
+            on_stack,
+            on_inhibit,
+            on_resume,
             on_expire,
             on_interrupt,
             on_end,
@@ -218,7 +238,10 @@ impl Compiler<'_> {
             }
             let while_active = written!(stacking, grants_tags, blocks_abilities, blocks_inputs, grants_abilities)
                 .chain(written!(active_while, immune_to, suppresses, children, if_source_gone, if_holder_gone));
-            self.warn_of_idle_keys(while_active.chain(written!(on_expire, on_interrupt, on_end)), "a `duration`");
+            self.warn_of_idle_keys(
+                while_active.chain(written!(on_inhibit, on_resume, on_expire, on_interrupt, on_end)),
+                "a `duration`",
+            );
         }
         if period.is_none() {
             self.warn_of_idle_keys(written!(execute_on_apply, if_resumed), "a `period`");
@@ -227,7 +250,7 @@ impl Compiler<'_> {
             self.warn_of_idle_keys(written!(on_execute), "a `period` in a lasting effect");
         }
         match stacking {
-            None => self.warn_of_idle_keys(written!(overflow, on_overflow), "`stacking`"),
+            None => self.warn_of_idle_keys(written!(overflow, on_overflow, on_stack), "`stacking`"),
             Some(stacking) if stacking.limit.is_none() => {
                 self.warn_of_idle_keys(written!(overflow, on_overflow), "a `limit` in `stacking`");
             }

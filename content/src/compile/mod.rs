@@ -20,6 +20,7 @@ mod graph;
 mod level;
 mod motion;
 mod names;
+mod places;
 mod probe;
 mod room;
 mod scenario;
@@ -27,6 +28,7 @@ mod scope;
 mod spawn;
 mod summary;
 mod tags;
+mod ui;
 mod usage;
 mod wait;
 
@@ -37,7 +39,7 @@ use portent_sim::{
     internal::{ExprId, RulesData, limits::TABLE},
 };
 
-pub use self::{level::survey, room::RoomKind};
+pub use self::{level::survey, places::Places, room::RoomKind};
 use self::{
     names::{IdKind, Names},
     scope::Scope,
@@ -57,6 +59,8 @@ pub enum Purpose {
     Play,
     /// The rules, their scenarios, and the warnings that need both.
     Check,
+    /// As `Check`, with a note on each place at which an ability stops being predicted.
+    CheckPrediction,
 }
 
 /// A game that has yet to be linked.
@@ -66,6 +70,7 @@ pub struct Compiled {
     /// That of `[room]` comes first.
     pub rooms: Vec<RoomKind>,
     pub scenarios: Vec<Scenario>,
+    pub places: Places,
 }
 
 /// Compiles the files of one game. `whole` is the place to blame for what is wrong with no one line.
@@ -105,15 +110,18 @@ pub fn compile(
     compiler.rooms(room.as_ref(), &kinds, whole);
     let scenarios = compiler.scenarios(merged(&mut files, |file| &mut file.scenarios));
 
+    compiler.ui_texts();
+
     compiler.refuse_cycles();
     compiler.check_what_specs_carry();
-    if purpose == Purpose::Check {
+    if purpose != Purpose::Play {
         compiler.warn_of_missing_callers();
         compiler.warn_of_unused();
     }
     compiler.bake_navigation();
     let rooms = std::mem::take(&mut compiler.rooms);
-    Compiled { data: compiler.finish(whole), rooms, scenarios }
+    let places = std::mem::take(&mut compiler.places);
+    Compiled { data: compiler.finish(whole), rooms, scenarios, places }
 }
 
 struct Compiler<'a> {
@@ -131,6 +139,8 @@ struct Compiler<'a> {
     plain_meta: HashSet<AttributeId>,
     /// The places that must give every caller value that is needed, since they inherit none.
     call_sites: Vec<callers::CallSite>,
+    pending_texts: Vec<ui::PendingText>,
+    places: Places,
 }
 
 impl<'a> Compiler<'a> {
@@ -146,6 +156,8 @@ impl<'a> Compiler<'a> {
             copied_bytes: 0,
             plain_meta: HashSet::new(),
             call_sites: Vec::new(),
+            pending_texts: Vec::new(),
+            places: Places::default(),
         }
     }
 

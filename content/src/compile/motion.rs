@@ -48,6 +48,7 @@ impl Compiler<'_> {
             nearest: self.maybe_in(&find.nearest, Range::Count(TARGETS as u32)),
             include_self: find.self_,
             condition: self.condition(find.if_.as_ref()),
+            predict: find.predict.unwrap_or(false),
         }
     }
 

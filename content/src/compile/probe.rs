@@ -9,7 +9,7 @@ use crate::{
     source::{Span, Text},
 };
 
-const COUNTED: [(&str, Counted); 18] = [
+const COUNTED: [(&str, Counted); 19] = [
     ("attribute_changed", Counted::AttributeChanged),
     ("tag_added", Counted::TagAdded),
     ("tag_removed", Counted::TagRemoved),
@@ -28,6 +28,7 @@ const COUNTED: [(&str, Counted); 18] = [
     ("cue_stop", Counted::CueStop),
     ("cue_cancel", Counted::CueCancel),
     ("rolled_back", Counted::RolledBack),
+    ("won", Counted::Won),
 ];
 
 impl Compiler<'_> {
@@ -66,8 +67,9 @@ impl Compiler<'_> {
             }
             Applied | Refused | Executed | Removed => Subject::Effect(self.named(text, name)),
             Activated | Ended | Cancelled | Confirmed | Rejected => Subject::Ability(self.named(text, name)),
-            RolledBack => {
-                self.problems.error(text.part(name.bytes.clone()), "a rollback has no name");
+            RolledBack | Won => {
+                let what = if kind == Won { "a win" } else { "a rollback" };
+                self.problems.error(text.part(name.bytes.clone()), format!("{what} has no name"));
                 return None;
             }
         })

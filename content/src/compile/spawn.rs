@@ -1,8 +1,11 @@
 //! Projectiles and areas.
 
-use portent_sim::internal::{
-    SpawnDef,
-    limits::{EXTENT, TARGETS},
+use portent_sim::{
+    Subject,
+    internal::{
+        SpawnDef,
+        limits::{EXTENT, TARGETS},
+    },
 };
 
 use super::{
@@ -44,7 +47,9 @@ impl Compiler<'_> {
                 on_expire: self.execution(&spawn.on_expire),
                 on_end: self.execution(&spawn.on_end),
                 solid: spawn.solid.as_deref().copied(),
+                predict: spawn.predict.unwrap_or(false),
             };
+            self.note_ui(Subject::Spawn, name, &spawn.ui);
             self.data.spawns.push(def);
         }
     }
@@ -69,6 +74,8 @@ impl Compiler<'_> {
             on_expire: _,
             on_end: _,
             solid,
+            predict: _,
+            ui: _,
         } = spawn;
         if speed.is_some() {
             self.refuse(written!(on_enter, on_leave, while_inside, solid), "a projectile, which has a `speed`,");

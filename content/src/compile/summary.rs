@@ -27,8 +27,9 @@ pub struct ActionSummary<'a> {
     pub replaces_targets: bool,
     /// It grants abilities by their tags, which counts as a use of every ability that has tags.
     pub grants_by_tags: bool,
-    /// It starts a timeline, which stops with the run.
     pub plays_timeline: bool,
+    /// Its timeline does not stop with the run.
+    pub outlives_run: bool,
     /// It starts a motion that takes time, and that stops with the run.
     pub starts_motion: bool,
     /// It needs a navigation mesh.
@@ -99,14 +100,17 @@ impl<'a> ActionSummary<'a> {
             ActionKind::Spawn(Launch { spawn, place: _, offset: _, muzzle: _, toward: _, turn: _, passed }) => {
                 Self { launches: Some((*spawn, passed)), ..plain }
             }
-            ActionKind::Play { timeline: _, rate: _ } => Self { plays_timeline: true, goes_to_nobody: true, ..plain },
+            ActionKind::Play { timeline: _, rate: _, outlives } => {
+                Self { plays_timeline: true, outlives_run: *outlives, goes_to_nobody: true, ..plain }
+            }
+            ActionKind::Finish(_) => Self { goes_to_nobody: true, ..plain },
             ActionKind::Extension(_) => Self { is_opaque: true, ..plain },
             ActionKind::Commit { cost: _, cooldown: _ } => Self { flow: Flow::Commits, goes_to_nobody: true, ..plain },
             ActionKind::Let { name: _, value: _ } => control,
             ActionKind::If { condition: _, then: _, otherwise: _ } => Self { flow: Flow::Branches, ..control },
             ActionKind::Go(state) => Self { flow: Flow::Goes(*state), ..control },
             ActionKind::End => Self { flow: Flow::Ends, ..control },
-            ActionKind::Remove { effects: _, stacks: _ }
+            ActionKind::Remove { effects: _, stacks: _, count: _, newest_first: _ }
             | ActionKind::Adjust { effects: _, remaining: _ }
             | ActionKind::AddTag(_)
             | ActionKind::RemoveTag(_)

@@ -3,12 +3,12 @@
 use portent_sim::{
     InputId,
     internal::{
-        ExtensionKind, TimelineDef, Trigger, TriggerKind, Wait, WaitKind,
+        EffectWatch, ExtensionKind, TimelineDef, Trigger, TriggerKind, Wait, WaitKind,
         limits::{INPUTS, PARTS},
     },
 };
 
-use super::{Compiler, expression::Range, scope::Site, summary::WaitNeed};
+use super::{Compiler, expression::Range, scope::Site, summary::WaitNeed, written};
 use crate::{
     source::At,
     syntax::{self, Ability, Effect, Entry, Grant, MoveOutcome, TargetOutcome, Timeline, TimelineOutcome, items},
@@ -69,15 +69,20 @@ impl Compiler<'_> {
 
     pub(super) fn waits(&mut self, waits: &Option<Vec<At<syntax::Wait>>>) -> Vec<Wait> {
         let wait = |wait: &At<syntax::Wait>| Wait {
-            kind: self.wait_kind(&wait.kind),
+            kind: self.wait_kind(wait),
             condition: self.condition(wait.if_.as_ref()),
             actions: self.block(wait.do_.as_ref()),
         };
         items(waits).iter().map(wait).collect()
     }
 
-    fn wait_kind(&mut self, kind: &syntax::WaitKind) -> WaitKind {
+    fn wait_kind(&mut self, wait: &syntax::Wait) -> WaitKind {
         use syntax::WaitKind as Written;
+        let syntax::Wait { kind, made, if_: _, do_: _ } = wait;
+        if !matches!(kind, Written::EffectApplied(_) | Written::EffectRemoved(_) | Written::StacksChanged(_)) {
+            self.refuse(written!(made), "a wait that is not for an effect");
+        }
+        let made = made.as_deref() == Some(&true);
         match kind {
             Written::After(time) => WaitKind::After(self.expr_in(time, Range::Time)),
             Written::Every(period) if period.is("tick") => WaitKind::EveryTick,
@@ -89,9 +94,15 @@ impl Compiler<'_> {
             Written::TagRemoved(tag) => WaitKind::TagRemoved(self.find(tag)),
             Written::When(condition) => WaitKind::When(self.condition(Some(condition))),
             Written::AttributeChanged(attribute) => WaitKind::AttributeChanged(self.find(attribute)),
-            Written::EffectApplied(query) => WaitKind::EffectApplied(self.effect_query(query)),
-            Written::EffectRemoved(query) => WaitKind::EffectRemoved(self.effect_query(query)),
-            Written::StacksChanged(query) => WaitKind::StacksChanged(self.effect_query(query)),
+            Written::EffectApplied(query) => {
+                WaitKind::EffectApplied(EffectWatch { query: self.effect_query(query), made })
+            }
+            Written::EffectRemoved(query) => {
+                WaitKind::EffectRemoved(EffectWatch { query: self.effect_query(query), made })
+            }
+            Written::StacksChanged(query) => {
+                WaitKind::StacksChanged(EffectWatch { query: self.effect_query(query), made })
+            }
             Written::Target(TargetOutcome::Confirmed) => WaitKind::TargetConfirmed,
             Written::Target(TargetOutcome::Cancelled) => WaitKind::TargetCancelled,
             Written::Timeline(TimelineOutcome::BlendingOut) => WaitKind::TimelineBlendingOut,

@@ -1,6 +1,6 @@
 //! Abilities, their waits, and timelines.
 
-use portent_sim::internal::NetPolicy;
+use portent_sim::internal::{NetPolicy, TeamFilter};
 
 use super::*;
 
@@ -13,6 +13,8 @@ table! {
         input: Option<Text>,
         /// Tries again on each tick while the input is held.
         repeat: Option<bool>,
+        /// Keeps a press that is refused for this long, and starts the ability as soon as it can.
+        buffer: Option<Expr>,
         /// Tags that describe the ability, for queries, blocks and cancels.
         tags: Option<Tags>,
         /// Tags that the owner has while it runs.
@@ -43,8 +45,8 @@ table! {
         max_runs: Option<At<Whole<1, 32>>>,
         /// Starting it again ends the running one.
         retrigger: Option<bool>,
-        /// Whether it can be cancelled. The default is true.
-        cancellable: Option<bool>,
+        /// Whether it can be cancelled: true (the default), false or a condition.
+        cancellable: Option<Condition>,
         /// Where it runs. The default is "predicted".
         net: Option<NetPolicy>,
         /// What a client may ask for. The default is both.
@@ -57,8 +59,14 @@ table! {
         states: Option<At<Entries<State>>>,
         /// Waits that hold in every state.
         always: Option<Vec<At<Wait>>>,
+        /// Runs before `on_end`, if it was cancelled.
+        on_cancel: Option<Actions>,
         /// Runs when it ends, cancelled or not.
         on_end: Option<Actions>,
+        /// Runs when the entity loses its last grant of it.
+        on_revoke: Option<Actions>,
+        /// For the game's interface: any keys. In a text, `{expression}` is worked out for the entity.
+        ui: Option<Ui>,
     }
 
     /// A state of an ability.
@@ -72,6 +80,8 @@ table! {
     /// Something to wait for, and what to do then.
     pub struct Wait {
         kind: WaitKind,
+        /// In a wait for an effect: it hears those that this run applied to anybody, in place of those on the owner.
+        made: Option<At<bool>>,
         /// The wait fires only if this holds.
         if_: Option<Condition>,
         /// Runs when it fires.
@@ -93,6 +103,12 @@ table! {
         range: Option<Expr>,
         /// Whether it must be in sight. The default is true.
         line_of_sight: Option<bool>,
+        /// Which entities may be chosen. The default is "any".
+        team: Option<At<TeamFilter>>,
+        /// A condition on the choice: tag queries test it, and it is `target` in expressions.
+        if_: Option<Condition>,
+        /// For a point beyond the range: "refuse" it (the default), or "clamp" it into range.
+        if_too_far: Option<At<IfTooFar>>,
     }
 
     /// A cooldown that is an effect.
@@ -189,6 +205,7 @@ choice! {
     pub enum Instancing { "per_entity" => PerEntity, "per_activation" => PerActivation, "stateless" => Stateless, }
     pub enum ClientRight { "start" => Start, "end" => End, }
     pub enum Pick { "point" => Point, "entity" => Entity, }
+    pub enum IfTooFar { "refuse" => Refuse, "clamp" => Clamp, }
     pub enum TriggerWord { "granted" => Granted, }
     pub enum TargetOutcome { "confirmed" => Confirmed, "cancelled" => Cancelled, }
     pub enum TimelineOutcome { "blending_out" => BlendingOut, "finished" => Finished, "interrupted" => Interrupted, }
@@ -211,12 +228,13 @@ impl Ability {
         items(&self.on).iter().chain(of_states).chain(items(&self.always))
     }
 
-    /// Its outermost lists of actions.
+    /// The outermost lists of actions of a run.
     pub fn blocks(&self) -> impl Iterator<Item = &Actions> {
         let Self {
             extends: _,
             input: _,
             repeat: _,
+            buffer: _,
             tags: _,
             grants_tags: _,
             requires: _,
@@ -239,11 +257,14 @@ impl Ability {
             on: _,
             states: _,
             always: _,
+            on_cancel,
             on_end,
+            on_revoke: _,
+            ui: _,
         } = self;
         let of_states = self.further_states().map(|State { do_, on: _ }| do_);
         let of_waits = self.waits().map(|wait| &wait.do_);
-        [do_, on_end].into_iter().chain(of_states).chain(of_waits).flatten()
+        [do_, on_cancel, on_end].into_iter().chain(of_states).chain(of_waits).flatten()
     }
 
     fn further_states(&self) -> impl Iterator<Item = &State> {

@@ -13,6 +13,7 @@ either! {
 }
 
 choice! {
+    pub enum First { "oldest" => Oldest, "newest" => Newest, }
     pub enum Word { "end" => End, "commit" => Commit, "commit_cost" => CommitCost, "commit_cooldown" => CommitCooldown, }
 }
 
@@ -54,6 +55,7 @@ one_of! {
         become_ => Become(Text),
         /// Puts the entity on this team.
         join_team => JoinTeam(Text),
+        finish => Finish(Finish),
         /// Leaves the ability's state for this one.
         go => Go(Text),
         play => Play(Play),
@@ -107,6 +109,17 @@ group! {
         remove: EffectQuery,
         /// How many stacks. The default is all of them.
         stacks: Option<Expr>,
+        /// The most effects to remove. The default is all of them.
+        count: Option<Expr>,
+        /// Which to remove first: the "oldest" (the default) or the "newest".
+        first: Option<First>,
+    }
+
+    pub struct Finish {
+        /// Ends the room after this tick.
+        finish: At<bool>,
+        /// The team that has won, or a role whose team has.
+        winner: Option<Text>,
     }
 
     pub struct Adjust {
@@ -159,5 +172,7 @@ group! {
         play: Text,
         /// Multiplies the timeline's own rate.
         rate: Option<Expr>,
+        /// The timeline and its marks go on after the run.
+        outlives: Option<bool>,
     }
 }

@@ -1,7 +1,6 @@
 //! Effects.
 
 use portent_sim::internal::{IfLost, StackDuration, StackExpiry};
-use serde_json::json;
 
 use super::*;
 
@@ -62,6 +61,12 @@ table! {
         children: Option<At<Vec<Text>>>,
         /// Runs on each successful application.
         on_apply: Option<Actions>,
+        /// Runs when it gains or loses stacks, and stays.
+        on_stack: Option<Actions>,
+        /// Runs when it is switched off, and stays.
+        on_inhibit: Option<Actions>,
+        /// Runs when it is switched on after inhibition.
+        on_resume: Option<Actions>,
         /// Runs when its time has run out.
         on_expire: Option<Actions>,
         /// Runs when it is removed early.
@@ -103,6 +108,8 @@ table! {
         period: Option<StackPeriod>,
         /// When time runs out: "all" go (the default), "one" goes, they "renew", or "each" has its own timer.
         expire: Option<StackExpiry>,
+        /// Whose level, source and caller values it has: those of the "newest" (the default) or the "strongest".
+        keep: Option<StackKeep>,
     }
 
     /// What happens when an application goes past the limit of stacks.
@@ -121,6 +128,8 @@ table! {
         ability: Text,
         /// Its level. The default is 1.
         level: Option<Expr>,
+        /// The level follows its expression. By default it is read once.
+        live: Option<bool>,
         /// An input to bind it to, in place of its own.
         input: Option<Text>,
         /// When the effect goes: "cancel" its runs (the default), let them "finish", or "keep" the ability.
@@ -155,6 +164,7 @@ either! {
 
 choice! {
     pub enum StackBy { "target" => Target, "source" => Source, }
+    pub enum StackKeep { "newest" => Newest, "strongest" => Strongest, }
     pub enum StackPeriod { "reset" => Reset, "keep" => Keep, }
     pub enum OverflowRule { "exceeds" => Exceeds, "full" => Full, }
     pub enum IfResumed { "keep" => Keep, "reset" => Reset, "execute" => Execute, }
@@ -166,56 +176,4 @@ choice! {
     impl StackDuration { "refresh" => Refresh, "keep" => Keep, "extend" => Extend, }
     impl StackExpiry { "all" => All, "one" => One, "renew" => Renew, "each" => Each, }
     impl IfLost { "cancel" => Cancel, "finish" => Finish, "keep" => Keep, }
-}
-
-/// Any table, flattened to dotted keys and their values as text.
-#[derive(Clone)]
-pub struct Ui(pub Vec<(String, String)>);
-
-impl Ui {
-    fn add(&mut self, key: String, value: Value, problems: &mut Problems) {
-        if key.len() > crate::limits::NAME_BYTES {
-            problems.limit(value.span(), "bytes in this value's key", key.len(), crate::limits::NAME_BYTES);
-            return;
-        }
-        let text = match value.get() {
-            DeValue::String(text) => text.to_string(),
-            DeValue::Integer(written) => integer(value.get()).map_or_else(|| written.to_string(), |n| n.to_string()),
-            DeValue::Float(number) => number.to_string(),
-            DeValue::Boolean(truth) => truth.to_string(),
-            DeValue::Datetime(date) => date.to_string(),
-            DeValue::Array(_) | DeValue::Table(_) => {
-                for (index, item) in value.items().enumerate() {
-                    self.add(format!("{key}.{index}"), item, problems);
-                }
-                for (inner, item) in value.entries() {
-                    self.add(format!("{key}.{}", *inner), item, problems);
-                }
-                return;
-            }
-        };
-        self.0.push((key, text));
-    }
-}
-
-impl Syntax for Ui {
-    fn expected() -> Vec<String> {
-        vec!["a table".into()]
-    }
-
-    fn fits(toml: &DeValue) -> bool {
-        toml.is_table()
-    }
-
-    fn read(value: Value, problems: &mut Problems) -> Option<Self> {
-        let mut ui = Self(Vec::new());
-        for (key, value) in value.entries() {
-            ui.add(key.to_string(), value, problems);
-        }
-        Some(ui)
-    }
-
-    fn schema(_: &mut Definitions) -> Json {
-        json!({ "type": "object" })
-    }
 }

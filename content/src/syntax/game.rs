@@ -1,6 +1,6 @@
 //! A file's top level, and its tags, curves, attributes and archetypes.
 
-use portent_sim::internal::{Between, Visibility};
+use portent_sim::internal::{Between, Bonus, Visibility};
 use serde_json::json;
 
 use super::*;
@@ -82,7 +82,7 @@ table! {
         if_max_changes: Option<At<IfMaxChanges>>,
         /// With "strongest", only the modifier that lowers the value most counts, of those that lower it.
         penalties: Option<At<Penalties>>,
-        /// With "absorbs", what lasting modifiers add takes losses first, as a shield does.
+        /// With "absorbs", what lasting modifiers add takes losses first. With "shield", each effect's is a pool of its own.
         bonus: Option<At<Bonus>>,
         /// It reads 0 and stores nothing: what is added to it goes to `on_execute`.
         meta: Option<bool>,
@@ -90,6 +90,8 @@ table! {
         on_execute: Option<Actions>,
         /// Runs each time the value comes down to its minimum.
         on_min: Option<Actions>,
+        /// For the game's interface: any keys. In a text, `{expression}` is worked out for the entity.
+        ui: Option<Ui>,
     }
 
     /// A kind of entity.
@@ -116,6 +118,8 @@ table! {
         hidden_while: Option<Condition>,
         /// The metres within which it sees those who are hidden.
         sees_hidden_within: Option<Expr>,
+        /// For the game's interface: any keys. In a text, `{expression}` is worked out for the entity.
+        ui: Option<Ui>,
     }
 }
 
@@ -137,11 +141,11 @@ choice! {
     pub enum Linkage { "shared" => Shared, "server" => Server, }
     pub enum IfMaxChanges { "clamp" => Clamp, "keep_ratio" => KeepRatio, }
     pub enum Penalties { "all" => All, "strongest" => Strongest, }
-    pub enum Bonus { "plain" => Plain, "absorbs" => Absorbs, }
     pub enum Replication { "mixed" => Mixed, "full" => Full, }
 }
 
 choice! {
+    impl Bonus { "plain" => Plain, "absorbs" => Absorbs, "shield" => Shield, }
     impl Between { "linear" => Linear, "step" => Step, "cubic" => Cubic, }
     impl Visibility { "owner" => Owner, "team" => Team, "everyone" => Everyone, "server" => Server, }
 }

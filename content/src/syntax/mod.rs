@@ -15,6 +15,7 @@ mod keys;
 mod scenario;
 mod schema;
 mod space;
+mod ui;
 mod values;
 
 use portent_sim::internal::limits::NESTING;
@@ -25,7 +26,8 @@ use toml::{
 };
 
 pub use self::{
-    ability::*, action::*, condition::*, effect::*, game::*, scenario::*, schema::json_schema, space::*, values::*,
+    ability::*, action::*, condition::*, effect::*, game::*, scenario::*, schema::json_schema, space::*, ui::*,
+    values::*,
 };
 use self::{
     keys::{Field, Keys},

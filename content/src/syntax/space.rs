@@ -59,6 +59,8 @@ table! {
         self_: Option<bool>,
         /// A condition on each candidate, which is `target` in it.
         if_: Option<Condition>,
+        /// The player's client runs it too, and shows the bursts that follow on other entities at once.
+        predict: Option<bool>,
     }
 
     /// A direction that leads away from someone.
@@ -105,6 +107,10 @@ table! {
         on_end: Option<Actions>,
         /// The width, height and depth of a box that stands on an area's place, and stops avatars, shots and sight.
         solid: Option<At<Vector>>,
+        /// Its maker's client moves it too, and shows the bursts that follow on other entities at once.
+        predict: Option<bool>,
+        /// For the game's interface: any keys. In a text, `{expression}` is worked out for the entity.
+        ui: Option<Ui>,
     }
 
     /// What the stock server puts in each room.

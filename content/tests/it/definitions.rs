@@ -100,7 +100,9 @@ fn an_archetype_has_its_sets_attributes_with_its_own_bases() {
     assert_eq!(data[avatar.speed], Node::Attribute(Role::Holder, mana, Reading::Current));
     let def = &data[mana];
     assert_eq!((def.min, def.max), (Some(Bound::Number(0.0)), Some(Bound::Attribute(game.attribute("health")))));
-    assert!(def.keep_ratio && def.strongest_penalty && def.absorbs && def.visible == Visibility::Server);
+    assert!(
+        def.keep_ratio && def.strongest_penalty && def.bonus == Bonus::Absorbs && def.visible == Visibility::Server
+    );
 }
 
 #[test]
@@ -141,7 +143,7 @@ fn each_key_of_an_effect_makes_its_component() {
         ("grants_tags = ['State']", "GrantsTags("),
         ("blocks_abilities = ['State']", "BlocksAbilities("),
         ("blocks_inputs = ['dodge']", "BlocksInputs("),
-        ("grants_abilities = ['roll']", "level: None, input: None, if_lost: Cancel"),
+        ("grants_abilities = ['roll']", "level: None, live: false, input: None, if_lost: Cancel"),
         (
             "grants_abilities = [{ ability = 'roll', input = 'alt', if_lost = 'keep' }]",
             "Some(InputId(1)), if_lost: Keep",
@@ -186,15 +188,27 @@ fn an_ability_has_defaults_and_keeps_its_policies() {
     );
     let plain = game.ability("roll");
     let ability = game.ability("a");
-    assert!(plain.cancellable && plain.clients_may_start && plain.clients_may_end && !plain.manual_commit);
+    assert!(plain.cancellable == Some(Vec::new()));
+    assert!(plain.clients_may_start && plain.clients_may_end && !plain.manual_commit);
     assert_eq!((plain.max_runs, plain.net, plain.input), (1, NetPolicy::Predicted, game.0.input("dodge")));
-    assert!(!ability.cancellable && !ability.clients_may_start && ability.clients_may_end && ability.manual_commit);
+    assert!(
+        ability.cancellable.is_none() && !ability.clients_may_start && ability.clients_may_end && ability.manual_commit
+    );
     assert_eq!((ability.max_runs, ability.net), (8, NetPolicy::ServerInitiated));
     let amounts = [("health", 3.0), ("armor", 4.0)].map(|(name, amount)| (game.attribute(name), game.number(amount)));
     assert_eq!(ability.cost, Some(Cost::Amounts(amounts.into())));
     let Some(Cooldown::Time { effect, duration }) = ability.cooldown else { panic!() };
     assert!(game.0.data()[effect].implicit && duration == game.number(5.0));
-    assert_eq!(ability.targeting, Some(Targeting { entity: true, range: Some(game.number(6.0)), line_of_sight: true }));
+    let range = Some(game.number(6.0));
+    let targeting = Targeting {
+        entity: true,
+        range,
+        line_of_sight: true,
+        team: TeamFilter::Any,
+        condition: Vec::new(),
+        clamps: false,
+    };
+    assert_eq!(ability.targeting, Some(targeting));
     let state = game.tag("State");
     let kinds = ability.triggers.iter().map(|trigger| trigger.kind);
     use TriggerKind::*;

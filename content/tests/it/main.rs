@@ -9,6 +9,7 @@ mod folder;
 mod limits;
 mod manual;
 mod meshes;
+mod notes;
 mod robustness;
 mod scenarios;
 mod tools;

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use portent_content::internal::{Counted, Subject};
-use portent_sim::{AbilityChange, AbilityId, CuePhase, EffectChange, EntityId, Event, EventKind, Rules, TagId};
+use portent_sim::{
+    AbilityChange, AbilityId, CuePhase, EffectChange, Entity, EntityId, Event, EventKind, Rules, TagId, TeamId,
+};
 
 /// The events of one end since time 0. Each is counted without a name, and under each name that it answers to.
 #[derive(Default)]
@@ -63,6 +65,13 @@ impl EventCounts {
 
     pub fn add_rollback(&mut self, entity: EntityId) {
         self.add(entity, Counted::RolledBack, None);
+    }
+
+    /// Counts a win for each of the `entities` that is on the winning team.
+    pub fn add_win<'a>(&mut self, entities: impl Iterator<Item = Entity<'a>>, winner: TeamId) {
+        for entity in entities.filter(|entity| entity.team() == Some(winner)) {
+            self.add(entity.id(), Counted::Won, None);
+        }
     }
 
     fn add(&mut self, entity: EntityId, kind: Counted, names: impl IntoIterator<Item = Subject>) {

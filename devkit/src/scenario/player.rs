@@ -112,7 +112,9 @@ impl<'a> PlayerPart<'a> {
                         format_args!("what {name} has of {entity} differs from the server's checksum"),
                     );
                 }
-                Event::Closed { reason, .. } if !reason.is_transient() && reason != Reason::Kicked => {
+                Event::Closed { reason, .. }
+                    if !reason.is_transient() && !matches!(reason, Reason::Kicked | Reason::RoomEnded) =>
+                {
                     context.fail(line, name, format_args!("the connection of {name} was closed: {reason}"));
                 }
                 _ if !self.begun => {}
@@ -120,6 +122,7 @@ impl<'a> PlayerPart<'a> {
                 Event::Cue(cue) => self.counts.add_cue(&context.rules, cue.entity, cue.tag, cue.phase),
                 Event::Confirmed { ability, .. } => self.counts.add_verdict(me, ability, true),
                 Event::Rejected { ability, .. } => self.counts.add_verdict(me, ability, false),
+                Event::Finished { winner: Some(winner), .. } => self.counts.add_win(client.entities(), winner),
                 Event::RolledBack { .. } => self.counts.add_rollback(me),
                 _ => {}
             }

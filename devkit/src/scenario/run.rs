@@ -37,6 +37,9 @@ pub(super) fn run<'a>(scenario: Scenario<'a>, tracer: Option<Tracer<'a>>) -> Out
         run.change_links(&mut rig, tick);
         rig.run_tick(&mut run);
         run.update_players(&mut rig, tick);
+        if rig.world().is_finished() {
+            run.server.after_the_finish(&mut run.context, rig.world(), tick);
+        }
     }
     run.context.outcome
 }

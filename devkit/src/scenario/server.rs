@@ -112,7 +112,20 @@ impl<'a> ServerPart<'a> {
                 self.counts.add_event(&context.rules, event);
             }
         }
+        if let Some(winner) = world.winner() {
+            self.counts.add_win(world.entities(), winner);
+        }
         while let Some(step) = self.checks.pop_due(self.tick) {
+            context.check(step, world, &self.counts);
+        }
+    }
+
+    /// A finished game runs no more ticks. Its expectations are checked on the world as it ended, and its actions fail.
+    pub fn after_the_finish(&mut self, context: &mut Context<'a>, world: &World, tick: Tick) {
+        while let Some(step) = self.actions.pop_due(tick) {
+            context.fail(&step.line, "", format_args!("the game has finished before this step"));
+        }
+        while let Some(step) = self.checks.pop_due(tick) {
             context.check(step, world, &self.counts);
         }
     }

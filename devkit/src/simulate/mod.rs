@@ -18,6 +18,8 @@ use crate::{Rig, RigBuilder};
 
 /// A game that uses what the arena does not: `full` replication, secrets, local abilities, areas and large states.
 const GAUNTLET: &str = include_str!("gauntlet.toml");
+/// A game with casts at entities, buffered presses, foreseen hits and shields.
+const BRAWL: &str = include_str!("brawl.toml");
 /// A game on a mesh, with paths, solids, every kind of flight, summons, new bodies, stealth and fog.
 const SKIRMISH: [&str; 2] = [include_str!("skirmish/game.toml"), include_str!("skirmish/level.obj")];
 
@@ -86,8 +88,9 @@ impl Default for Simulator {
     fn default() -> Self {
         let gauntlet = portent_content::load_str(GAUNTLET).expect("the tests load it");
         let skirmish = portent_content::internal::load_with_mesh(SKIRMISH[0], SKIRMISH[1]).expect("the tests load it");
-        let arena = portent_content::arena;
-        Self { games: vec![arena(), gauntlet, arena(), skirmish], extensions: Extensions::new(), level: None }
+        let brawl = portent_content::load_str(BRAWL).expect("the tests load it");
+        let arena = portent_content::arena();
+        Self { games: vec![arena, gauntlet, brawl, skirmish], extensions: Extensions::new(), level: None }
     }
 }
 

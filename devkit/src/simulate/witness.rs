@@ -30,6 +30,8 @@ pub(super) struct Witness {
     playing: BTreeSet<(EntityId, Identity, TagId)>,
     /// The player's own, each with whether it is in doubt.
     bursts: BTreeMap<(EntityId, Identity, TagId), bool>,
+    /// Those on other entities that were shown before the server told of them.
+    foreseen: Vec<Cue>,
     confirmed: Tick,
     burst_counts: BTreeMap<(EntityId, Tick, TagId), u32>,
     in_view: BTreeSet<EntityId>,
@@ -53,6 +55,7 @@ impl Witness {
             client.entity(entity).is_some_and(|it| it.attribute(attribute).is_some())
         });
         self.check_shown(client)?;
+        self.check_foreseen(client, history)?;
         let (Some(rules), Some(me)) = (client.rules(), client.id()) else { return Ok(()) };
         if let Some((key, ran)) = self.pending.keys().next().and_then(|&key| Some((key, history.keys.get(&(me, key))?)))
         {
@@ -190,6 +193,14 @@ impl Witness {
             CuePhase::Start | CuePhase::Present => self.playing.insert(name),
             CuePhase::Stop => self.playing.remove(&name),
             CuePhase::Burst if Some(cue.entity) == self.entity => self.bursts.insert(name, false) != Some(false),
+            CuePhase::Burst if client.foreseen_hits().contains(&cue) => {
+                self.foreseen.push(cue);
+                cue.tick > client.confirmed_tick()
+            }
+            CuePhase::Cancel if Some(cue.entity) != self.entity => {
+                let shown = self.foreseen.iter().position(|it| (it.entity, it.identity, it.tag) == name);
+                shown.map(|index| self.foreseen.swap_remove(index)).is_some()
+            }
             CuePhase::Burst => {
                 let key = (cue.entity, cue.tick, cue.tag);
                 let seen = self.burst_counts.entry(key).or_default();
@@ -202,6 +213,15 @@ impl Witness {
             }
         };
         Cues.requires(fits, || format!("{cue:?} does not follow from what came before"))
+    }
+
+    /// A foreseen hit that is no longer awaited, and was not cancelled, stands for a burst that the server had.
+    fn check_foreseen(&mut self, client: &Client, history: &History) -> Checked {
+        for cue in self.foreseen.extract_if(.., |cue| !client.foreseen_hits().contains(cue)) {
+            let had = history.burst_counts.keys().any(|&(entity, _, tag)| (entity, tag) == (cue.entity, cue.tag));
+            Cues.requires(had, || format!("{cue:?} was neither the server's nor cancelled"))?;
+        }
+        Ok(())
     }
 
     /// What the game has been told adds up to what it can read.

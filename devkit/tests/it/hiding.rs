@@ -119,6 +119,8 @@ fn a_hidden_target_is_refused_just_as_one_that_does_not_exist() {
     let (mut rig, [ana, bo, cy]) = three_players();
     let mark = rig.world().rules().ability("mark").unwrap();
     let far = Target::Entity(rig.entity(cy).unwrap());
+    // So that it sends even what it would refuse itself.
+    rig.client_mut(ana).set_prediction(false);
     assert_eq!(verdict(&mut rig, ana, Command::ActivateAt(mark, far)), Err(Refusal::OutOfRange));
 
     let targets = [hide(&mut rig, bo), hide(&mut rig, cy), EntityId::new(999)].map(Target::Entity);

@@ -1,11 +1,14 @@
 //! The whole product through the devkit: games' scenarios, real rooms and clients on the rig, and the command line.
 
+mod asking;
 mod bodies;
 mod checksum;
 mod command_line;
+mod corrections;
 mod events;
 mod faults;
 mod fight;
+mod finishing;
 mod flights;
 mod games;
 mod hiding;

@@ -101,6 +101,11 @@ fn a_target_beyond_range_or_behind_a_box_is_refused() {
         [(10.0, Ok(()), 1.0), (14.0, Err(Refusal::OutOfRange), 0.0), (-10.0, Err(Refusal::NoLineOfSight), 0.0)]
     {
         let mut range = Range::with_target_at([0.0, 0.0, z]);
+        let curse = range.rig.world().rules().ability("curse").unwrap();
+        let client = range.rig.client_mut(range.shooter);
+        assert_eq!(client.can_activate(curse, Some(Target::Entity(range.target))), verdict, "at z = {z}");
+        // So that it sends even what it would refuse itself.
+        client.set_prediction(false);
         assert_eq!((range.curse(), range.hits()), (verdict, hits), "at z = {z}");
     }
 }

@@ -18,6 +18,14 @@ fn every_guarantee_holds_under_random_faults() {
 }
 
 #[test]
+fn a_hit_that_is_foreseen_twice_is_shown_once() {
+    let simulator = Simulator::default();
+    for seed in [530, 794] {
+        simulator.run(seed).unwrap_or_else(|violation| panic!("{violation}"));
+    }
+}
+
+#[test]
 fn a_seed_repeats_its_run() {
     let simulator = Simulator::default();
     assert_eq!(simulator.run(2).unwrap(), simulator.run(2).unwrap());

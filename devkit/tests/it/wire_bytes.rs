@@ -29,11 +29,11 @@ use crate::fight::{MS, SECOND};
 const DIGESTS: &[(u16, &[(&str, &str)])] = &[(
     2,
     &[
-        ("rules", "7b9f21650874145c"),
-        ("kinds in the rules", "8340ebd0edaa287f"),
-        ("control messages", "94bcadc7017102bf"),
-        ("commands and records", "e3359cb0836d51a9"),
-        ("session", "8d2e81a749f437fe"),
+        ("rules", "151e69bcb7f9b773"),
+        ("kinds in the rules", "e8d0bde24d2044a0"),
+        ("control messages", "4b057b677deb06a5"),
+        ("commands and records", "d12e1bfff4954d30"),
+        ("session", "5507b8dc0f101f5f"),
     ],
 )];
 
@@ -120,9 +120,9 @@ fn the_kinds_in_the_rules_keep_their_codes() {
     }
     #[rustfmt::skip]
     let enums = all_variants!(
-        AbilityQuery, ActionKind, Argument, Axis, Between, Binary, Bound, ComponentDef, Cooldown, Cost, ExtensionKind, IfLost,
+        AbilityQuery, ActionKind, Argument, Axis, Between, Binary, Bonus, Bound, ComponentDef, Cooldown, Cost, ExtensionKind, IfLost,
         IfResumed, Lifetime, Move, NetPolicy, Node, QueryItem, Reading, Role, Shape, StackDuration, StackExpiry,
-        TagHolder, TeamFilter, Test, Toward, TriggerKind, Unary, Visibility, WaitKind
+        TagHolder, TeamFilter, Test, Toward, TriggerKind, UiPart, Unary, Visibility, WaitKind, Winner
     );
     assert_pinned("kinds in the rules", enums.join("\n").as_bytes());
 }
@@ -161,6 +161,7 @@ fn the_control_messages_keep_their_bytes() {
         ServerMessage::Welcome(welcome),
         ServerMessage::Game(b"down"),
         ServerMessage::Draining { millis: 5000 },
+        ServerMessage::Finished { winner: rules().team("blue") },
     ];
     assert_uses_all(variants!(ClientMessage), from_client);
     assert_uses_all(variants!(ServerMessage), from_server);
@@ -230,7 +231,7 @@ fn every_record(rules: &Rules) -> Vec<EventKind> {
     #[rustfmt::skip]
     let removals = [
         Removal::Expired, Removal::Removed, Removal::Condition, Removal::Overflow, Removal::Released,
-        Removal::SourceGone, Removal::Despawned, Removal::Unknown,
+        Removal::SourceGone, Removal::Despawned, Removal::Unknown, Removal::Spent,
     ];
     assert_lists_all(&refusals);
     assert_lists_all(&removals);

@@ -112,7 +112,9 @@ impl Play {
         // Most targets are chosen, a few are not, and now and then an ability is cut short.
         for ability in granted(me).filter(|&ability| me.running(ability) > 0) {
             match self.random.u8(..16) {
-                0 if def(ability).clients_may_end && def(ability).cancellable => return Some(Command::Cancel(ability)),
+                0 if def(ability).clients_may_end && def(ability).cancellable.is_some() => {
+                    return Some(Command::Cancel(ability));
+                }
                 1 if waits_for_target(def(ability)) => return Some(Command::CancelTarget),
                 2..12 if waits_for_target(def(ability)) => {
                     return self.target(rules, def(ability).targeting.as_ref(), bearing).map(Command::ChooseTarget);

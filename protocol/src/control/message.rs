@@ -9,7 +9,7 @@
 
 use std::{fmt, ops::Deref};
 
-use portent_sim::{EntityId, Key, Tick};
+use portent_sim::{EntityId, Key, TeamId, Tick};
 use serde::{Deserialize, Serialize};
 
 use super::{Reason, RulesHash, VERSION, codec, write_frame};
@@ -214,11 +214,16 @@ pub enum ServerMessage<'a> {
         /// The most milliseconds until then.
         millis: u32,
     },
+    /// The game is over, and a goodbye follows.
+    Finished {
+        /// The team that has won, if one has.
+        winner: Option<TeamId>,
+    },
 }
 
 impl<'a> ServerMessage<'a> {
     /// How many kinds this version knows.
-    pub const KINDS: u32 = 5;
+    pub const KINDS: u32 = 6;
 
     /// Appends the message's frame.
     pub fn write(&self, out: &mut Vec<u8>) {

@@ -103,7 +103,7 @@ variants! {
         23 => TooMany,
         24 => Unknown,
     }
-    Removal in 3 bits {
+    Removal in 4 bits {
         0 => Expired,
         1 => Removed,
         2 => Condition,
@@ -112,6 +112,7 @@ variants! {
         5 => SourceGone,
         6 => Despawned,
         7 => Unknown,
+        8 => Spent,
     }
     EffectChange in 2 bits {
         0 => Applied,

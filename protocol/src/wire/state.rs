@@ -2,7 +2,7 @@
 
 use portent_sim::internal::{
     AbilityCount, ActiveEffect, AttributeState, Avatar, Context, Course, EventData, ExtensionSlot, Flight, Forced,
-    GrantState, Heritage, LastingCue, Memory, Moment, Period, Playing, Route, Run, SpecData, Steering, TagCount,
+    GrantState, Heritage, LastingCue, Memory, Moment, Period, Playing, Route, Run, Shove, SpecData, Steering, TagCount,
     Targets, Timer, WaitState,
 };
 
@@ -17,21 +17,22 @@ fields! {
     ActiveEffect {
         fixed: id, def, started;
         common: spec, stacks, timer, magnitudes;
-        rare: renewals, stack_ends, period, inhibited, frozen, children;
+        rare: renewals, stack_ends, period, pools, inhibited, frozen, children;
     }
     SpecData { fixed: heritage, context; common: ; rare: snapshots, source_tags, luck; }
     Heritage { fixed: ; common: level; rare: caller, tags; }
-    Context { fixed: source; common: ; rare: ability, source_object, hit, key, payload; }
+    Context { fixed: source; common: ; rare: ability, source_object, hit, key, run, payload; }
     Period { fixed: every, anchor, passed; common: ; rare: ; }
     LastingCue { fixed: id, tag; common: source, magnitude; rare: ; }
-    GrantState { fixed: id, ability; common: level, input; rare: source_object, effect, leaving; }
+    GrantState { fixed: id, ability; common: level, input; rare: source_object, effect, leaving, buffered; }
     Run { fixed: id, ability, grant; common: key, state, entered, visits, waits, memory, held; rare: suspended; }
     WaitState { fixed: holds; common: due, every, fired; rare: ; }
     Memory { fixed: ; common: locals, targets, event; rare: ; }
     Targets { fixed: unknown; common: entities, point; rare: ; }
     EventData { fixed: tag, instigator; common: magnitude, heritage; rare: ; }
-    Playing { fixed: timeline, started, rate, run, marks, blending_out; common: ; rare: ; }
-    Avatar { fixed: ; common: position, velocity, steering; rare: grounded, forced, home; }
+    Playing { fixed: timeline, started, rate, run, marks, blending_out; common: ; rare: outliving_level; }
+    Avatar { fixed: ; common: position, velocity, steering; rare: grounded, forced, home, shoved; }
+    Shove { fixed: by, at; common: ; rare: ; }
     Forced { fixed: course, speed, ends, walking, imposed, run, waiting; common: ; rare: priority, path, corner, clockwise; }
     Route { fixed: origin, goal, found, corners, is_whole; common: ; rare: ; }
     Flight {

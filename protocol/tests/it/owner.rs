@@ -55,7 +55,7 @@ fn every_kind_of_record_and_refusal_comes_back() {
     #[rustfmt::skip]
     let removals = [
         Removal::Expired, Removal::Removed, Removal::Condition, Removal::Overflow, Removal::Released,
-        Removal::SourceGone, Removal::Despawned, Removal::Unknown,
+        Removal::SourceGone, Removal::Despawned, Removal::Unknown, Removal::Spent,
     ];
     let effects = [EffectChange::Applied, EffectChange::Executed([(attribute, -2.5)].into_iter().collect())];
     let effects =

@@ -87,6 +87,7 @@ impl Dice {
                     run: dice.identity(),
                     marks: dice.rng.u8(..),
                     blending_out: dice.rng.bool(),
+                    outliving_level: dice.maybe(Self::num),
                 });
             }
         }
@@ -99,6 +100,7 @@ impl Dice {
             source_object: self.wide(),
             hit: self.maybe(Self::point),
             key: self.maybe(|dice| Key::new(dice.count().into())),
+            run: self.maybe(|dice| (dice.entity(), dice.identity())),
             payload: self.list(|dice| dice.rng.u8(..)),
         };
         let snapshots =
@@ -117,6 +119,7 @@ impl Dice {
             stack_ends: self.list(Self::moment),
             period: self.maybe(|dice| Period { every: Span(dice.wide()), anchor: dice.moment(), passed: Derived(0) }),
             magnitudes: self.list(|dice| dice.maybe(Self::num)),
+            pools: Values(self.list(|dice| (AttributeId::from_index(dice.index()), dice.num()))),
             inhibited: self.rng.bool(),
             frozen: self.rng.bool(),
             children: self.list(Self::identity),
@@ -136,6 +139,7 @@ impl Dice {
             source_object: self.wide(),
             effect: self.maybe(Self::identity),
             leaving: self.rng.bool(),
+            buffered: self.maybe(Self::moment),
         }
     }
 
@@ -204,7 +208,8 @@ impl Dice {
         let velocity = self.point();
         let home = self.point();
         let grounded = self.rng.bool();
-        Avatar { position, velocity, grounded, steering: self.steering(), forced, home }
+        let shoved = self.maybe(|dice| Shove { by: dice.maybe(Self::entity), at: dice.moment() });
+        Avatar { position, velocity, grounded, steering: self.steering(), forced, home, shoved }
     }
 
     pub fn steering(&mut self) -> Steering {

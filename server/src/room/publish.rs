@@ -151,7 +151,8 @@ impl Publisher {
             let Some(state) = world.state(entity) else { return };
             // A motion toward an entity has been given as part of a masked projection.
             if !follows_another(state) {
-                connection.viewer.owner.update_avatar(state.avatar, world.tick());
+                let avatar = state.avatar.map(|avatar| self.owner_references.mask_shove(entity, avatar));
+                connection.viewer.owner.update_avatar(avatar, world.tick());
             }
             let peer = connection.peer;
             let budget = Budget { datagram: outlet.datagram_size(peer), bytes: outlet.allowance(peer).min(budget) };

@@ -11,7 +11,10 @@ mod tests;
 
 use std::time::Duration;
 
-use portent_protocol::{Reason, internal::KeyVerdict};
+use portent_protocol::{
+    Reason,
+    internal::{KeyVerdict, ServerMessage},
+};
 use portent_sim::{AbilityId, EntityId, Event, EventKind, Key, Refusal, Tick, World, internal::WorldInternal};
 
 use self::apply::KeyOutcome;
@@ -63,7 +66,11 @@ impl RoomInternal for Room {
             self.clock.count_tick();
             if !self.game.finished {
                 self.run_tick(probe);
-                if self.send_rate.includes(self.game.world.tick()) {
+                if self.game.world.is_finished() {
+                    self.game.finished = true;
+                    self.game.roster.broadcast(ServerMessage::Finished { winner: self.game.world.winner() });
+                }
+                if self.send_rate.includes(self.game.world.tick()) || self.game.world.is_finished() {
                     sends = true;
                 }
             }

@@ -2,7 +2,7 @@
 
 use crate::{
     AbilityChange, Cause, NewGrant, Refusal,
-    expr::Frame,
+    expr::{Frame, Lineage},
     id::*,
     limits,
     rules::Topic,
@@ -23,7 +23,16 @@ impl Sim<'_> {
         let input = input.or(self.rules.def(ability).input);
         let grants = &mut self.world.store.state_mut(entity).ok_or(Refusal::NoSuchEntity)?.grants;
         let id = frame.lineage.step(ability.index() as u64).identity.unless(|id| grants.iter().any(|it| it.id == id));
-        let grant = GrantState { id, ability, level: Num::new(level), input, source_object, effect, leaving: false };
+        let grant = GrantState {
+            id,
+            ability,
+            level: Num::new(level),
+            input,
+            source_object,
+            effect,
+            leaving: false,
+            buffered: None,
+        };
         if let Some(same) =
             grants.iter_mut().find(|it| (it.ability, it.effect, it.source_object) == (ability, effect, source_object))
         {
@@ -74,7 +83,12 @@ impl Sim<'_> {
         self.drop_finished_grants(entity, Cause::default());
     }
 
-    fn each_grant(&mut self, entity: EntityId, chosen: impl Fn(&GrantState) -> bool, change: impl Fn(&mut GrantState)) {
+    pub fn each_grant(
+        &mut self,
+        entity: EntityId,
+        chosen: impl Fn(&GrantState) -> bool,
+        change: impl Fn(&mut GrantState),
+    ) {
         let Some(grants) = self.world.store.state_mut(entity).map(|state| &mut state.grants) else { return };
         for index in 0..grants.len() {
             if chosen(&grants[index]) {
@@ -91,6 +105,22 @@ impl Sim<'_> {
             let grant = state.grants.remove(index);
             self.world.mark_dirty(entity, &[Topic::Abilities]);
             self.report_ability(entity, Cause { identity: grant.id, ..cause }, grant.ability, AbilityChange::Revoked);
+            self.run_on_revoke(entity, grant);
         }
+    }
+
+    /// Runs `on_revoke` if this was the entity's last grant of the ability.
+    fn run_on_revoke(&mut self, entity: EntityId, grant: GrantState) {
+        let Some(slot) = self.world.store.live_slot(entity).filter(|slot| !slot.is_losing_body) else { return };
+        if slot.state.is_granted(grant.ability) || !self.world.runs_here(&slot.state, grant.ability) {
+            return;
+        }
+        let mut frame = Frame {
+            ability: Some(grant.ability),
+            level: grant.level,
+            source_object: grant.source_object,
+            ..Frame::new(entity, Some(entity), Lineage { identity: grant.id, ..Lineage::default() })
+        };
+        self.run_block(&mut frame, self.rules.def(grant.ability).on_revoke);
     }
 }

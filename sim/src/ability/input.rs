@@ -1,15 +1,15 @@
-//! Players' commands, and held inputs.
+//! Players' commands, held inputs and buffered presses.
 
 use smallvec::SmallVec;
 
 use super::Start;
 use crate::{
-    Command, Refusal, Target,
+    Command, Refusal,
     expr::{Frame, Lineage},
     id::*,
-    rules::{NetPolicy, Role, RulesInternal, Topic, WaitKind},
-    space,
-    state::{EntityState, GrantState, Run, Targets},
+    rules::{NetPolicy, RulesInternal, Topic, WaitKind},
+    state::{GrantState, Run},
+    time::Span,
     world::Sim,
 };
 
@@ -20,14 +20,14 @@ pub struct Verdict {
     /// The ability that it named or started, or that refused it.
     pub ability: Option<AbilityId>,
     /// A press is refused only if it started nothing and reached no wait, though something is bound to its input
-    /// that does not `repeat`. The input is held either way.
+    /// that has no `repeat` or `buffer`. The input is held either way.
     pub result: Result<(), Refusal>,
 }
 
 impl Verdict {
-    const DONE: Self = Self { ability: None, result: Ok(()) };
+    pub(super) const DONE: Self = Self { ability: None, result: Ok(()) };
 
-    fn refused(refusal: Refusal) -> Self {
+    pub(super) fn refused(refusal: Refusal) -> Self {
         Self { ability: None, result: Err(refusal) }
     }
 }
@@ -53,11 +53,8 @@ impl Sim<'_> {
             Command::ActivateAt(ability, target) => {
                 (Some(ability), self.activate(entity, start(ability, Some(target))))
             }
-            Command::Cancel(ability)
-                if self.rules.def(ability).clients_may_end && self.rules.def(ability).cancellable =>
-            {
-                self.cancel_runs(entity, |run| run.ability == ability);
-                (Some(ability), Ok(()))
+            Command::Cancel(ability) if self.rules.def(ability).clients_may_end => {
+                (Some(ability), self.cancel_ability(entity, ability))
             }
             Command::Cancel(ability) => (Some(ability), Err(Refusal::NotAllowed)),
             Command::Press(input) => {
@@ -96,6 +93,7 @@ impl Sim<'_> {
         let hearing: SmallVec<[AbilityId; 4]> = hearing.map(|run| run.ability).collect();
         let reached_a_wait = self.queue_waits(entity, None, || None, is_press);
         let mut verdict = reached_a_wait.then(|| Verdict { ability: hearing.first().copied(), ..Verdict::DONE });
+        let mut to_buffer = None;
         for grant in self.bound(entity, |grant| grant.input == Some(input)) {
             let def = self.rules.def(grant.ability);
             if reached_a_wait && hearing.contains(&grant.ability) {
@@ -103,7 +101,10 @@ impl Sim<'_> {
             }
             let start = Start { grant: Some(grant.id), by_client: true, ..Start::new(grant.ability, Some(lineage)) };
             let result = match self.activate(entity, start) {
-                Err(refusal) if refusal != Refusal::Unknown && def.repeat => continue,
+                Err(refusal) if refusal != Refusal::Unknown && (def.repeat || def.buffer.is_some()) => {
+                    to_buffer = to_buffer.or(def.buffer.map(|time| (grant, time)));
+                    continue;
+                }
                 result => result,
             };
             // Of several abilities on one input, the verdict is that of one that started, or else of one that may have.
@@ -112,7 +113,35 @@ impl Sim<'_> {
                 verdict = Some(Verdict { ability: Some(grant.ability), result });
             }
         }
+        // A press that has done something, or may have, is used up.
+        let is_unused = verdict.is_none_or(|it| it.result.is_err_and(|refusal| refusal != Refusal::Unknown));
+        if let Some((grant, time)) = to_buffer.filter(|_| is_unused) {
+            self.buffer(entity, grant, time);
+            return Verdict::DONE;
+        }
         verdict.unwrap_or(Verdict::DONE)
+    }
+
+    /// Keeps a press of the grant for a time, in place of any older press.
+    fn buffer(&mut self, entity: EntityId, grant: GrantState, time: ExprId) {
+        let Some(state) = self.world.store.state(entity) else { return };
+        let run = Run { ability: grant.ability, grant: grant.id, entered: self.world.now, ..Run::default() };
+        let Ok(seconds) = self.number(&Frame::of_run(self.rules, state, &run), time) else { return };
+        let until = self.world.now + Span::from_seconds(seconds, self.rules.tick_rate());
+        self.each_grant(entity, |other| other.buffered.is_some(), |other| other.buffered = None);
+        self.each_grant(entity, |other| other.id == grant.id, |grant| grant.buffered = Some(until));
+    }
+
+    /// Tries the buffered press again, or drops it if its time is up.
+    pub fn retry_buffered(&mut self, entity: EntityId) {
+        let grants = self.world.store.state(entity).map_or(&[][..], |state| &state.grants);
+        let Some((grant, until)) = grants.iter().find_map(|grant| Some((*grant, grant.buffered?))) else { return };
+        let start = Start { grant: Some(grant.id), by_client: true, quiet: true, ..Start::new(grant.ability, None) };
+        if until < self.world.now {
+            self.each_grant(entity, |other| other.id == grant.id, |grant| grant.buffered = None);
+        } else {
+            let _ = self.activate(entity, start);
+        }
     }
 
     /// Tries again what `repeat`s, for each input that was held before this tick.
@@ -134,60 +163,12 @@ impl Sim<'_> {
         let mut bound = SmallVec::<[GrantState; 2]>::new();
         let Some(state) = self.world.store.state(entity) else { return bound };
         for grant in state.grants.iter().filter(|grant| !grant.leaving && chosen(grant)) {
-            if (self.world.predicts() || self.runs_here(state, grant.ability))
+            if (self.world.predicts() || self.world.runs_here(state, grant.ability))
                 && bound.iter().all(|it| it.ability != grant.ability)
             {
                 bound.push(*grant);
             }
         }
         bound
-    }
-
-    /// Gives the player's choice to each run that waits for one and can take it.
-    fn answer(&mut self, entity: EntityId, target: Target) -> Verdict {
-        let is_choice = |wait: &WaitKind| *wait == WaitKind::TargetConfirmed;
-        let mut verdict = Verdict::refused(Refusal::BadTarget);
-        for id in self.runs_where(entity, |run| run.suspended || run.wants_target(self.rules)) {
-            let Some(state) = self.world.store.state(entity) else { break };
-            let Some(mut run) = state.run(id).cloned() else { continue };
-            let result = if run.suspended { Err(Refusal::Unknown) } else { self.choose_later(state, &mut run, target) };
-            if verdict.result.is_err() {
-                verdict = Verdict { ability: Some(run.ability), result };
-            }
-            run.suspended = result == Err(Refusal::Unknown);
-            if let (Ok(()) | Err(Refusal::Unknown), Some(stored)) = (result, self.run_mut(entity, id)) {
-                *stored = run;
-                self.notify_run(entity, id, is_choice);
-            }
-        }
-        verdict
-    }
-
-    /// A choice for a run that has begun. Of `requires`, only what judges the target is asked: the rest held at the
-    /// start, and the run's own cost or tags may have changed it since.
-    fn choose_later(&self, state: &EntityState, run: &mut Run, target: Target) -> Result<(), Refusal> {
-        self.choose(state, run, target)?;
-        let requires = &self.rules.links().abilities[run.ability.index()].requires_of_target;
-        self.scope(&Frame::of_run(self.rules, state, run)).check(requires, Role::Holder)
-    }
-
-    /// Makes a choice the run's target, and checks its kind, range and line of sight. An entity is judged where
-    /// the player saw it.
-    pub(super) fn choose(&self, state: &EntityState, run: &mut Run, target: Target) -> Result<(), Refusal> {
-        run.memory.targets = Targets::default();
-        match target {
-            Target::Entity(id) => run.memory.targets.entities.push(id),
-            Target::Point(point) => {
-                run.memory.targets.point = Some(space::checked(point).ok_or(Refusal::Invalid)?.into())
-            }
-        }
-        let targeting = self.rules.def(run.ability).targeting.as_ref();
-        if targeting.is_some_and(|targeting| targeting.entity != matches!(target, Target::Entity(_))) {
-            return Err(Refusal::BadTarget);
-        }
-        let frame = Frame::of_run(self.rules, state, run);
-        let range = targeting.and_then(|targeting| targeting.range).map(|range| self.scope(&frame).finite(range));
-        let line_of_sight = targeting.is_none_or(|targeting| targeting.line_of_sight);
-        self.world.check_target(state, target, range.transpose()?, line_of_sight)
     }
 }

@@ -1,16 +1,22 @@
 //! Abilities: small state machines in data, which is what lets them roll back.
 
 mod activate;
+mod checks;
 mod commit;
 mod grants;
+mod info;
 mod input;
 mod run;
+mod targets;
 mod timeline;
 mod triggers;
 mod waits;
 
-pub use self::input::Verdict;
 pub(crate) use self::{activate::Start, timeline::timeline_due, triggers::Triggered, waits::Firing};
+pub use self::{
+    info::{AbilityInfo, Pick, Progress},
+    input::Verdict,
+};
 use crate::{AbilityChange, Cause, EventKind, id::*, state::Run, world::Sim};
 
 impl Sim<'_> {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::{
-    AbilityChange, Cause,
+    AbilityChange, Cause, Refusal,
     expr::{Frame, RunAt},
     id::*,
     rules::Topic,
@@ -73,11 +73,29 @@ impl Sim<'_> {
         runs.iter().filter(|run| chosen(run)).map(|run| run.id).collect()
     }
 
-    /// Cancels those that may be cancelled.
-    pub fn cancel_runs(&mut self, entity: EntityId, chosen: impl Fn(&Run) -> bool) {
-        for id in self.runs_where(entity, |run| self.rules.def(run.ability).cancellable && chosen(run)) {
-            self.end_run(entity, id, true);
+    /// Cancels those that may be cancelled now. If any stays, it says why.
+    pub fn cancel_runs(&mut self, entity: EntityId, chosen: impl Fn(&Run) -> bool) -> Result<(), Refusal> {
+        let mut result = Ok(());
+        for id in self.runs_where(entity, chosen) {
+            let Some((state, run)) = self.world.store.state(entity).zip(self.run(entity, id)) else { continue };
+            let frame = Frame::of_run(self.rules, state, run);
+            let condition = self.rules.def(run.ability).cancellable.as_ref();
+            match condition.map_or(Some(false), |condition| self.scope(&frame).holds(condition)) {
+                Some(true) => self.end_run(entity, id, true),
+                Some(false) => result = Err(Refusal::NotAllowed),
+                None => {
+                    self.suspend(&frame);
+                    result = result.and(Err(Refusal::Unknown));
+                }
+            }
         }
+        result
+    }
+
+    /// One that can never be cancelled refuses even if it is not running.
+    pub fn cancel_ability(&mut self, entity: EntityId, ability: AbilityId) -> Result<(), Refusal> {
+        self.rules.def(ability).cancellable.as_ref().ok_or(Refusal::NotAllowed)?;
+        self.cancel_runs(entity, |run| run.ability == ability)
     }
 
     /// A cut cascade still ends runs, so that no tag or block is left behind; only the actions are skipped.
@@ -87,7 +105,7 @@ impl Sim<'_> {
         let run = state.runs.remove(index);
         let def = self.rules.def(run.ability);
         let mut frame = Frame { run: None, ..Frame::of_run(self.rules, state, &run) };
-        state.timeline.take_if(|playing| playing.run == id);
+        state.timeline.take_if(|playing| playing.run == id && playing.outliving_level.is_none());
         let stopped = state.avatar.as_mut().and_then(|avatar| avatar.forced.take_if(|forced| forced.run == Some(id)));
         self.report_motion_end(entity, stopped, None);
         self.world.mark_dirty(entity, &[Topic::Abilities]);
@@ -102,6 +120,7 @@ impl Sim<'_> {
         );
         self.release(entity, &run.held);
         if !run.suspended {
+            self.run_block(&mut frame, def.on_cancel.filter(|_| cancelled));
             self.run_block(&mut frame, def.on_end);
         }
         self.drop_finished_grants(entity, frame.cause());

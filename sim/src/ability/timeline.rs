@@ -32,7 +32,7 @@ pub(crate) fn timeline_due(rules: &Rules, playing: &Playing) -> (Moment, Timelin
 
 impl Sim<'_> {
     /// Interrupts the timeline of any other run. A run that replaces its own is not told.
-    pub fn play(&mut self, frame: &Frame<'_>, timeline: TimelineId, rate: Option<ExprId>) {
+    pub fn play(&mut self, frame: &Frame<'_>, timeline: TimelineId, rate: Option<ExprId>, outlives: bool) {
         let Some(run) = frame.run.map(|run| run.id) else { return };
         let rates =
             [self.rules.def(timeline).rate, rate].map(|rate| self.optional(frame, rate).map(|it| it.unwrap_or(1.0)));
@@ -42,8 +42,15 @@ impl Sim<'_> {
             [Err(NoValue::Unknown), _] | [_, Err(NoValue::Unknown)] => return self.suspend(frame),
             _ => return,
         };
-        let playing =
-            Playing { timeline, started: self.world.now, rate: Num::new(rate), run, marks: 0, blending_out: false };
+        let playing = Playing {
+            timeline,
+            started: self.world.now,
+            rate: Num::new(rate),
+            run,
+            marks: 0,
+            blending_out: false,
+            outliving_level: outlives.then_some(frame.level),
+        };
         let old = self.world.store.state_mut(frame.holder).and_then(|state| state.timeline.replace(playing));
         if let Some(old) = old.filter(|old| old.run != run) {
             self.notify_run(frame.holder, old.run, |wait| *wait == WaitKind::TimelineInterrupted);
@@ -55,11 +62,13 @@ impl Sim<'_> {
         let Some(playing) = &mut state.timeline else { return };
         let run = playing.run;
         let mark = playing.marks;
+        let level = playing.outliving_level.unwrap_or(Num::ONE);
         match timeline_due(self.rules, playing).1 {
             TimelineStep::Mark(tag) => {
                 playing.marks += 1;
                 let frame = state.run(run).map(|run| Frame::of_run(self.rules, state, run));
-                let frame = frame.unwrap_or_else(|| Frame::new(entity, Some(entity), Lineage::default()));
+                let lineage = Lineage { identity: run, ..Lineage::default() };
+                let frame = frame.unwrap_or_else(|| Frame { level, ..Frame::new(entity, Some(entity), lineage) });
                 let event = EventData {
                     tag: Some(tag),
                     instigator: Some(entity),

@@ -89,7 +89,8 @@ impl Sim<'_> {
     }
 
     pub fn fire_trigger(&mut self, Triggered { entity, grant, index, memory, cause }: Triggered) {
-        let Some(state) = self.world.store.state(entity).filter(|state| self.runs_here(state, grant.ability)) else {
+        let Some(state) = self.world.store.state(entity).filter(|state| self.world.runs_here(state, grant.ability))
+        else {
             return;
         };
         let def = self.rules.def(grant.ability);

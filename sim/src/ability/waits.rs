@@ -126,6 +126,7 @@ impl Sim<'_> {
         frame.lineage = frame.lineage.step((index as u64 + 1) << 32 | u64::from(state.fired));
         frame.memory.event = event.or(frame.memory.event.take());
         let _ = self.deeper(entity, frame.cause(), |sim| match sim.scope(&frame).holds(&wait.condition) {
+            None if sim.pass_over(&mut frame, [wait.actions, None]) => {}
             None => sim.suspend(&frame),
             Some(false) => {}
             Some(true) => {

@@ -4,7 +4,10 @@ use std::cmp::Reverse;
 
 use smallvec::SmallVec;
 
-use super::explain::{Contribution, ModifierStanding};
+use super::{
+    explain::{Contribution, ModifierStanding},
+    shield,
+};
 use crate::{
     EffectHandle, Operation, Rules, SpecRef, World,
     effect::held_magnitude,
@@ -54,10 +57,11 @@ pub(crate) fn value_for(
         return Err(NoValue::Unknown);
     }
     let base = attribute.base.known().ok_or(NoValue::Unknown)?;
-    let value =
-        combine(base, &contributions(world, state, attribute.id, base, reader)?, through) - attribute.debt.get();
+    let mut modifiers = contributions(world, state, attribute.id, base, reader)?;
+    let pools = world.take_pools(state.id, attribute.id, &mut modifiers);
+    let value = combine(base, &modifiers, through) - attribute.debt.get();
     if value.is_finite() {
-        Ok(Limits::of(world.rules(), state, attribute.id).clamp(value))
+        Ok(Limits::of(world.rules(), state, attribute.id).clamp(value) + shield::total(&pools))
     } else {
         Err(NoValue::NotFinite)
     }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::update::{Batch, Staged};
-use crate::{Fault, Operation, Totals, expr::Frame, id::AttributeId, world::Sim};
+use crate::{Fault, Operation, Removal, Totals, expr::Frame, id::AttributeId, rules::Bonus, world::Sim};
 
 impl Sim<'_> {
     /// Applies each operation by itself, in order, to the frame's holder. Bounds apply once all of them are in.
@@ -25,6 +25,9 @@ impl Sim<'_> {
                 continue;
             };
             let done = match self.stage(&mut batch, state, attribute) {
+                Some(staged) if self.rules.def(attribute).bonus == Bonus::Shield => {
+                    staged.apply_behind(stored.shield.get(), operation, magnitude)
+                }
                 Some(staged) => staged.apply(operation, magnitude, stored.shield.get() > 0.0),
                 None => magnitude.is_finite(),
             };
@@ -39,9 +42,17 @@ impl Sim<'_> {
             stored.map_or(0.0, |stored| stored.base.get() - stored.debt.get())
         };
         let before: SmallVec<[_; 8]> = batch.iter().map(|staged| (staged.id, worth(self, staged.id))).collect();
+        let mut spent = SmallVec::<[_; 2]>::new();
+        for staged in batch.iter().filter(|staged| staged.drained > 0.0) {
+            totals.add(staged.id, -staged.drained);
+            spent.extend(self.drain(entity, staged.id, staged.drained));
+        }
         self.store_staged(frame, batch);
         for (attribute, before) in before {
             totals.add(attribute, worth(self, attribute) - before);
+        }
+        for effect in spent {
+            self.remove_effect(entity, effect, Removal::Spent);
         }
         if skipped {
             self.world.fault(entity, frame.cause(), Fault::NotFinite);
@@ -81,6 +92,25 @@ impl Sim<'_> {
 }
 
 impl Staged {
+    /// A loss goes to the pools first, which have `shield` in all. Returns whether the result is finite.
+    fn apply_behind(&mut self, shield: f32, operation: Operation, magnitude: f32) -> bool {
+        let new = operation.apply(self.base, magnitude);
+        if !new.is_finite() {
+            return false;
+        }
+        let loss = if matches!(operation, Operation::Add | Operation::AddFinal) { -magnitude } else { self.base - new };
+        let left = shield - self.drained;
+        if operation == Operation::Override || loss <= 0.0 || left <= 0.0 {
+            self.base = new;
+        } else if loss < left {
+            self.drained += loss;
+        } else {
+            self.drained = shield;
+            self.base -= loss - left;
+        }
+        true
+    }
+
     /// While a bonus absorbs, losses go to the debt, and gains pay it first. Returns whether the result is finite.
     fn apply(&mut self, operation: Operation, magnitude: f32, shielded: bool) -> bool {
         let new = operation.apply(self.base, magnitude);

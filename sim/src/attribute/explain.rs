@@ -2,7 +2,10 @@
 
 use std::fmt::Write;
 
-use super::aggregate::{Limits, contributions};
+use super::{
+    aggregate::{Limits, contributions},
+    shield,
+};
 use crate::{EffectHandle, Operation, Rules, World, id::*};
 
 /// How an attribute comes to its current value.
@@ -15,7 +18,7 @@ pub struct Explanation {
     pub base: f32,
     /// Every held modifier on it, whether it counts or not, oldest first.
     pub modifiers: Vec<Contribution>,
-    /// Losses that an absorbing bonus holds.
+    /// Losses that an absorbing bonus holds, or that have drained its shields.
     pub debt: f32,
     /// Its present minimum.
     pub min: Option<f32>,
@@ -74,7 +77,11 @@ impl World {
         let current = stored.current.known()?;
         let Limits { min, max } = Limits::of(self.rules(), state, attribute);
         let modifiers = contributions(self, state, attribute, base, None).ok()?.into_vec();
-        Some(Explanation { attribute, base, modifiers, debt: stored.debt.get(), min, max, current })
+        let mut unshielded = modifiers.iter().copied().collect();
+        let left = shield::total(&self.take_pools(entity, attribute, &mut unshielded));
+        let added = |all: &[Contribution]| all.iter().map(|modifier| modifier.magnitude).sum::<f32>();
+        let debt = stored.debt.get() + (added(&modifiers) - added(&unshielded) - left);
+        Some(Explanation { attribute, base, modifiers, debt, min, max, current })
     }
 }
 

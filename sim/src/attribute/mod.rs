@@ -4,6 +4,7 @@ mod aggregate;
 mod execute;
 mod explain;
 mod hooks;
+mod shield;
 mod update;
 
 pub(crate) use self::{

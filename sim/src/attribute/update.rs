@@ -2,12 +2,15 @@
 
 use smallvec::SmallVec;
 
-use super::aggregate::{Limits, combine, contributions};
+use super::{
+    aggregate::{Limits, combine, contributions},
+    shield,
+};
 use crate::{
     Cause, EventKind, Fault,
     expr::{Frame, Lineage},
     id::*,
-    rules::{Bound, Topic, WaitKind},
+    rules::{Bonus, Bound, Topic, WaitKind},
     state::{AttributeState, EntityState, Num, SpecData},
     world::{Reaction, Sim},
 };
@@ -18,6 +21,8 @@ pub(super) struct Staged {
     pub id: AttributeId,
     pub base: f32,
     pub debt: f32,
+    /// The losses that its pools have yet to take.
+    pub drained: f32,
 }
 
 pub(super) type Batch = SmallVec<[Staged; 8]>;
@@ -88,7 +93,7 @@ impl Sim<'_> {
             return None;
         }
         let stored = state.attribute(id)?;
-        batch.push(Staged { id, base: stored.base.known()?, debt: stored.debt.get() });
+        batch.push(Staged { id, base: stored.base.known()?, debt: stored.debt.get(), drained: 0.0 });
         batch.last_mut()
     }
 
@@ -126,12 +131,17 @@ impl Sim<'_> {
         frame: &Frame<'_>,
         staged: Staged,
     ) -> Option<(usize, AttributeState, AttributeState)> {
-        let Staged { id, mut base, mut debt } = staged;
+        let Staged { id, mut base, mut debt, drained: _ } = staged;
         let state = self.world.store.state(frame.holder)?;
         let index = state.attribute_index(id)?;
         let old = state.attributes[index];
         let limits = Limits::of(self.rules, state, id);
-        let evaluate = |base| Some(combine(base, &contributions(self.world, state, id, base, None).ok()?, u8::MAX));
+        // Gives the value without the pools, and what is left of those.
+        let evaluate = |base| {
+            let mut modifiers = contributions(self.world, state, id, base, None).ok()?;
+            let pools = self.world.take_pools(state.id, id, &mut modifiers);
+            Some((combine(base, &modifiers, u8::MAX), shield::total(&pools)))
+        };
         let settle_base = |mut base: f32| {
             if limits.clamp(base) != old.base.get() {
                 for (hooks, call) in self.setup.hooks(id) {
@@ -142,15 +152,15 @@ impl Sim<'_> {
         };
         let finite = base.is_finite();
         base = settle_base(base);
-        let mut value = evaluate(base)?;
-        let mut shield = 0.0;
-        if self.rules.def(id).absorbs {
+        let (mut value, pooled) = evaluate(base)?;
+        let mut shield = pooled;
+        if self.rules.def(id).bonus == Bonus::Absorbs {
             shield = (value - base).max(0.0);
             debt = (debt - (old.shield.get() - shield).max(0.0)).max(0.0);
             if shield == 0.0 && debt > 0.0 {
                 base = settle_base(base - debt);
                 debt = 0.0;
-                value = evaluate(base)?;
+                value = evaluate(base)?.0;
             }
             debt = limits.min.map_or(debt, |min| debt.min((value - min).max(0.0)));
         }
@@ -158,11 +168,11 @@ impl Sim<'_> {
         for (hooks, call) in self.setup.hooks(id) {
             current = hooks.before_change(&self.scope(frame).with_arguments(call), id, limits.clamp(current));
         }
-        if !(finite && base.is_finite() && current.is_finite() && shield.is_finite() && debt.is_finite()) {
+        if !(finite && base.is_finite() && current.is_finite() && (current + shield).is_finite() && debt.is_finite()) {
             self.world.fault(frame.holder, frame.cause(), Fault::NotFinite);
             return None;
         }
-        let [base, current, shield, debt] = [base, limits.clamp(current), shield, debt].map(Num::new);
+        let [base, current, shield, debt] = [base, limits.clamp(current) + pooled, shield, debt].map(Num::new);
         Some((index, old, AttributeState { id, base, current, shield, debt }))
     }
 

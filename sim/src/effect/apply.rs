@@ -9,7 +9,7 @@ use crate::{
     id::*,
     limits,
     rules::{Lifetime, Passed},
-    state::{ActiveEffect, Heritage, SpecData},
+    state::{ActiveEffect, SpecData},
     time::Span,
     world::{Sim, work},
 };
@@ -38,7 +38,7 @@ impl Sim<'_> {
         stacks: u32,
     ) -> Applied {
         let heritage = self.pass_on(frame, passed)?;
-        let spec = self.make_spec(frame, effect, source, heritage);
+        let spec = self.world.make_spec(frame, effect, source, heritage);
         self.apply(target, Application { effect, spec, stacks, duration: None, lineage: frame.lineage })
     }
 
@@ -71,15 +71,10 @@ impl Sim<'_> {
     /// Whether an effect that inherits from the frame would be let in. Nothing is reported.
     pub fn would_admit(&self, frame: &Frame<'_>, effect: EffectId, target: EntityId) -> bool {
         self.world.count(1, work::STEP);
-        let mut data = self.make_spec(frame, effect, frame.source, frame.heritage());
+        let mut data = self.world.make_spec(frame, effect, frame.source, frame.heritage());
         self.freeze_target(&mut data, effect, target);
         let frame = Frame::of_spec(target, Some(effect), &data, frame.lineage);
         self.admit(&frame, SpecRef { rules: self.rules, effect, data: &data }).is_ok()
-    }
-
-    pub fn check_callers(&self, effect: EffectId, heritage: &Heritage) -> Result<(), Refusal> {
-        let missing = self.rules.linked(effect).needs.iter().find(|&&name| heritage.caller.get(name).is_none());
-        missing.map_or(Ok(()), |&name| Err(Refusal::MissingCaller(name)))
     }
 
     pub(super) fn freeze_target(&self, spec: &mut SpecData, effect: EffectId, target: EntityId) {
@@ -89,7 +84,7 @@ impl Sim<'_> {
     }
 
     fn admit(&self, frame: &Frame<'_>, spec: SpecRef<'_>) -> Result<(), Refusal> {
-        self.check_callers(spec.effect, &spec.data.heritage)?;
+        self.world.check_callers(spec.effect, &spec.data.heritage)?;
         if !self.rules.def(spec.effect).implicit {
             self.world.opposition(frame.holder, Opposed::Application(spec))?;
         }

@@ -75,20 +75,25 @@ impl Sim<'_> {
     fn remaining_keepers(&self, holder: EntityId, effect: &ActiveEffect) -> (usize, Option<SpecData>) {
         let Some(slot) = self.world.store.slot(holder) else { return (0, None) };
         self.world.count(slot.state.effects.len(), work::LOOK);
-        let mut areas = slot.area_holds.get(effect.id);
+        let areas = slot.area_holds.get(effect.id);
         let count = areas.len() + self.own_keepers(&slot.state, effect.id).count();
 
-        // Of the areas only the latest can have made the spec, so the others need no look.
-        let latest_area = areas.next_back().and_then(|arrival| self.world.area_frame(arrival, holder));
-        let mut latest = None;
-        for frame in self.own_keepers(&slot.state, effect.id).chain(latest_area) {
+        // Unless it keeps the strongest, only the latest of the areas can have made the spec.
+        let keeps_strongest = self.rules.def(effect.def).stacking.as_ref().is_some_and(|it| it.keep_strongest);
+        let skipped = if keeps_strongest { 0 } else { areas.len().saturating_sub(1) };
+        self.world.count(areas.len() - skipped, work::TEST);
+        let areas = areas.skip(skipped).filter_map(|arrival| self.world.area_frame(arrival, holder));
+        let mut latest = None::<Frame<'_>>;
+        for frame in self.own_keepers(&slot.state, effect.id).chain(areas) {
             if frame.source == effect.spec.context.source && frame.heritage() == effect.spec.heritage {
                 return (count, None);
             }
-            latest = Some(frame);
+            if !keeps_strongest || latest.as_ref().is_none_or(|best| frame.level.get() >= best.level.get()) {
+                latest = Some(frame);
+            }
         }
         let successor = latest.map(|frame| {
-            let mut spec = self.make_spec(&frame, effect.def, frame.source, frame.heritage());
+            let mut spec = self.world.make_spec(&frame, effect.def, frame.source, frame.heritage());
             spec.luck = effect.spec.luck;
             self.freeze_target(&mut spec, effect.def, holder);
             spec

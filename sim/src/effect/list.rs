@@ -40,6 +40,10 @@ impl Slot {
 }
 
 impl World {
+    pub(crate) fn has_instance(&self, holder: EntityId, def: EffectId) -> bool {
+        self.store.live_slot(holder).is_some_and(|slot| slot.instances(def).next().is_some())
+    }
+
     /// The entity's effects that match, oldest first. A source that has despawned still has its last ones.
     pub(crate) fn effects_matching<'a>(
         &'a self,
@@ -93,10 +97,6 @@ impl Sim<'_> {
         self.world.store.live_slot(holder)?.effect(id)
     }
 
-    pub fn has_instance(&self, holder: EntityId, def: EffectId) -> bool {
-        self.world.store.live_slot(holder).is_some_and(|slot| slot.instances(def).next().is_some())
-    }
-
     /// Appends an effect that is inhibited. Switching it on is a step of its own.
     pub(super) fn push_effect(&mut self, holder: EntityId, effect: ActiveEffect) {
         let Some(slot) = self.world.store.touch_state(holder) else { return };
@@ -134,7 +134,7 @@ impl Sim<'_> {
     }
 
     /// Changes an effect in any way but its identity and definition. None if it is gone.
-    pub(super) fn edit_effect<R>(
+    pub fn edit_effect<R>(
         &mut self,
         holder: EntityId,
         id: Identity,

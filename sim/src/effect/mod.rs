@@ -27,23 +27,31 @@ pub use self::{
 use crate::{
     EffectChange, EffectHandle, EventKind,
     expr::Frame,
-    rules::{EffectQuery, WaitKind},
+    rules::WaitKind,
+    state::{EventData, Num},
     world::Sim,
 };
 
 impl Sim<'_> {
-    /// Reports a step in the life of the frame's effect, to the game and to the holder's waits.
+    /// Reports a step in the life of the frame's effect, to the game, to the holder's waits and to the run that made it.
     fn report_effect(&mut self, frame: &Frame<'_>, change: EffectChange) {
         let (Some(effect), Some(spec)) = (frame.effect, frame.spec) else { return };
         let rules = self.rules;
-        let matches = |query: &EffectQuery| query.matches(rules, effect, spec);
         let stacks = if let EffectChange::StacksChanged { new, .. } = change { new } else { frame.stacks };
-        self.notify(frame.holder, frame.source, stacks as f32, |wait| match (wait, &change) {
-            (WaitKind::EffectApplied(query), EffectChange::Applied)
-            | (WaitKind::EffectRemoved(query), EffectChange::Removed(_))
-            | (WaitKind::StacksChanged(query), EffectChange::StacksChanged { .. }) => matches(query),
+        let hears = |wait: &WaitKind, made: bool| match (wait, &change) {
+            (WaitKind::EffectApplied(watch), EffectChange::Applied)
+            | (WaitKind::EffectRemoved(watch), EffectChange::Removed(_))
+            | (WaitKind::StacksChanged(watch), EffectChange::StacksChanged { .. }) => {
+                watch.made == made && watch.query.matches(rules, effect, spec)
+            }
             _ => false,
-        });
+        };
+        self.notify(frame.holder, frame.source, stacks as f32, |wait| hears(wait, false));
+        if let Some((maker, run)) = spec.context.run {
+            let magnitude = Num::new(stacks as f32);
+            let event = || Some(EventData { instigator: Some(frame.holder), magnitude, ..EventData::default() });
+            self.queue_waits(maker, Some(run), event, |wait| hears(wait, true));
+        }
         let handle = frame.instance.map(|id| EffectHandle::new(frame.holder, id));
         self.world.emit(frame.holder, frame.cause(), EventKind::Effect { effect, handle, change });
     }

@@ -102,6 +102,7 @@ impl Sim<'_> {
         let mut ahead = present.clone();
         while let Some(id) = self.next_dirty(entity, &mut ahead, |index| &mut index.dirty_values) {
             changed |= self.refresh_live_values(entity, id);
+            self.refresh_live_grants(entity, id);
         }
 
         // An effect's removal may run actions, which settle. The rest of the list waits for them, or many removals
@@ -165,6 +166,8 @@ impl Sim<'_> {
         self.switch(holder, id, on);
         if on {
             self.each_component(&frame, |component, scope| component.resumed(scope));
+        } else if self.effect(holder, id).is_some() {
+            self.each_component(&frame, |component, scope| component.inhibited(scope));
         }
         true
     }

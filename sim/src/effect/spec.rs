@@ -245,9 +245,11 @@ impl Sim<'_> {
         }
         Ok(heritage)
     }
+}
 
+impl World {
     /// The spec of an effect that the frame applies.
-    pub fn make_spec(
+    pub(crate) fn make_spec(
         &self,
         frame: &Frame<'_>,
         effect: EffectId,
@@ -255,8 +257,13 @@ impl Sim<'_> {
         heritage: Heritage,
     ) -> SpecData {
         let mut spec = SpecData { heritage, context: frame.context(source), ..SpecData::default() };
-        spec.inherit_snapshots(frame, |id| self.rules.linked(effect).snapshots.contains(&id));
-        spec.freeze_source(self.world, effect);
+        spec.inherit_snapshots(frame, |id| self.rules().linked(effect).snapshots.contains(&id));
+        spec.freeze_source(self, effect);
         spec
+    }
+
+    pub(crate) fn check_callers(&self, effect: EffectId, heritage: &Heritage) -> Result<(), Refusal> {
+        let missing = self.rules().linked(effect).needs.iter().find(|&&name| heritage.caller.get(name).is_none());
+        missing.map_or(Ok(()), |&name| Err(Refusal::MissingCaller(name)))
     }
 }

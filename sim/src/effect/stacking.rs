@@ -7,7 +7,7 @@ use crate::{
     id::*,
     limits,
     rules::{EffectDef, Lifetime, StackDuration, StackExpiry, Stacking},
-    state::{ActiveEffect, Period, Timer},
+    state::{ActiveEffect, Period, Timer, Values},
     time::{Moment, Span},
     world::Sim,
 };
@@ -112,8 +112,10 @@ impl Sim<'_> {
         terms: Terms,
     ) -> Option<Identity> {
         let now = self.world.now;
+        let is_weaker = application.spec.heritage.level.get() < old.spec.heritage.level.get();
         let mut effect = ActiveEffect {
-            spec: application.spec.clone(),
+            spec: if stacking.keep_strongest && is_weaker { &old.spec } else { &application.spec }.clone(),
+            pools: Values::default(),
             stacks: old.stacks.saturating_add(application.stacks).min(terms.limit),
             renewals: old.renewals.wrapping_add(1),
             ..old.clone()
@@ -141,11 +143,19 @@ impl Sim<'_> {
         if old.stacks != new.stacks {
             self.report_effect(&frame, EffectChange::StacksChanged { old: old.stacks, new: new.stacks });
         }
-        if old.timer.map(|timer| timer.ends) != new.timer.map(|timer| timer.ends) {
-            let remaining = new.remaining(self.world.now, self.rules.tick_rate());
+        let has_new_end = old.timer.map(|timer| timer.ends) != new.timer.map(|timer| timer.ends);
+        let remaining = new.remaining(self.world.now, self.rules.tick_rate());
+        if has_new_end {
             self.report_effect(&frame, EffectChange::TimeChanged { remaining });
         }
         self.recompute_held(&frame);
+        if old.stacks != new.stacks {
+            let frame = frame.step(new.stacks.into());
+            self.each_component(&frame, |component, scope| component.stacks_changed(scope, old.stacks, new.stacks));
+        }
+        if has_new_end && self.effect(holder, new.id).is_some() {
+            self.each_component(&frame, |component, scope| component.time_changed(scope, remaining));
+        }
     }
 }
 

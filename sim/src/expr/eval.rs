@@ -42,7 +42,9 @@ impl<'a> Scope<'a> {
             Node::EventMagnitude => event.map_or(Ok(0.0), |event| known(event.magnitude)),
             Node::EventLevel => event.map_or(Ok(1.0), |event| known(event.heritage.level)),
             Node::Attribute(role, attribute, reading) => {
-                self.state_of(*role)?.map_or(Ok(0.0), |state| self.attribute(state, *attribute, *reading))
+                // The channels of another entity are not shown.
+                let state = if let Reading::Through(_) = reading { self.state_of(*role) } else { self.shown(*role) };
+                state?.map_or(Ok(0.0), |state| self.attribute(state, *attribute, *reading))
             }
             Node::Snapshot(id) => match frame.spec.and_then(|spec| spec.snapshots.get(*id)) {
                 Some(frozen) => known(frozen),
@@ -52,7 +54,9 @@ impl<'a> Scope<'a> {
                 defined(rules.def(*curve).at(x.map_or_else(|| known(frame.level), |x| self.evaluate(x))?))
             }
             Node::HasTag(holder, tag) => self.has_tag(*holder, *tag).map(f32::from),
-            Node::TagCount(role, tag) => self.read(*role, |state| state.tag_count(rules, *tag) as f32),
+            Node::TagCount(role, tag) => {
+                Ok(self.shown(*role)?.map_or(0.0, |state| state.tag_count(rules, *tag) as f32))
+            }
             Node::StacksOf(role, query) => self.fold(*role, query, |sum, effect| sum + effect.stacks as f32),
             Node::Instances(role, query) => self.fold(*role, query, |sum, _| sum + 1.0),
             Node::Remaining(role, query) => {
@@ -68,9 +72,7 @@ impl<'a> Scope<'a> {
             Node::Distance(a, b) => {
                 Ok(self.place_of(*a)?.zip(self.place_of(*b)?).map_or(f32::INFINITY, |(a, b)| a.distance(b)))
             }
-            Node::Allies(a, b) => {
-                Ok(self.state_of(*a)?.zip(self.state_of(*b)?).is_some_and(|(a, b)| a.is_ally_of(b)).into())
-            }
+            Node::Allies(a, b) => Ok(self.shown(*a)?.zip(self.shown(*b)?).is_some_and(|(a, b)| a.is_ally_of(b)).into()),
             Node::Grounded(role) => self.read(*role, |state| state.avatar.is_some_and(|avatar| avatar.grounded).into()),
             Node::Count(Role::Target) => self.targets_known().map(|()| frame.memory.targets.entities.len() as f32),
             Node::Count(role) => Ok(self.role(*role)?.is_some().into()),
@@ -124,7 +126,7 @@ impl<'a> Scope<'a> {
 
     /// From 0 up to 1. Only the server has the seed.
     pub(crate) fn random(&self, place: u64) -> Value {
-        if self.world.predicts() {
+        if self.world.predicts() || self.frame.asking {
             return Err(NoValue::Unknown);
         }
         let moment = if self.frame.steady { 0 } else { self.world.cascade.steps };
@@ -164,7 +166,7 @@ impl<'a> Scope<'a> {
     fn has_tag(&self, holder: TagHolder, tag: TagId) -> Result<bool, NoValue> {
         let rules = self.rules();
         Ok(match holder {
-            TagHolder::Role(role) => self.state_of(role)?.is_some_and(|state| state.has_tag(rules, tag)),
+            TagHolder::Role(role) => self.shown(role)?.is_some_and(|state| state.has_tag(rules, tag)),
             TagHolder::Event => self.frame.memory.event.as_ref().is_some_and(|event| {
                 event.tag.iter().chain(&event.heritage.tags).any(|&held| rules.tag_matches(held, tag))
             }),
@@ -219,9 +221,19 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// As [`Self::state_of`], for what everyone is sent. Where a client judges by its view, it has that of others too.
+    pub(crate) fn shown(&self, role: Role) -> Result<Option<&'a EntityState>, NoValue> {
+        match self.state_of(role) {
+            Err(NoValue::Unknown) if self.frame.by_view => {
+                self.role(role)?.and_then(|id| self.world.shown(id)).map(Some).ok_or(NoValue::Unknown)
+            }
+            state => state,
+        }
+    }
+
     /// The middle of a role's avatar, or the point that is the target.
     pub(crate) fn centre_of(&self, role: Role) -> Result<Option<Vec3>, NoValue> {
-        match self.state_of(role)? {
+        match self.shown(role)? {
             Some(state) => Ok(self.world.capsule(state.id, 0.0).map(|capsule| capsule.centre())),
             None => self.place_of(role),
         }
@@ -229,7 +241,7 @@ impl<'a> Scope<'a> {
 
     /// Where a role stands. While no entity is the target, a point may be.
     pub(crate) fn place_of(&self, role: Role) -> Result<Option<Vec3>, NoValue> {
-        Ok(match self.state_of(role)? {
+        Ok(match self.shown(role)? {
             Some(state) => state.avatar.map(|avatar| avatar.position.vec()),
             None if role == Role::Target => self.frame.memory.targets.point.map(|point| point.vec()),
             None => None,

@@ -119,6 +119,12 @@ pub(crate) struct Frame<'a> {
     pub reader: Option<SpecRef<'a>>,
     /// It is evaluated again and again, so `random()` must give the same each time.
     pub steady: bool,
+    /// A client takes what it shows of other entities for true.
+    pub by_view: bool,
+    /// It only asks what would happen, so `random()` is unknown.
+    pub asking: bool,
+    /// The run that hears of the effects which come of this, and whose it is.
+    pub listener: Option<(EntityId, Identity)>,
     /// The entities that a scenario names.
     pub cast: &'a [Option<EntityId>],
     /// The counts of events that a scenario reads.
@@ -151,6 +157,9 @@ impl<'a> Frame<'a> {
             met: None,
             reader: None,
             steady: false,
+            by_view: false,
+            asking: false,
+            listener: None,
             cast: &[],
             probes: &[],
         }
@@ -199,6 +208,7 @@ impl<'a> Frame<'a> {
             source_object: grant.map_or(0, |grant| grant.source_object),
             since: Some(run.entered),
             memory: run.memory.clone(),
+            listener: rules.links().abilities[run.ability.index()].hears_own_effects.then_some((state.id, run.id)),
             ..Self::new(state.id, Some(state.id), lineage)
         }
     }
@@ -233,6 +243,7 @@ impl<'a> Frame<'a> {
             source_object: self.source_object,
             hit: self.place.map(Into::into).or(self.memory.targets.point).or(inherited.and_then(|context| context.hit)),
             key: self.lineage.key_of(source),
+            run: self.listener.or(inherited.and_then(|context| context.run)),
             payload: inherited.map(|context| context.payload.clone()).unwrap_or_default(),
         }
     }

@@ -17,7 +17,7 @@ impl Scope<'_> {
         self.world.count(condition.len(), work::TEST);
         for test in condition {
             let passed = match *test {
-                Test::Tags(query) => self.state_of(subject).map_err(Refusal::from).and_then(|state| {
+                Test::Tags(query) => self.shown(subject).map_err(Refusal::from).and_then(|state| {
                     self.rules().check_query(query, &|tag, exact| match state {
                         Some(state) if exact => state.exact_tag_count(tag) > 0,
                         Some(state) => state.has_tag(self.rules(), tag),

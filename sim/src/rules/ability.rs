@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Condition, EffectQuery, ExtensionCall};
+use super::{Condition, EffectQuery, ExtensionCall, TeamFilter};
 use crate::id::*;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -10,6 +10,8 @@ pub struct AbilityDef {
     pub name: String,
     pub input: Option<InputId>,
     pub repeat: bool,
+    /// For how long a press that is refused is kept.
+    pub buffer: Option<ExprId>,
     pub tags: Vec<TagId>,
     pub grants_tags: Vec<TagId>,
     pub requires: Condition,
@@ -25,14 +27,17 @@ pub struct AbilityDef {
     /// 1 unless it is instanced for each activation.
     pub max_runs: u8,
     pub retrigger: bool,
-    pub cancellable: bool,
+    /// With none, never.
+    pub cancellable: Option<Condition>,
     pub net: NetPolicy,
     pub clients_may_start: bool,
     pub clients_may_end: bool,
     /// `start` is the first.
     pub states: Vec<StateDef>,
     pub always: Vec<Wait>,
+    pub on_cancel: Option<BlockId>,
     pub on_end: Option<BlockId>,
+    pub on_revoke: Option<BlockId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +78,11 @@ pub struct Targeting {
     pub range: Option<ExprId>,
     /// What is chosen must be in sight.
     pub line_of_sight: bool,
+    pub team: TeamFilter,
+    /// Its `if`, with the choice as `target`.
+    pub condition: Condition,
+    /// A point beyond the range is moved into it.
+    pub clamps: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -110,9 +120,9 @@ pub enum WaitKind {
     TagRemoved(TagId),
     When(Condition),
     AttributeChanged(AttributeId),
-    EffectApplied(EffectQuery),
-    EffectRemoved(EffectQuery),
-    StacksChanged(EffectQuery),
+    EffectApplied(EffectWatch),
+    EffectRemoved(EffectWatch),
+    StacksChanged(EffectWatch),
     TargetConfirmed,
     TargetCancelled,
     TimelineBlendingOut,
@@ -121,6 +131,14 @@ pub enum WaitKind {
     MoveFinished,
     Landed,
     Extension(ExtensionCall),
+}
+
+/// The effects that a wait hears of.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EffectWatch {
+    pub query: EffectQuery,
+    /// Those that its run applied to anybody, in place of those on the run's owner.
+    pub made: bool,
 }
 
 /// Its times are in milliseconds at a rate of 1.

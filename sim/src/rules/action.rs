@@ -32,6 +32,9 @@ pub enum ActionKind {
     Remove {
         effects: EffectQuery,
         stacks: Option<ExprId>,
+        /// The most effects to take.
+        count: Option<ExprId>,
+        newest_first: bool,
     },
     Adjust {
         effects: EffectQuery,
@@ -72,6 +75,7 @@ pub enum ActionKind {
     Play {
         timeline: TimelineId,
         rate: Option<ExprId>,
+        outlives: bool,
     },
     Commit {
         cost: bool,
@@ -83,6 +87,13 @@ pub enum ActionKind {
     Despawn,
     Become(ArchetypeId),
     JoinTeam(TeamId),
+    Finish(Option<Winner>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Winner {
+    Team(TeamId),
+    TeamOf(Role),
 }
 
 /// What an action gives to the spec, event or spawn that it makes, over what that inherits.
@@ -112,6 +123,8 @@ pub struct Find {
     pub include_self: Option<bool>,
     /// Its `if`, with the candidate as `target`.
     pub condition: Condition,
+    /// A client runs it too, for the bursts that follow.
+    pub predict: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{AbilityDef, Action, EffectDef, Node, RoomDef, Snapshot, SpawnDef, TagQuery, TimelineDef};
+use super::{AbilityDef, Action, EffectDef, Node, RoomDef, Snapshot, SpawnDef, TagQuery, TimelineDef, UiText};
 use crate::{
     Operation, TickRate,
     id::*,
@@ -40,6 +40,8 @@ pub struct RulesData {
     pub blocks: Vec<Vec<Action>>,
     /// Each belongs to one effect or spawn, because its value may depend on which spec reads it.
     pub snapshots: Vec<Snapshot>,
+    /// In order of subject and key.
+    pub ui: Vec<UiText>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -65,10 +67,21 @@ pub struct AttributeDef {
     pub visible: Visibility,
     pub keep_ratio: bool,
     pub strongest_penalty: bool,
-    pub absorbs: bool,
+    pub bonus: Bonus,
     pub meta: bool,
     pub on_execute: Option<BlockId>,
     pub on_min: Option<BlockId>,
+}
+
+/// What becomes of what held modifiers add to an attribute, when it has losses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Bonus {
+    #[default]
+    Plain,
+    /// All of it together stands against one debt.
+    Absorbs,
+    /// Each effect's is a pool that losses drain.
+    Shield,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

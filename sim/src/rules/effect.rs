@@ -40,6 +40,8 @@ pub struct Stacking {
     pub limit: Option<ExprId>,
     pub duration: StackDuration,
     pub keep_period: bool,
+    /// An application of a lower level leaves the instance its spec.
+    pub keep_strongest: bool,
     pub expire: StackExpiry,
     /// `rule = "full"`.
     pub overflow_only_when_full: bool,
@@ -86,8 +88,8 @@ pub enum ComponentDef {
     OnRemoval(OnRemoval),
     /// `if_source_gone = "remove"`.
     NeedsSource(NeedsSource),
-    Ui(Ui),
     Extension(ExtensionCall),
+    OnChange(OnChange),
 }
 
 macro_rules! components {
@@ -113,8 +115,6 @@ components! {
     Suppresses(Vec<EffectQuery>);
     Children(Vec<EffectId>);
     OnApply(BlockId);
-    /// Keys and their values as text. A nested table gives dotted keys, and a list gives `key.0`, `key.1`.
-    Ui(Vec<(String, String)>);
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -134,11 +134,20 @@ pub struct OnRemoval {
     pub on_end: Option<BlockId>,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct OnChange {
+    pub on_stack: Option<BlockId>,
+    pub on_inhibit: Option<BlockId>,
+    pub on_resume: Option<BlockId>,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AbilityGrant {
     pub ability: AbilityId,
     /// With none, 1.
     pub level: Option<ExprId>,
+    /// The level follows its expression.
+    pub live: bool,
     /// With none, the ability's own.
     pub input: Option<InputId>,
     pub if_lost: IfLost,

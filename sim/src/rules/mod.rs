@@ -1,5 +1,6 @@
 //! A game's rules: the checked, linked and shared form of its files.
 
+pub use self::ui::Subject;
 pub(crate) use self::{
     defs::*,
     link::{Against, EffectLinks, Links, Reads, Topic, Watched},
@@ -17,18 +18,30 @@ mod data;
 mod effect;
 #[allow(missing_docs)]
 mod expr;
+mod foresight;
 #[allow(missing_docs)]
 mod level;
 mod link;
 #[allow(missing_docs)]
 mod space;
+mod ui;
 mod validate;
 mod walk;
 
 /// The rules as plain data.
 pub mod defs {
     pub use super::{
-        ability::*, action::*, curve::*, data::*, effect::*, expr::*, level::*, space::*, validate::RulesError,
+        ability::*,
+        action::*,
+        curve::*,
+        data::*,
+        effect::*,
+        expr::*,
+        foresight::{AbilityPart, Unpredicted, unpredicted},
+        level::*,
+        space::*,
+        ui::{UiPart, UiText},
+        validate::RulesError,
         walk::each_id,
     };
 }
@@ -131,14 +144,6 @@ impl Rules {
     /// The value of a curve at `x`.
     pub fn curve_value(&self, curve: CurveId, x: f32) -> Option<f32> {
         Some(self.0.data.curves.get(curve.index())?.at(x))
-    }
-
-    /// One key of an effect's `ui` table, as text. A nested key is dotted.
-    pub fn effect_ui(&self, effect: EffectId, key: &str) -> Option<&str> {
-        self.0.data.effects.get(effect.index())?.components.iter().find_map(|component| match component {
-            ComponentDef::Ui(ui) => ui.0.iter().find(|entry| entry.0 == key).map(|entry| entry.1.as_str()),
-            _ => None,
-        })
     }
 
     /// The input that starts an ability.

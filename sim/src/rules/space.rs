@@ -64,6 +64,8 @@ pub struct SpawnDef {
     pub on_end: Option<BlockId>,
     /// The width, height and depth of a box that stands on its place.
     pub solid: Option<[f32; 3]>,
+    /// Its maker's client moves it too, for the bursts that follow its hits.
+    pub predict: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -152,7 +152,10 @@ impl Sim<'_> {
     }
 
     fn hold_inside(&mut self, frame: &Frame<'_>, id: EntityId, entity: EntityId, effects: &[EffectId]) {
-        self.apply_held(frame, effects, entity, |sim, effect| sim.note_hold(id, entity, effect).is_some());
+        // A preview forgets what it has applied, and would apply it again on every tick.
+        if !self.world.predicts() {
+            self.apply_held(frame, effects, entity, |sim, effect| sim.note_hold(id, entity, effect).is_some());
+        }
     }
 
     /// Notes that the area holds an instance, and forgets those that are gone. None if the entity is no longer inside.

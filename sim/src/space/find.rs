@@ -1,23 +1,21 @@
-//! Finds targets, and checks the ones that players choose.
+//! Finds targets.
 
 use glam::Vec3;
 use smallvec::SmallVec;
 
 use super::geometry::{Capsule, Cone, axes_of, turned};
 use crate::{
-    Refusal, Target, World,
+    World,
     expr::{Frame, NoValue},
     id::{EntityId, ExprId},
     limits,
     rules::{Find, Role, Shape, TeamFilter, Test},
-    state::{EntityState, Steering, Targets},
+    state::{Steering, Targets},
     world::{Sim, Turn, work},
 };
 
 /// A search from a point looks for cover from this far above it, since the point may lie on the ground.
 const LIFT: f32 = 0.05;
-/// A point picked at the edge of the range is not refused for rounding.
-const RANGE_SLACK: f32 = 0.001;
 
 /// Entities with their distances.
 pub(super) type Found = SmallVec<[(f32, EntityId); 16]>;
@@ -105,42 +103,18 @@ impl World {
         self.sort_by_distance(&mut found);
         found
     }
-
-    /// Checks the range and the line of sight of a chosen target. Without avatars there is nothing to check.
-    pub(crate) fn check_target(
-        &self,
-        chooser: &EntityState,
-        target: Target,
-        range: Option<f32>,
-        line_of_sight: bool,
-    ) -> Result<(), Refusal> {
-        let (feet, aim) = match target {
-            Target::Point(point) => (Vec3::from(point), Vec3::from(point)),
-            Target::Entity(id) if id == chooser.id => return Ok(()),
-            Target::Entity(_) if self.predicts() => return Err(Refusal::Unknown),
-            Target::Entity(id) => {
-                // A player picks from their screen, which is a little behind.
-                let is_seen = self.sees(chooser.id, id) || self.saw(chooser.id, id, self.view_lag(chooser.id));
-                self.store.state(id).filter(|_| is_seen).ok_or(Refusal::BadTarget)?;
-                let Some(capsule) = self.capsule(id, self.view_lag(chooser.id)) else { return Ok(()) };
-                (capsule.feet, capsule.centre())
-            }
-        };
-        let Some(own) = self.capsule(chooser.id, 0.0) else { return Ok(()) };
-        if range.is_some_and(|range| own.feet.distance(feet) > range + RANGE_SLACK) {
-            return Err(Refusal::OutOfRange);
-        }
-        if line_of_sight && !self.is_in_sight(own.centre(), aim) { Err(Refusal::NoLineOfSight) } else { Ok(()) }
-    }
 }
 
 impl Sim<'_> {
-    /// A client has no other entities, so all that it finds is unknown.
+    /// A client's prediction has no other entities, so all that it finds is unknown.
     pub fn find(&mut self, frame: &Frame<'_>, find: &Find) -> Targets {
-        if self.world.predicts() {
+        if !self.world.tests_hits(find.predict) {
             return Targets { unknown: true, ..Targets::default() };
         }
-        self.search(frame, find).unwrap_or_default()
+        self.search(frame, find).unwrap_or_else(|reason| Targets {
+            unknown: reason == NoValue::Unknown && self.world.predicts(),
+            ..Targets::default()
+        })
     }
 
     fn search(&mut self, frame: &Frame<'_>, find: &Find) -> Result<Targets, NoValue> {

@@ -7,7 +7,7 @@ use crate::{
     id::*,
     limits,
     rules::{AvatarDef, Move, Toward, WaitKind},
-    state::{Avatar, Course, Forced, Num},
+    state::{Avatar, Course, Forced, Num, Shove},
     time::{Moment, Span},
     world::Sim,
 };
@@ -40,6 +40,11 @@ impl Sim<'_> {
             return Ok(());
         }
 
+        if imposed && !matches!(motion, Move::Face { .. }) {
+            let instigator = frame.memory.event.as_ref().and_then(|event| event.instigator);
+            self.note_shove(entity, if run.is_some() { instigator } else { source });
+        }
+
         let rate = self.rules.tick_rate();
         let start = self.world.next_motion();
         let ends = |seconds: f32| -> Moment { start + Span::from_seconds(seconds, rate) };
@@ -67,7 +72,7 @@ impl Sim<'_> {
             }
             Move::Face { toward } => {
                 let centre = self.world.capsule(entity, 0.0).map_or(Vec3::ZERO, |capsule| capsule.centre());
-                let aim = self.direction(frame, &avatar, centre, toward)?;
+                let aim = self.direction(&Frame { by_view: true, ..frame.clone() }, &avatar, centre, toward)?;
                 if let Some(avatar) = self.world.store.avatar_mut(entity) {
                     avatar.steering = avatar.steering.aiming(aim.into());
                 }
@@ -82,6 +87,15 @@ impl Sim<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Notes who has moved the avatar, so that its player can be told why.
+    pub fn note_shove(&mut self, entity: EntityId, by: Option<EntityId>) {
+        let at = self.world.now;
+        // It may name an entity, so it is more than a change of motion: the room has to look at it.
+        if let Some(avatar) = self.world.store.touch_state(entity).and_then(|slot| slot.state.avatar.as_mut()) {
+            avatar.shoved = Some(Shove { by, at });
+        }
     }
 
     /// Whether others may force its motion.

@@ -60,16 +60,17 @@ impl World {
     }
 
     /// How far in the past the entity's player sees the others, in ticks.
-    pub(super) fn view_lag(&self, viewer: EntityId) -> f32 {
+    pub(crate) fn view_lag(&self, viewer: EntityId) -> f32 {
         self.store.slot(viewer).map_or(0.0, |slot| slot.view_lag)
     }
 
-    /// An avatar's capsule, `lag` ticks before the end of the present tick.
+    /// An avatar's capsule, `lag` ticks before the end of the present tick. On a client, another's is where it is shown.
     pub(crate) fn capsule(&self, entity: EntityId, lag: f32) -> Option<Capsule> {
-        let slot = self.store.slot(entity)?;
-        let def = self.rules().def(slot.state.archetype).avatar.as_ref()?;
-        let mut feet = slot.state.avatar?.position.vec();
-        if lag > 0.0 {
+        let slot = self.store.slot(entity);
+        let state = slot.map(|slot| &slot.state).or_else(|| self.shown(entity))?;
+        let def = self.rules().def(state.archetype).avatar.as_ref()?;
+        let mut feet = state.avatar?.position.vec();
+        if let Some(slot) = slot.filter(|_| lag > 0.0) {
             let later = self.tick.get().saturating_sub(lag as u64);
             feet = slot.trail.at(later, feet).lerp(slot.trail.at(later.saturating_sub(1), feet), lag.fract());
         }

@@ -19,7 +19,7 @@ impl World {
     }
 
     /// As [`Self::sees`], with the subject where it was `lag` ticks ago.
-    pub(super) fn saw(&self, viewer: EntityId, subject: EntityId, lag: f32) -> bool {
+    pub(crate) fn saw(&self, viewer: EntityId, subject: EntityId, lag: f32) -> bool {
         let Some((viewer, subject)) = self.store.state(viewer).zip(self.store.state(subject)) else { return false };
         let is_in_fog = || self.capsule(subject.id, lag).is_some_and(|body| self.is_in_fog(viewer, body));
         !self.rules().links().has_sight

@@ -43,12 +43,14 @@ enum Anchor {
 impl Sim<'_> {
     /// The `spawn` action.
     pub fn launch_from(&mut self, frame: &Frame<'_>, maker: EntityId, launch: &Launch) -> Result<(), NoValue> {
-        let Some(aimed) = self.aim_spawn(frame, maker, launch)? else { return Ok(()) };
+        let Some(aimed) = self.aim_spawn(&Frame { by_view: true, ..frame.clone() }, maker, launch)? else {
+            return Ok(());
+        };
         let heritage = self.pass_on(frame, &launch.passed)?;
         self.launch(frame, maker, launch.spawn, heritage, aimed)
     }
 
-    /// A client only reports it: what it hits is for the server to say.
+    /// A client's prediction only reports it: what it hits is for the server to say.
     pub fn launch(
         &mut self,
         frame: &Frame<'_>,
@@ -68,7 +70,7 @@ impl Sim<'_> {
         let own = Frame::of_spec(maker, None, &spec, frame.lineage);
         let flight = self.flight(&own, kind, aimed)?;
         let cause = own.cause();
-        if self.world.predicts() {
+        if !self.world.tests_hits(self.rules.def(kind).predict) {
             self.raise_solid(&flight);
             self.world.emit(maker, cause, EventKind::Launched { id: None, spawn: Spawn(flight) });
             return Ok(());

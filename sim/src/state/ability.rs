@@ -25,6 +25,8 @@ pub struct GrantState {
     pub effect: Option<Identity>,
     /// It starts no more, and goes when its runs have ended.
     pub leaving: bool,
+    /// A press of it was refused, and is tried again until then.
+    pub buffered: Option<Moment>,
 }
 
 /// Counts that outlive grants and runs. They wrap.
@@ -128,4 +130,6 @@ pub struct Playing {
     pub marks: u8,
     /// Its run has been told that it blends out.
     pub blending_out: bool,
+    /// If it outlives its run, the level that its marks then have.
+    pub outliving_level: Option<Num>,
 }

@@ -27,6 +27,17 @@ pub struct Avatar {
     pub forced: Option<Forced>,
     /// Where it came into the world.
     pub home: Point,
+    /// The last time that something else moved it.
+    pub shoved: Option<Shove>,
+}
+
+/// A motion that another entity, or the game, began on an avatar.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Shove {
+    /// With none, the game's own code.
+    pub by: Option<EntityId>,
+    /// When it began.
+    pub at: Moment,
 }
 
 impl Avatar {

@@ -49,6 +49,8 @@ pub struct Context {
     pub hit: Option<Point>,
     /// A key of the source's player.
     pub key: Option<Key>,
+    /// The run that it came from, and whose that is, if the run has a wait with `made`.
+    pub run: Option<(EntityId, Identity)>,
     /// The game's own bytes.
     pub payload: SmallVec<[u8; 16]>,
 }
@@ -91,6 +93,8 @@ pub struct ActiveEffect {
     pub period: Option<Period>,
     /// The magnitude of each held modifier, or none while its `if` fails. Empty if all are constants.
     pub magnitudes: SmallVec<[Option<Num>; 2]>,
+    /// What is left of each of its shields that has taken a loss. The others are full.
+    pub pools: Values<AttributeId>,
     /// It is switched off: its clocks run, but it does nothing.
     pub inhibited: bool,
     /// Its magnitudes no longer follow anything, because they would close a cycle.

@@ -84,7 +84,7 @@ pub struct AttributeState {
     pub base: Num,
     /// The base with all held modifiers, within its bounds.
     pub current: Num,
-    /// With `bonus = "absorbs"`: what lasting modifiers add.
+    /// With `bonus = "absorbs"`, what lasting modifiers add. With `"shield"`, what is left of all its pools.
     pub shield: Num,
     /// With `bonus = "absorbs"`: the losses that are held against the shield.
     pub debt: Num,

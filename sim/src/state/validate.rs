@@ -58,6 +58,7 @@ impl ActiveEffect {
     fn is_valid(&self, rules: &Rules) -> bool {
         self.def.index() < rules.data().effects.len()
             && self.spec.is_valid(rules, false)
+            && self.pools.0.len() <= limits::MODIFIERS
             && (1..=limits::STACKS).contains(&self.stacks)
             && self.timer.is_none_or(|timer| timer.duration.0 > 0)
             && self.period.is_none_or(|period| period.every.0 > 0)

@@ -60,7 +60,9 @@ impl Sim<'_> {
         let state = self.world.store.state(entity).ok_or(Refusal::NoSuchEntity)?;
         valid(state.avatar.is_some() == archetype.avatar.is_some())?;
         let frame = Frame::new(entity, Some(entity), frame.lineage);
+        self.set_losing_body(entity, true);
         self.strip(&frame);
+        self.set_losing_body(entity, false);
 
         let attributes = self.starting_attributes(archetype).collect();
         let state = self.world.store.state_mut(entity).ok_or(Refusal::NoSuchEntity)?;
@@ -81,6 +83,12 @@ impl Sim<'_> {
         }
         self.equip(&frame, archetype);
         Ok(())
+    }
+
+    fn set_losing_body(&mut self, entity: EntityId, is_losing_body: bool) {
+        if let Some(slot) = self.world.store.slot_mut(entity) {
+            slot.is_losing_body = is_losing_body;
+        }
     }
 
     /// Takes the abilities, effects and loose tags that go with the holder's body. As when it despawns, they end

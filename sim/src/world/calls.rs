@@ -231,12 +231,9 @@ impl World {
         })
     }
 
-    /// Cancels the runs of an ability, unless it says `cancellable = false`.
+    /// Cancels the runs of an ability, unless its `cancellable` forbids that.
     pub fn cancel(&mut self, entity: EntityId, ability: AbilityId) -> Result<(), Refusal> {
-        self.call_with_ability(entity, ability, |sim, _| {
-            sim.cancel_runs(entity, |run| run.ability == ability);
-            if sim.rules.def(ability).cancellable { Ok(()) } else { Err(Refusal::NotAllowed) }
-        })
+        self.call_with_ability(entity, ability, |sim, _| sim.cancel_ability(entity, ability))
     }
 
     /// Launches a projectile or an area.
@@ -248,6 +245,31 @@ impl World {
             let frame = Frame { focus: spawn.target, ..frame.clone() };
             Ok(sim.launch(&frame, maker, spawn.kind, spawn.heritage.clone(), Aimed::new(place, direction))?)
         })
+    }
+
+    /// Ends the game, as the action `finish` does. A room that runs this world ends after the present tick. Only the
+    /// first call counts.
+    pub fn finish(&mut self, winner: impl Into<Option<TeamId>>) -> Result<(), Refusal> {
+        let winner = winner.into();
+        valid(winner.is_none_or(|team| team.index() < self.rules().data().teams.len()))?;
+        if self.predicts() {
+            return Err(Refusal::Unknown);
+        }
+        if !self.is_finished {
+            self.is_finished = true;
+            self.winner = winner;
+        }
+        Ok(())
+    }
+
+    /// Whether the game has been finished. The world itself can still be stepped.
+    pub fn is_finished(&self) -> bool {
+        self.is_finished
+    }
+
+    /// The team that won, if the game has been finished with one.
+    pub fn winner(&self) -> Option<TeamId> {
+        self.winner
     }
 
     /// Runs one call of the game's as a cascade, or as a part of that of the extension which makes it.

@@ -2,7 +2,8 @@
 
 use super::{Change, Definition, Mode, Phase, SetupError, World, WorldBuilder};
 use crate::{
-    Event, Rules, Tick,
+    Event, Refusal, Rules, Target, Tick,
+    ability::Start,
     expr::{Frame, Lineage, Scope},
     id::*,
     rules::Role,
@@ -28,6 +29,9 @@ pub trait WorldInternal: Sized {
 
     /// Makes a predicting world hold just `state`, which must be valid, as of the end of `tick`.
     fn restore(&mut self, state: &EntityState, tick: Tick);
+
+    /// What a player's activation would be told now.
+    fn can_command(&self, entity: EntityId, ability: AbilityId, target: Option<Target>) -> Result<(), Refusal>;
 
     /// A world to evaluate expressions on what a client sees. What is hidden from the client reads 0.
     fn mirror(rules: &Rules, tick: Tick, states: impl Iterator<Item = EntityState>) -> Self;
@@ -102,7 +106,7 @@ pub trait WorldInternal: Sized {
 
 impl World {
     /// Takes in a whole state as of the present time, and works out all that is derived from it.
-    fn put(&mut self, state: &EntityState) {
+    pub(super) fn put(&mut self, state: &EntityState) {
         self.store.put(state);
         let Some(slot) = self.store.slot_mut(state.id) else { return };
         for (index, effect) in state.effects.iter().enumerate() {
@@ -128,9 +132,14 @@ impl WorldInternal for World {
         self.now = Moment::of(tick);
         self.phase = Phase::Between;
         self.pressed.clear();
+        self.own = Some(state.id);
         self.store.keep_only(state.id);
         self.put(state);
         self.clear_schedule(state.id);
+    }
+
+    fn can_command(&self, entity: EntityId, ability: AbilityId, target: Option<Target>) -> Result<(), Refusal> {
+        self.can_start(entity, Start { by_client: true, chosen: target, ..Start::new(ability, None) })
     }
 
     fn mirror(rules: &Rules, tick: Tick, states: impl Iterator<Item = EntityState>) -> Self {

@@ -3,12 +3,14 @@
 mod body;
 mod calls;
 mod cascade;
+mod describe;
 mod dirty;
 mod entities;
 mod hash;
 mod internal;
 mod lease;
 mod motions;
+mod preview;
 mod schedule;
 mod settle;
 mod setup;
@@ -24,6 +26,7 @@ pub use self::{
     entities::NewEntity,
     internal::{Misplaced, WorldInternal},
     motions::Motion,
+    preview::{PreviewInternal, Shown},
     setup::{SetupError, WorldBuilder},
     store::{Change, ChangeKind},
     summons::NewSummon,
@@ -68,6 +71,13 @@ pub struct World {
     pub(crate) meter: WorkMeter,
     /// The inputs pressed on this tick, which do not also repeat on it.
     pub(crate) pressed: Vec<(EntityId, InputId)>,
+    /// On a client, the player's entity.
+    pub(crate) own: Option<EntityId>,
+    shown: Shown,
+    /// A client has come to a `find` or a spawn with `predict`.
+    wishes_preview: bool,
+    is_finished: bool,
+    winner: Option<TeamId>,
     schedule: Schedule,
     summons: Summons,
     /// Those that have not been drained.
@@ -80,6 +90,8 @@ pub(crate) enum Mode {
     Authority,
     /// A client's: it holds one entity, and what it lacks is unknown.
     Predicting,
+    /// As a client's, but it also holds the others as they are shown.
+    Previewing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -136,12 +148,15 @@ impl World {
         });
     }
 
-    /// Ends the tick: held inputs repeat, and then avatars, projectiles and areas move.
+    /// Ends the tick: buffered presses and held inputs are tried again, and then avatars, projectiles and areas move.
     pub fn end_tick(&mut self) {
         if self.phase != Phase::Open || self.cascade.is_running() {
             return;
         }
         self.with_sim(|sim| {
+            if sim.rules.links().has_buffers {
+                sim.for_each_awake(Sim::retry_buffered);
+            }
             sim.for_each_awake(Sim::repeat_inputs);
             sim.world.phase = Phase::Moving;
             sim.move_avatars();
@@ -196,7 +211,7 @@ impl World {
     }
 
     pub(crate) fn predicts(&self) -> bool {
-        self.mode == Mode::Predicting
+        self.mode != Mode::Authority
     }
 
     pub(crate) fn view<'a>(&'a self, state: &'a EntityState) -> Entity<'a> {

@@ -115,6 +115,7 @@ impl World {
             if imposed && !sim.is_movable(entity) {
                 return Err(Refusal::NotAllowed);
             }
+            sim.note_shove(entity, None);
             act(sim);
             Ok(())
         })

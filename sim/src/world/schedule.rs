@@ -83,7 +83,10 @@ fn is_polled(rules: &Rules, slot: &Slot) -> bool {
 }
 
 fn is_busy(rules: &Rules, slot: &Slot) -> bool {
-    slot.state.inputs != 0 || slot.state.avatar.is_some_and(|avatar| !avatar.is_at_rest()) || is_polled(rules, slot)
+    slot.state.inputs != 0
+        || slot.state.avatar.is_some_and(|avatar| !avatar.is_at_rest())
+        || is_polled(rules, slot)
+        || rules.links().has_buffers && slot.state.grants.iter().any(|grant| grant.buffered.is_some())
 }
 
 impl World {

@@ -79,6 +79,8 @@ pub(crate) struct Slot {
     pub review_ticket: Option<u64>,
     /// Its effects are being inhibited, resumed or removed further up the stack.
     pub reviewing: bool,
+    /// It is being stripped for a new body, so its abilities go without their actions.
+    pub is_losing_body: bool,
     /// A tick ran out of work before its dirty effects had been looked at.
     pub review_postponed: bool,
     /// It is in the list of those whose runs must look at their conditions.
@@ -144,6 +146,12 @@ impl Store {
 
     pub fn keep_only(&mut self, id: EntityId) {
         self.slots.retain(|kept, _| kept == id);
+    }
+
+    pub fn clear(&mut self) {
+        self.slots.retain(|_, _| false);
+        self.departed.clear();
+        self.stale.clear();
     }
 
     /// Departed ones too.

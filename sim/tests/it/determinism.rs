@@ -57,7 +57,7 @@ fn a_long_seeded_fight_ends_in_the_pinned_state() {
         }
     }
     assert!(deaths > 5 && hits > 100, "it was hardly a fight: {deaths} deaths, {hits} hits");
-    assert_eq!(world.state_hash(), 2_452_654_537_780_478_988);
+    assert_eq!(world.state_hash(), 2_895_789_295_137_151_934);
 }
 
 /// As [`play`], with more abilities and with targets.
@@ -99,7 +99,7 @@ fn a_long_seeded_fight_on_a_mesh_ends_in_the_pinned_state() {
         }
     }
     assert!([hits, summons, bodies, walks].iter().all(|&count| count > 20), "{:?}", [hits, summons, bodies, walks]);
-    assert_eq!(world.state_hash(), 17_519_820_517_198_482_581);
+    assert_eq!(world.state_hash(), 2_345_154_324_198_968_807);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! What only Rust can do or see of a world. The rules that a scenario can show are tested as scenarios, in the devkit.
 
 mod allocation;
+mod asking;
 mod calls;
 mod cascades;
 mod determinism;

@@ -55,6 +55,10 @@ impl Event {
                 archetype: archetype.number(),
                 ..base
             },
+            sdk::Event::Corrected { distance, cause, .. } => {
+                Self { kind: Kind::Corrected, magnitude: distance, ..base }.correction(cause)
+            }
+            sdk::Event::Finished { winner, .. } => Self { kind: Kind::Finished, team: winner.number(), ..base },
             sdk::Event::Cue(cue) => Self::of_cue(cue)?,
             sdk::Event::World(ref event) => Self::of_world(event)?,
             _ => return None,
@@ -198,35 +202,16 @@ impl Event {
         }
     }
 
+    fn correction(self, cause: sdk::Correction) -> Self {
+        match cause {
+            sdk::Correction::Forced { by, .. } => Self { forced: 1, source: by.number(), ..self },
+            sdk::Correction::Misprediction => self,
+            _ => self,
+        }
+    }
+
     fn refusal(self, refusal: sdk::Refusal) -> Self {
-        let (refusal, refusal_detail) = match refusal {
-            sdk::Refusal::NoSuchEntity => (Refusal::NoSuchEntity, 0),
-            sdk::Refusal::Invalid => (Refusal::Invalid, 0),
-            sdk::Refusal::NotGranted => (Refusal::NotGranted, 0),
-            sdk::Refusal::NotAllowed => (Refusal::NotAllowed, 0),
-            sdk::Refusal::AlreadyRunning => (Refusal::AlreadyRunning, 0),
-            sdk::Refusal::OnCooldown(tag) => (Refusal::OnCooldown, tag.number()),
-            sdk::Refusal::CannotAfford(attribute) => (Refusal::CannotAfford, attribute.number()),
-            sdk::Refusal::Blocked(tag) => (Refusal::Blocked, tag.number()),
-            sdk::Refusal::InputBlocked(input) => (Refusal::InputBlocked, input.number()),
-            sdk::Refusal::MissingTag(tag) => (Refusal::MissingTag, tag.number()),
-            sdk::Refusal::ForbiddenTag(tag) => (Refusal::ForbiddenTag, tag.number()),
-            sdk::Refusal::Requires => (Refusal::Requires, 0),
-            sdk::Refusal::BadTarget => (Refusal::BadTarget, 0),
-            sdk::Refusal::OutOfRange => (Refusal::OutOfRange, 0),
-            sdk::Refusal::NoLineOfSight => (Refusal::NoLineOfSight, 0),
-            sdk::Refusal::MissingCaller(caller) => (Refusal::MissingCaller, caller.number()),
-            sdk::Refusal::Immune(effect) => (Refusal::Immune, effect.number()),
-            sdk::Refusal::WouldBeRemoved => (Refusal::WouldBeRemoved, 0),
-            sdk::Refusal::Chance => (Refusal::Chance, 0),
-            sdk::Refusal::Overflow => (Refusal::Overflow, 0),
-            sdk::Refusal::Custom(code) => (Refusal::Custom, code),
-            sdk::Refusal::Limit => (Refusal::Limit, 0),
-            sdk::Refusal::TooLate => (Refusal::TooLate, 0),
-            sdk::Refusal::TooMany => (Refusal::TooMany, 0),
-            sdk::Refusal::Unknown => (Refusal::Unknown, 0),
-            _ => (Refusal::Other, 0),
-        };
+        let (refusal, refusal_detail) = Refusal::of(refusal);
         Self { refusal, refusal_detail, ..self }
     }
 
@@ -239,6 +224,7 @@ impl Event {
             sdk::Removal::Released => Removal::Released,
             sdk::Removal::SourceGone => Removal::SourceGone,
             sdk::Removal::Despawned => Removal::Despawned,
+            sdk::Removal::Spent => Removal::Spent,
             sdk::Removal::Unknown => Removal::Other,
             _ => Removal::Other,
         };
@@ -270,5 +256,39 @@ impl Event {
 
     fn place(self, place: [f32; 3]) -> Self {
         Self { has_place: 1, place: place.into(), ..self }
+    }
+}
+
+impl Refusal {
+    /// With the id or the code that it names.
+    pub(crate) fn of(refusal: sdk::Refusal) -> (Self, u32) {
+        match refusal {
+            sdk::Refusal::NoSuchEntity => (Self::NoSuchEntity, 0),
+            sdk::Refusal::Invalid => (Self::Invalid, 0),
+            sdk::Refusal::NotGranted => (Self::NotGranted, 0),
+            sdk::Refusal::NotAllowed => (Self::NotAllowed, 0),
+            sdk::Refusal::AlreadyRunning => (Self::AlreadyRunning, 0),
+            sdk::Refusal::OnCooldown(tag) => (Self::OnCooldown, tag.number()),
+            sdk::Refusal::CannotAfford(attribute) => (Self::CannotAfford, attribute.number()),
+            sdk::Refusal::Blocked(tag) => (Self::Blocked, tag.number()),
+            sdk::Refusal::InputBlocked(input) => (Self::InputBlocked, input.number()),
+            sdk::Refusal::MissingTag(tag) => (Self::MissingTag, tag.number()),
+            sdk::Refusal::ForbiddenTag(tag) => (Self::ForbiddenTag, tag.number()),
+            sdk::Refusal::Requires => (Self::Requires, 0),
+            sdk::Refusal::BadTarget => (Self::BadTarget, 0),
+            sdk::Refusal::OutOfRange => (Self::OutOfRange, 0),
+            sdk::Refusal::NoLineOfSight => (Self::NoLineOfSight, 0),
+            sdk::Refusal::MissingCaller(caller) => (Self::MissingCaller, caller.number()),
+            sdk::Refusal::Immune(effect) => (Self::Immune, effect.number()),
+            sdk::Refusal::WouldBeRemoved => (Self::WouldBeRemoved, 0),
+            sdk::Refusal::Chance => (Self::Chance, 0),
+            sdk::Refusal::Overflow => (Self::Overflow, 0),
+            sdk::Refusal::Custom(code) => (Self::Custom, code),
+            sdk::Refusal::Limit => (Self::Limit, 0),
+            sdk::Refusal::TooLate => (Self::TooLate, 0),
+            sdk::Refusal::TooMany => (Self::TooMany, 0),
+            sdk::Refusal::Unknown => (Self::Unknown, 0),
+            _ => (Self::Other, 0),
+        }
     }
 }

@@ -98,6 +98,10 @@ pub enum EventKind {
     Fault,
     /// The `entity` has a new body, of an `archetype`. If the player was moved to it, `source` is their entity until now.
     NewBody,
+    /// The player's avatar was `magnitude` metres from where it was predicted. If it was `forced`, `source` may say by whom.
+    Corrected,
+    /// The game is over, and the room is about to close. `team` has won, if one has.
+    Finished,
 }
 
 /// The command that got a key.
@@ -248,11 +252,15 @@ pub struct Event {
     pub cancelled: Bool,
     /// The archetype that it is about.
     pub archetype: ArchetypeId,
+    /// The team that it is about.
+    pub team: TeamId,
+    /// Whether the avatar was pushed, pulled, thrown or teleported, and not just predicted wrongly.
+    pub forced: Bool,
     /// Always 0. It fills the struct to its alignment.
     pub reserved: u32,
 }
 
-/// What one execution did to one attribute.
+/// What one execution did to one attribute, or what an ability takes from it.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -261,7 +269,7 @@ pub struct Total {
     pub size: u32,
     /// The attribute.
     pub attribute: AttributeId,
-    /// The net change of its base, or the amount given to it if it is a meta attribute.
+    /// The net change of its base, the amount given to it if it is a meta attribute, or the cost.
     pub amount: f32,
 }
 

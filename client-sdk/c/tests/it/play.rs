@@ -40,6 +40,32 @@ fn the_rules_can_be_read_once_the_player_has_joined() {
 }
 
 #[test]
+fn the_rules_answer_for_an_ability_bar() {
+    let server = server();
+    let player = Player::joined(&server);
+    player.until_some(|| get!(portent_entity(player, ME)));
+    let [shield, aim] = [c"shield", c"aim"].map(|name| player.id(Table::Ability, name));
+    assert_eq!(get!(portent_can_activate(player, shield)).unwrap().refusal, Refusal::None);
+    assert_eq!(get!(portent_answer_text(player)), None);
+    let info = get!(portent_ability(player, shield)).unwrap();
+    assert_eq!((info.is_granted, info.level, info.cooldown, info.cooldown_left), (1, 1.0, 300.0, 0.0));
+    let cost = get!(portent_ability_cost_at(player, shield, 0)).unwrap();
+    assert_eq!((cost.attribute, cost.amount), (player.id(Table::Attribute, c"mana"), 10.0));
+    assert_eq!(get!(portent_ability_cost_at(player, shield, 1)), None);
+    let key = c"description".as_ptr();
+    assert_eq!(text(get!(portent_ui(player, Table::Ability as u32, shield, key))), "Gives {20 * level} armor");
+    assert_eq!(text(get!(portent_describe(player, Table::Ability as u32, shield, key))), "Gives 20 armor");
+
+    assert_eq!(get!(portent_ability(player, aim)).unwrap().pick, Pick::Point);
+    let far = Vec3::from([0.0, 0.0, 1000.0]);
+    assert_eq!(get!(portent_can_activate_at_point(player, aim, far)).unwrap().refusal, Refusal::OutOfRange);
+    assert_eq!(get!(portent_can_activate_at_entity(player, aim, ME)).unwrap().refusal, Refusal::BadTarget);
+    call!(portent_activate(player, shield));
+    assert_eq!(get!(portent_can_activate(player, shield)).unwrap().refusal, Refusal::OnCooldown);
+    assert_eq!(text(get!(portent_answer_text(player))), "the ability is on cooldown");
+}
+
+#[test]
 fn an_activation_shows_in_attributes_tags_effects_cues_and_cooldowns() {
     let server = server();
     let player = Player::joined(&server);

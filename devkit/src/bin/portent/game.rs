@@ -19,6 +19,9 @@ pub struct Check {
     /// Exit with 1 on a warning too
     #[arg(long)]
     strict: bool,
+    /// List each place at which a client stops predicting an ability, and why
+    #[arg(long)]
+    prediction: bool,
     /// Draw the level from above, with its navigation mesh and its spawn points
     #[arg(long, value_name = "FILE.svg")]
     map: Option<PathBuf>,
@@ -45,9 +48,11 @@ pub struct Test {
 
 impl Check {
     pub fn run(&self, out: &mut impl Write) -> CommandResult {
-        let report = portent_content::check(&self.path);
-        if report.diagnostics().is_empty() {
-            writeln!(out, "{}: no errors, no warnings", self.path.display())?;
+        let check = if self.prediction { portent_content::check_prediction } else { portent_content::check };
+        let report = check(&self.path);
+        if report.diagnostics().is_empty() && report.notes().is_empty() {
+            let predicted = if self.prediction { ", nothing that stops being predicted" } else { "" };
+            writeln!(out, "{}: no errors, no warnings{predicted}", self.path.display())?;
         } else {
             show(&report)?;
         }

@@ -31,7 +31,7 @@ impl Motion {
     /// The avatar's place and aim, rounded as they are sent.
     pub fn of(avatar: &Avatar) -> Self {
         // An observer works the velocity out from the samples, and needs no more than that to draw the avatar.
-        let Avatar { position, grounded, steering, velocity: _, forced: _, home: _ } = avatar;
+        let Avatar { position, grounded, steering, velocity: _, forced: _, home: _, shoved: _ } = avatar;
         Self {
             centimetres: position.get().map(|metres| (metres * 100.0).round() as i32),
             yaw: (steering.yaw.wrapping_add(128) >> 8) as u8,

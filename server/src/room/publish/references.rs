@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use portent_sim::{
     EntityId,
-    internal::{EntityState, HIDDEN, IdMap, Sections},
+    internal::{Avatar, EntityState, HIDDEN, IdMap, Sections},
 };
 use smallvec::SmallVec;
 
@@ -68,6 +68,16 @@ impl References {
                 *id = HIDDEN;
             }
         });
+    }
+
+    /// As [`Self::mask`], for an avatar that is sent without the rest of its state.
+    pub fn mask_shove(&self, holder: EntityId, mut avatar: Avatar) -> Avatar {
+        if let Some(by) = avatar.shoved.as_mut().and_then(|shove| shove.by.as_mut())
+            && self.by_holder.get(holder).is_some_and(|references| is_hidden(references, *by))
+        {
+            *by = HIDDEN;
+        }
+        avatar
     }
 
     /// The entities that the state of `holder` refers to.

@@ -147,7 +147,10 @@ impl Newcomer {
                     let player = tokio::spawn(play(connection.clone(), welcome, Arc::clone(&shared))).abort_handle();
                     return Ok(Client { connection, welcome, send, receive, shared, player });
                 }
-                ServerMessage::Goodbye(_) | ServerMessage::Game(_) | ServerMessage::Draining { .. } => {}
+                ServerMessage::Goodbye(_)
+                | ServerMessage::Game(_)
+                | ServerMessage::Draining { .. }
+                | ServerMessage::Finished { .. } => {}
             }
         }
         Err(closed(&connection).await)

@@ -3,12 +3,26 @@
 use super::Component;
 use crate::{
     Removal, ScopeMut,
-    rules::{OnApply, OnRemoval},
+    rules::{OnApply, OnChange, OnRemoval},
 };
 
 impl Component for OnApply {
     fn applied(&self, scope: &mut ScopeMut<'_>) {
         scope.sim.run_block(&mut scope.frame.clone(), Some(self.0));
+    }
+}
+
+impl Component for OnChange {
+    fn stacks_changed(&self, scope: &mut ScopeMut<'_>, _: u32, _: u32) {
+        scope.sim.run_block(&mut scope.frame.clone(), self.on_stack);
+    }
+
+    fn inhibited(&self, scope: &mut ScopeMut<'_>) {
+        scope.sim.run_block(&mut scope.frame.clone(), self.on_inhibit);
+    }
+
+    fn resumed(&self, scope: &mut ScopeMut<'_>) {
+        scope.sim.run_block(&mut scope.frame.clone(), self.on_resume);
     }
 }
 

@@ -3,7 +3,11 @@
 use super::Component;
 use crate::{
     NewGrant, ScopeMut,
-    rules::{Children, GrantsAbilities, GrantsTags, IfLost},
+    expr::Frame,
+    id::{EntityId, Identity},
+    rules::{Children, ComponentDef, GrantsAbilities, GrantsTags, IfLost},
+    state::Num,
+    world::Sim,
 };
 
 impl Component for GrantsTags {
@@ -39,6 +43,26 @@ impl Component for GrantsAbilities {
                 IfLost::Cancel => sim.revoke(frame.holder, frame.cause(), mine),
                 IfLost::Keep if gone => sim.keep_grants(frame.holder, mine),
                 IfLost::Keep | IfLost::Finish => sim.retire(frame.holder, frame.cause(), mine),
+            }
+        }
+    }
+}
+
+impl Sim<'_> {
+    /// Works out again the levels of an effect's `live` grants. One that has no value stays as it is.
+    pub(in crate::effect) fn refresh_live_grants(&mut self, holder: EntityId, id: Identity) {
+        let effect = self.effect(holder, id).filter(|it| self.rules.linked(it.def).has_live_grants && !it.inhibited);
+        let Some(effect) = effect.cloned() else { return };
+        let frame = Frame::steady(holder, &effect);
+        for component in &self.rules.def(effect.def).components {
+            let ComponentDef::GrantsAbilities(grants) = component else { continue };
+            for given in grants.0.iter().filter(|given| given.live) {
+                if let Ok(Some(level)) = self.optional(&frame, given.level) {
+                    let is_stale = |grant: &crate::state::GrantState| {
+                        grant.ability == given.ability && grant.effect == Some(id) && grant.level != Num::new(level)
+                    };
+                    self.each_grant(holder, is_stale, |grant| grant.level = Num::new(level));
+                }
             }
         }
     }

@@ -10,7 +10,7 @@ use crate::{
     expr::Frame,
     extension::Extension,
     id::*,
-    rules::{ComponentDef, ExtensionCall, Lifetime, Tags, Ui},
+    rules::{ComponentDef, ExtensionCall, Lifetime, Tags},
     world::{Setup, Sim},
 };
 
@@ -56,6 +56,15 @@ pub trait Component: Send + Sync {
 
     /// The effect was switched on after it had been inhibited.
     fn resumed(&self, scope: &mut ScopeMut<'_>) {}
+
+    /// The effect was switched off, and stays.
+    fn inhibited(&self, scope: &mut ScopeMut<'_>) {}
+
+    /// The instance has gained or lost stacks, and stays.
+    fn stacks_changed(&self, scope: &mut ScopeMut<'_>, old: u32, new: u32) {}
+
+    /// The instance's end has moved, and is this many seconds away.
+    fn time_changed(&self, scope: &mut ScopeMut<'_>, remaining: f32) {}
 
     /// The instance is gone.
     fn removed(&self, scope: &mut ScopeMut<'_>, reason: Removal) {}
@@ -127,9 +136,6 @@ impl ComponentUse<'_> {
 /// They describe the effect, and queries read them.
 impl Component for Tags {}
 
-/// The game reads it.
-impl Component for Ui {}
-
 impl Setup {
     /// None for one of the server's on a client.
     pub fn component<'a>(&'a self, def: &'a ComponentDef) -> Option<&'a dyn Component> {
@@ -151,7 +157,7 @@ impl Setup {
             ComponentDef::OnApply(it) => it,
             ComponentDef::OnRemoval(it) => it,
             ComponentDef::NeedsSource(it) => it,
-            ComponentDef::Ui(it) => it,
+            ComponentDef::OnChange(it) => it,
             ComponentDef::Extension(call) => match self.extension(call)? {
                 Extension::Component(it) => &**it,
                 _ => return None,

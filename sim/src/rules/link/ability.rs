@@ -14,6 +14,8 @@ pub(crate) struct AbilityLinks {
     pub secret_locals: Vec<LocalId>,
     /// Whether it has a wait for the player's choice of target.
     pub waits_for_target: bool,
+    /// Whether it has a wait with `made`, so that what it applies must remember the run.
+    pub hears_own_effects: bool,
     /// The parts of its `requires` that judge the target, and those that do not.
     pub requires_of_target: Condition,
     pub requires_of_holder: Condition,
@@ -26,6 +28,7 @@ impl AbilityLinks {
             conjuncts(data, &ability.requires).into_iter().partition(|test| links.reads_of(test).any_of(Reads::TARGET));
         Self {
             waits_for_target: waits.clone().any(|wait| wait.kind == WaitKind::TargetConfirmed),
+            hears_own_effects: waits.clone().any(|wait| hears_own_effects(&wait.kind)),
             polled: ability.cancel_when.as_ref().is_some_and(|condition| changes_unnoticed(links, condition))
                 || waits.any(|wait| must_be_polled(links, &wait.kind)),
             secret_locals: secret_locals(data, links, ability),
@@ -33,6 +36,10 @@ impl AbilityLinks {
             requires_of_holder,
         }
     }
+}
+
+fn hears_own_effects(wait: &WaitKind) -> bool {
+    matches!(wait, WaitKind::EffectApplied(it) | WaitKind::EffectRemoved(it) | WaitKind::StacksChanged(it) if it.made)
 }
 
 /// A run is told of changes to its own entity alone.
@@ -111,6 +118,7 @@ fn assignment(action: &ActionKind) -> Option<(LocalId, ExprId)> {
         | ActionKind::Despawn
         | ActionKind::Become(_)
         | ActionKind::JoinTeam(_)
+        | ActionKind::Finish(_)
         | ActionKind::Extension(_) => None,
     }
 }

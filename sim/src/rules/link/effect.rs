@@ -22,6 +22,8 @@ pub(crate) struct EffectLinks {
     pub modifier_reads: Vec<Reads>,
     /// The current values that each held modifier follows: the modified attribute, then the one read.
     pub follows: Vec<(AttributeId, Role, AttributeId)>,
+    /// Whether it grants an ability whose level is `live`.
+    pub has_live_grants: bool,
     /// Whether a component may inhibit or remove it.
     pub conditional: bool,
     /// What its components may stand in the way of.
@@ -62,6 +64,7 @@ impl EffectLinks {
         sort_unique(&mut linked.opposes);
         sort_unique(&mut linked.watches);
         linked.instances_agree &= !linked.is_live()
+            && !linked.has_live_grants
             && linked.watches.iter().all(|watch| match watch {
                 Watched::Holder(topic) => !matches!(topic, Topic::Motion | Topic::Anything),
                 Watched::Source(_) => false,
@@ -132,15 +135,21 @@ impl EffectLinks {
                     self.watches.extend([Watched::Holder(topic), Watched::Source(topic)]);
                 }
             }
-            ComponentDef::GrantsAbilities(_)
-            | ComponentDef::Requires(_)
+            ComponentDef::GrantsAbilities(grants) => {
+                for level in grants.0.iter().filter(|grant| grant.live).map(|grant| grant.level) {
+                    self.has_live_grants = true;
+                    self.polled |= links.reads_of(&level).any_of(Reads::MOTION);
+                    topics::collect(data, links, &level, &mut self.watches);
+                }
+            }
+            ComponentDef::Requires(_)
             | ComponentDef::Chance(_)
             | ComponentDef::IfResumed(_)
             | ComponentDef::Removes(_)
             | ComponentDef::Children(_)
             | ComponentDef::OnApply(_)
             | ComponentDef::OnRemoval(_)
-            | ComponentDef::Ui(_) => {}
+            | ComponentDef::OnChange(_) => {}
         }
     }
 }
@@ -166,12 +175,12 @@ impl ComponentDef {
             | Self::ImmuneTo(_)
             | Self::Suppresses(_)
             | Self::Children(_)
-            | Self::NeedsSource(_)
-            | Self::Ui(_) => 1,
+            | Self::NeedsSource(_) => 1,
             Self::Requires(_) => 2,
             Self::RemoveWhen(_) | Self::Removes(_) => 3,
             Self::Extension(_) => 4,
             Self::Chance(_) | Self::IfResumed(_) | Self::OnApply(_) | Self::OnRemoval(_) => 5,
+            Self::OnChange(_) => 6,
         }
     }
 }

@@ -5,6 +5,7 @@
 #![deny(clippy::wildcard_enum_match_arm)]
 
 mod ability;
+mod block;
 mod effect;
 mod reads;
 mod source_tags;
@@ -12,7 +13,7 @@ mod topics;
 
 use serde::Serialize;
 
-use self::ability::AbilityLinks;
+use self::{ability::AbilityLinks, block::Reach};
 pub(crate) use self::{
     effect::{Against, EffectLinks},
     reads::Reads,
@@ -30,6 +31,7 @@ pub(crate) struct Links {
     pub tag_ends: Vec<u32>,
     /// For each node of an expression, what it and all below it read.
     pub reads: Vec<Reads>,
+    pub blocks: Vec<Reach>,
     pub attributes: Vec<AttributeLinks>,
     pub effects: Vec<EffectLinks>,
     pub abilities: Vec<AbilityLinks>,
@@ -45,6 +47,8 @@ pub(crate) struct Links {
     pub has_solids: bool,
     /// Whether fog or stealth can hide anybody.
     pub has_sight: bool,
+    /// Whether some ability has a `buffer`.
+    pub has_buffers: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -66,6 +70,10 @@ pub(super) fn link(data: &mut RulesData) -> Result<Links, RulesError> {
     for node in &data.exprs {
         links.reads.push(Reads::of_node(data, node) | links.reads_of(node));
     }
+    for block in &data.blocks {
+        links.blocks.push(Reach::of(data, &links.blocks, block));
+    }
+    links.has_buffers = data.abilities.iter().any(|ability| ability.buffer.is_some());
     links.luck = links.reads.iter().any(|reads| reads.any_of(Reads::LUCK));
     links.has_solids = data.spawns.iter().any(|spawn| spawn.solid.is_some())
         || data.archetypes.iter().any(|archetype| archetype.avatar.as_ref().is_some_and(|avatar| avatar.solid));

@@ -107,7 +107,7 @@ fn own_reads(data: &RulesData, node: &Node) -> Reads {
 
 impl Node {
     /// The roles that the node itself reads.
-    pub(super) fn roles(&self) -> Vec<Role> {
+    pub(in crate::rules) fn roles(&self) -> Vec<Role> {
         match *self {
             Self::Attribute(role, ..)
             | Self::HasTag(TagHolder::Role(role), _)

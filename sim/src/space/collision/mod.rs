@@ -73,7 +73,7 @@ impl World {
     }
 
     /// Whether nothing is in the way. A point may lie on the level, so the line may end a little inside.
-    pub(super) fn is_in_sight(&self, from: Vec3, to: Vec3) -> bool {
+    pub(crate) fn is_in_sight(&self, from: Vec3, to: Vec3) -> bool {
         const SLACK: f32 = 0.05;
         self.clipped(from, to).distance(to) <= SLACK
     }

@@ -72,6 +72,9 @@ impl EntityState {
         if let Some(summoner) = &mut self.summoner {
             visit(Sections::REST, summoner);
         }
+        if let Some(by) = self.avatar.as_mut().and_then(|avatar| avatar.shoved.as_mut()?.by.as_mut()) {
+            visit(Sections::REST, by);
+        }
         if let Some(forced) = self.avatar.as_mut().and_then(|avatar| avatar.forced.as_mut()) {
             match &mut forced.course {
                 Course::After { entity, within: _ } => visit(Sections::REST, entity),

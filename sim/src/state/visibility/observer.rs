@@ -63,11 +63,13 @@ fn public_timer(Timer { duration, ends }: Timer) -> Timer {
     Timer { duration, ends }
 }
 
-fn public_timeline(Playing { timeline, started, rate, run: _, marks: _, blending_out: _ }: Playing) -> Playing {
+fn public_timeline(playing: Playing) -> Playing {
+    let Playing { timeline, started, rate, run: _, marks: _, blending_out: _, outliving_level: _ } = playing;
     Playing { timeline, started, rate, ..Playing::default() }
 }
 
-fn public_avatar(Avatar { position, grounded, steering, velocity: _, forced: _, home: _ }: Avatar) -> Avatar {
+fn public_avatar(avatar: Avatar) -> Avatar {
+    let Avatar { position, grounded, steering, velocity: _, forced: _, home: _, shoved: _ } = avatar;
     let Steering { yaw, pitch, movement: _ } = steering;
     Avatar { position, grounded, steering: Steering { yaw, pitch, ..Steering::default() }, ..Avatar::default() }
 }
@@ -85,6 +87,7 @@ fn public_effect(effect: &ActiveEffect) -> ActiveEffect {
         stack_ends: _,
         period: _,
         magnitudes: _,
+        pools: _,
         frozen: _,
         children: _,
     } = *effect;
@@ -94,7 +97,7 @@ fn public_effect(effect: &ActiveEffect) -> ActiveEffect {
 
 fn public_spec(SpecData { heritage, context, snapshots: _, source_tags: _, luck: _ }: &SpecData) -> SpecData {
     let Heritage { level, caller, tags } = heritage.clone();
-    let Context { source, ability: _, source_object: _, hit: _, key: _, payload: _ } = *context;
+    let Context { source, ability: _, source_object: _, hit: _, key: _, run: _, payload: _ } = *context;
     let context = Context { source, ..Context::default() };
     SpecData { heritage: Heritage { level, caller, tags }, context, ..SpecData::default() }
 }

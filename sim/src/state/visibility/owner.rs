@@ -73,15 +73,18 @@ fn redact_effect(rules: &Rules, holder: EntityId, effect: &mut ActiveEffect) {
         stack_ends: _,
         period: _,
         magnitudes,
+        pools,
         inhibited: _,
         frozen: _,
         children: _,
     } = effect;
-    let Context { source, ability: _, source_object: _, hit: _, key, payload: _ } = context;
+    let Context { source, ability: _, source_object: _, hit: _, key, run, payload: _ } = context;
     let is_own = *source == Some(holder);
     if !is_own {
         *key = None;
     }
+    run.take_if(|run| run.0 != holder);
+    pools.0.retain(|pool| rules.def(pool.0).visible != Visibility::Server);
     for (id, value) in &mut snapshots.0 {
         let snapshot = rules.def(*id);
         let hidden = if is_own || snapshot.of_target { Reads::SECRET } else { Reads::SECRET | Reads::PRIVATE };
@@ -127,14 +130,17 @@ const _: fn() = || {
     let Timer { duration: _, ends: _ } = Timer::default();
     let Period { every: _, anchor: _, passed: _ } = Period::default();
     let LastingCue { id: _, tag: _, source: _, magnitude: _ } = LastingCue::default();
-    let GrantState { id: _, ability: _, level: _, input: _, source_object: _, effect: _, leaving: _ } =
+    let GrantState { id: _, ability: _, level: _, input: _, source_object: _, effect: _, leaving: _, buffered: _ } =
         GrantState::default();
     let AbilityCount { ability: _, starts: _, commits: _ } = AbilityCount::default();
     let WaitState { due: _, every: _, holds: _, fired: _ } = WaitState::default();
     let Targets { entities: _, point: _, unknown: _ } = Targets::default();
     let EventData { tag: _, instigator: _, magnitude: _, heritage: _ } = EventData::default();
-    let Playing { timeline: _, started: _, rate: _, run: _, marks: _, blending_out: _ } = Playing::default();
-    let Avatar { position: _, velocity: _, grounded: _, steering: _, forced: _, home: _ } = Avatar::default();
+    let Playing { timeline: _, started: _, rate: _, run: _, marks: _, blending_out: _, outliving_level: _ } =
+        Playing::default();
+    let Avatar { position: _, velocity: _, grounded: _, steering: _, forced: _, home: _, shoved: _ } =
+        Avatar::default();
+    let Shove { by: _, at: _ } = Shove::default();
     let Steering { movement: _, yaw: _, pitch: _ } = Steering::default();
     let Forced {
         course,
