@@ -240,6 +240,10 @@ enum PortentEventKind
     PORTENT_EVENT_FAULT,
     // The `entity` has a new body, of an `archetype`. If the player was moved to it, `source` is their entity until now.
     PORTENT_EVENT_NEW_BODY,
+    // The player's avatar was `magnitude` metres from where it was predicted. If it was `forced`, `source` may say by whom.
+    PORTENT_EVENT_CORRECTED,
+    // The game is over, and the room is about to close. `team` has won, if one has.
+    PORTENT_EVENT_FINISHED,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -430,12 +434,35 @@ enum PortentRemoval
     PORTENT_REMOVAL_SOURCE_GONE,
     // Its holder left the world.
     PORTENT_REMOVAL_DESPAWNED,
+    // Losses drained its shield.
+    PORTENT_REMOVAL_SPENT,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
 typedef enum PortentRemoval PortentRemoval;
 #else
 typedef uint32_t PortentRemoval;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// The kind of target that an ability needs.
+enum PortentPick
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // None, or one that this version does not know.
+    PORTENT_PICK_NONE,
+    // A place.
+    PORTENT_PICK_POINT,
+    // An entity.
+    PORTENT_PICK_ENTITY,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum PortentPick PortentPick;
+#else
+typedef uint32_t PortentPick;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -642,6 +669,9 @@ typedef struct PortentVec3 {
 // An archetype.
 typedef uint32_t PortentArchetypeId;
 
+// A team.
+typedef uint32_t PortentTeamId;
+
 // Something that the game may want to show. Its kind says which fields are set; the others are 0. A replay repeats no
 // event: the game hears only the net difference.
 typedef struct PortentEvent {
@@ -723,17 +753,21 @@ typedef struct PortentEvent {
     PortentBool cancelled;
     // The archetype that it is about.
     PortentArchetypeId archetype;
+    // The team that it is about.
+    PortentTeamId team;
+    // Whether the avatar was pushed, pulled, thrown or teleported, and not just predicted wrongly.
+    PortentBool forced;
     // Always 0. It fills the struct to its alignment.
     uint32_t reserved;
 } PortentEvent;
 
-// What one execution did to one attribute.
+// What one execution did to one attribute, or what an ability takes from it.
 typedef struct PortentTotal {
     // The size of this struct.
     uint32_t size;
     // The attribute.
     PortentAttributeId attribute;
-    // The net change of its base, or the amount given to it if it is a meta attribute.
+    // The net change of its base, the amount given to it if it is a meta attribute, or the cost.
     float amount;
 } PortentTotal;
 
@@ -768,6 +802,40 @@ typedef struct PortentRunningAbility {
     // Whether it waits for the player to choose a target.
     PortentBool wants_target;
 } PortentRunningAbility;
+
+// Whether an ability could start.
+typedef struct PortentAnswer {
+    // The size of this struct.
+    uint32_t size;
+    // Why not. With `NONE` it could, and with `UNKNOWN` only the server can tell.
+    PortentRefusal refusal;
+    // The id or the code that the refusal names.
+    uint32_t refusal_detail;
+} PortentAnswer;
+
+// An ability as it is for the player's entity, now. `portent_ability_cost_at` gives its costs.
+typedef struct PortentAbilityInfo {
+    // The size of this struct.
+    uint32_t size;
+    // Whether the entity has it. If not, the rest is as it would be at level 1.
+    PortentBool is_granted;
+    // Its level.
+    float level;
+    // The input that starts it.
+    PortentInputId input;
+    // The seconds of the cooldown that it is on, or else of the one that it would start.
+    float cooldown;
+    // The seconds until that is over, which are infinite for a cooldown that has no end.
+    float cooldown_left;
+    // What the player chooses for it.
+    PortentPick pick;
+    // How far away that may be, in metres. It is infinite if there is no limit.
+    float range;
+    // The seconds that the timeline or the state of its newest run takes; 0 if it has none that ends by itself.
+    float length;
+    // The seconds of that which have passed.
+    float elapsed;
+} PortentAbilityInfo;
 
 // An active effect. Those of other entities are sent only if their archetype's `replication` is `"full"`.
 typedef struct PortentActiveEffect {
@@ -807,9 +875,6 @@ typedef struct PortentActiveEffect {
 
 // The name of a caller value.
 typedef uint32_t PortentCallerId;
-
-// A team.
-typedef uint32_t PortentTeamId;
 
 // An entity: the player's own as predicted, or another as last received.
 typedef struct PortentEntityInfo {
@@ -1071,6 +1136,44 @@ PortentResult portent_holds(struct PortentClient *client,
                             PortentEntityId entity,
                             PortentInputId input,
                             PortentBool *out);
+
+// What `portent_activate` would say now. Like all of these questions, it is cheap enough for each button on each frame.
+PortentResult portent_can_activate(struct PortentClient *client, PortentAbilityId ability, struct PortentAnswer *out);
+
+// What `portent_activate_at_entity` would say now.
+PortentResult portent_can_activate_at_entity(struct PortentClient *client,
+                                             PortentAbilityId ability,
+                                             PortentEntityId target,
+                                             struct PortentAnswer *out);
+
+// What `portent_activate_at_point` would say now.
+PortentResult portent_can_activate_at_point(struct PortentClient *client,
+                                            PortentAbilityId ability,
+                                            struct PortentVec3 target,
+                                            struct PortentAnswer *out);
+
+// The refusal in the last answer, as a sentence for a person.
+PortentResult portent_answer_text(struct PortentClient *client, const char **out);
+
+// An ability's level, cooldown, range and progress for the player's entity, as predicted.
+PortentResult portent_ability(struct PortentClient *client, PortentAbilityId ability, struct PortentAbilityInfo *out);
+
+// What an ability would take from each attribute of the player's entity.
+PortentResult portent_ability_cost_at(struct PortentClient *client,
+                                      PortentAbilityId ability,
+                                      uint32_t index,
+                                      struct PortentTotal *out);
+
+// One key of a `ui` table, as it is written. The `PortentTable` is that of abilities, effects, attributes, archetypes
+// or spawns. A nested key is dotted.
+PortentResult portent_ui(struct PortentClient *client, uint32_t table, uint32_t id, const char *key, const char **out);
+
+// As `portent_ui`, with each `{expression}` worked out for the player's entity.
+PortentResult portent_describe(struct PortentClient *client,
+                               uint32_t table,
+                               uint32_t id,
+                               const char *key,
+                               const char **out);
 
 // An entity's active effects, oldest first.
 PortentResult portent_effect_at(struct PortentClient *client,
