@@ -217,6 +217,15 @@ pub struct Cue {
     pub identity: Identity,
 }
 
+impl Cue {
+    /// None for an event of any other kind.
+    pub(crate) fn of(event: &WorldEvent) -> Option<Self> {
+        let &WorldEvent { entity, tick, cause, ref kind, .. } = event;
+        let &EventKind::Cue { tag, phase, magnitude, place, .. } = kind else { return None };
+        Some(Self { tag, phase, entity, source: cause.source, magnitude, place, tick, identity: cause.identity })
+    }
+}
+
 /// The first thing found in which a prediction was wrong.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -316,19 +325,8 @@ impl Output {
         if cause.source == Some(internal::HIDDEN) {
             cause.source = None;
         }
-        self.push(match kind {
-            EventKind::Cue { tag, phase, magnitude, place, .. } => Event::Cue(Cue {
-                tag,
-                phase,
-                entity,
-                source: cause.source,
-                magnitude,
-                place,
-                tick,
-                identity: cause.identity,
-            }),
-            kind => Event::World(internal::event(entity, tick, cause, kind)),
-        });
+        let event = internal::event(entity, tick, cause, kind);
+        self.push(Cue::of(&event).map_or(Event::World(event), Event::Cue));
     }
 }
 

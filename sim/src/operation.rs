@@ -22,6 +22,11 @@ pub enum Operation {
 }
 
 impl Operation {
+    /// Whether its magnitude is itself the change, whatever the value.
+    pub(crate) fn adds(self) -> bool {
+        matches!(self, Self::Add | Self::AddFinal)
+    }
+
     /// Its key in a game's files.
     pub fn name(self) -> &'static str {
         match self {

@@ -8,7 +8,7 @@ use portent_sim::{
 use smallvec::SmallVec;
 
 use super::Session;
-use crate::{Cue, WorldEvent, event::Output, view::interpolate};
+use crate::{Cue, event::Output, view::interpolate};
 
 impl Session {
     /// The entities that the next tick may have to judge: those that a command names, or that a run has as targets.
@@ -37,25 +37,11 @@ impl Session {
             return;
         }
         let others: Vec<_> = self.shown_others().collect();
-        for WorldEvent { entity, tick, cause, kind, .. } in self.predictor.preview(self.own.spawns.flights(), others) {
-            match kind {
-                EventKind::Cue { tag, phase: phase @ CuePhase::Burst, magnitude, place, .. }
-                    if entity != self.entity =>
-                {
-                    let cue = Cue {
-                        tag,
-                        phase,
-                        entity,
-                        source: cause.source,
-                        magnitude,
-                        place,
-                        tick,
-                        identity: cause.identity,
-                    };
-                    self.hits.show(cue, output);
-                }
-                EventKind::Landed { spawn, hit: Some(_), .. } => self.own.spawns.hide_own(spawn, tick),
-                _ => {}
+        for event in self.predictor.preview(self.own.spawns.flights(), others) {
+            if let Some(cue) = Cue::of(&event).filter(|cue| cue.phase == CuePhase::Burst && cue.entity != self.entity) {
+                self.hits.show(cue, output);
+            } else if let EventKind::Landed { spawn, hit: Some(_), .. } = event.kind {
+                self.own.spawns.hide_own(spawn, event.tick);
             }
         }
     }

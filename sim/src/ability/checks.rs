@@ -25,9 +25,7 @@ impl World {
         let entity = state.id;
         let ability = start.ability;
         let lineage = start.lineage.unwrap_or_else(|| Lineage::of_count(entity, state.count(ability).starts));
-        let grant = state.grants.iter().find(|grant| {
-            grant.ability == ability && !grant.leaving && start.grant.is_none_or(|wanted| wanted == grant.id)
-        });
+        let grant = state.usable_grants(ability).find(|grant| start.grant.is_none_or(|wanted| wanted == grant.id));
         let mut run = Run {
             id: lineage.step(ability.index() as u64).identity.unless(|id| state.run(id).is_some()),
             ability,

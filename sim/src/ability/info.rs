@@ -63,7 +63,7 @@ impl World {
     pub fn ability(&self, entity: EntityId, ability: AbilityId) -> Option<AbilityInfo> {
         let state = self.store.state(entity)?;
         let def = self.rules().data().abilities.get(ability.index())?;
-        let grant = state.grants.iter().find(|grant| grant.ability == ability && !grant.leaving);
+        let grant = state.usable_grants(ability).next();
         let frame = self.asking_frame(state, ability);
         let cooling = self.view(state).cooldown(ability);
         let targeting = def.targeting.as_ref();
@@ -88,7 +88,7 @@ impl World {
 
     /// The frame of a run that would start now.
     pub(crate) fn asking_frame(&self, state: &EntityState, ability: AbilityId) -> Frame<'static> {
-        let grant = state.grants.iter().find(|grant| grant.ability == ability && !grant.leaving);
+        let grant = state.usable_grants(ability).next();
         let grant = grant.map(|grant| grant.id).unwrap_or_default();
         let run = Run { ability, grant, entered: self.now, ..Run::default() };
         Frame { asking: true, ..Frame::of_run(self.rules(), state, &run) }
@@ -99,8 +99,7 @@ impl World {
         for (attribute, operation, magnitude) in self.cost(frame, self.rules().def(ability)).unwrap_or_default() {
             let base = state.attribute(attribute).and_then(|stored| stored.base.known()).unwrap_or(0.0);
             let left = base - costs.get(attribute);
-            let adds = matches!(operation, crate::Operation::Add | crate::Operation::AddFinal);
-            costs.add(attribute, if adds { -magnitude } else { left - operation.apply(left, magnitude) });
+            costs.add(attribute, if operation.adds() { -magnitude } else { left - operation.apply(left, magnitude) });
         }
         costs
     }

@@ -126,8 +126,7 @@ impl World {
             let is_seen = self.sees(chooser.id, id) || self.saw(chooser.id, id, lag);
             self.store.state(id).filter(|_| is_seen).ok_or(Refusal::BadTarget)?
         };
-        let excluded = if chooser.is_ally_of(other) { TeamFilter::Enemy } else { TeamFilter::Ally };
-        if targeting.team == excluded {
+        if !targeting.team.admits(chooser.is_ally_of(other)) {
             return Err(Refusal::BadTarget);
         }
         let Some(own) = self.capsule(chooser.id, 0.0).filter(|_| id != chooser.id) else { return Ok(()) };

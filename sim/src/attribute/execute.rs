@@ -98,7 +98,7 @@ impl Staged {
         if !new.is_finite() {
             return false;
         }
-        let loss = if matches!(operation, Operation::Add | Operation::AddFinal) { -magnitude } else { self.base - new };
+        let loss = if operation.adds() { -magnitude } else { self.base - new };
         let left = shield - self.drained;
         if operation == Operation::Override || loss <= 0.0 || left <= 0.0 {
             self.base = new;
@@ -117,7 +117,7 @@ impl Staged {
         if !new.is_finite() {
             return false;
         }
-        let gain = if matches!(operation, Operation::Add | Operation::AddFinal) { magnitude } else { new - self.base };
+        let gain = if operation.adds() { magnitude } else { new - self.base };
         if operation == Operation::Override {
             self.base = new;
             self.debt = 0.0;

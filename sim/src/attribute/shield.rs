@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::aggregate::{Contributions, contributions};
-use crate::{ModifierStanding, Operation, World, id::*, rules::Bonus, state::Num, time::Moment, world::Sim};
+use crate::{ModifierStanding, World, id::*, rules::Bonus, state::Num, time::Moment, world::Sim};
 
 /// What is left of one effect's shield.
 pub(super) struct Pool {
@@ -27,7 +27,7 @@ impl World {
             return pools;
         }
         modifiers.retain(|modifier| {
-            let adds = matches!(modifier.operation, Operation::Add | Operation::AddFinal) && modifier.magnitude > 0.0;
+            let adds = modifier.operation.adds() && modifier.magnitude > 0.0;
             let is_shield = adds && modifier.standing == ModifierStanding::Counts;
             match pools.last_mut() {
                 _ if !is_shield => {}

@@ -76,6 +76,16 @@ pub enum TeamFilter {
     Enemy,
 }
 
+impl TeamFilter {
+    pub(crate) fn admits(self, is_ally: bool) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Ally => is_ally,
+            Self::Enemy => !is_ally,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RoomDef {
     /// Its name under `[rooms]`, and empty for `[room]`.

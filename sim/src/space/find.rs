@@ -211,9 +211,8 @@ impl Sim<'_> {
     ) -> bool {
         let judge = self.scope(frame).state_of(team_of).ok().flatten();
         let allied = judge.zip(self.world.store.state(candidate)).is_some_and(|(a, b)| a.is_ally_of(b));
-        let excluded = if allied { TeamFilter::Enemy } else { TeamFilter::Ally };
         // One search may have any number of candidates, so it too must stop when the tick has run out of work.
-        if team == excluded || !condition.is_empty() && self.world.meter.is_exhausted() {
+        if !team.admits(allied) || !condition.is_empty() && self.world.meter.is_exhausted() {
             return false;
         }
         condition.is_empty()

@@ -196,6 +196,11 @@ impl EntityState {
         self.grants.iter().any(|grant| grant.ability == ability)
     }
 
+    /// The grants of an ability that can still start it.
+    pub(crate) fn usable_grants(&self, ability: AbilityId) -> impl Iterator<Item = &GrantState> {
+        self.grants.iter().filter(move |grant| grant.ability == ability && !grant.leaving)
+    }
+
     pub(crate) fn is_ally_of(&self, other: &Self) -> bool {
         self.side() == other.side()
     }
