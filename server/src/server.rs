@@ -262,22 +262,25 @@ impl Server {
         self.status.stop_within(Duration::ZERO);
     }
 
+    /// Returns once the worker has all that it needs, so that a server which has been bound also runs.
     fn start_worker(&self, worker: WorkerThread) -> Result<JoinHandle<()>, ServeError> {
         let name = format!("portent-work-{}", worker.worker.id().0);
         let status = Arc::clone(&self.status);
+        let (report, outcome) = mpsc::channel();
         let run = move || {
-            let result = catch_unwind(AssertUnwindSafe(|| worker.run()));
-            if !matches!(result, Ok(Ok(()))) {
-                // Its connections and rooms are lost. Stopping lets a supervisor start a whole server again.
-                tracing::error!(
-                    error = result.ok().and_then(Result::err).map(tracing::field::display),
-                    "a worker failed"
-                );
-                status.fail();
+            match catch_unwind(AssertUnwindSafe(|| worker.run(|| _ = report.send(Ok(()))))) {
+                Ok(result) => _ = report.send(result),
+                Err(_) => {
+                    // Its connections and rooms are lost. Stopping lets a supervisor start a whole server again.
+                    tracing::error!("a worker failed");
+                    status.fail();
+                }
             }
             status.note_worker_ended();
         };
-        thread::Builder::new().name(name).spawn(run).map_err(ServeError::System)
+        let thread = thread::Builder::new().name(name).spawn(run).map_err(ServeError::System)?;
+        let started = outcome.recv().unwrap_or_else(|_| Err(io::Error::other("a worker could not start")));
+        started.map(|()| thread).map_err(ServeError::System)
     }
 
     fn join(&mut self) {

@@ -223,9 +223,11 @@ fn explain(error: ConnectionError, answered: bool, connected: bool) -> Failure {
     Failure { reason, detail }
 }
 
-/// Puts what rustls says of a certificate into words, where it gives only the name of a variant.
+/// Puts what rustls says of a certificate into words, where it gives the name of a variant or Unix times.
 fn distrust(reason: &str) -> String {
-    const WORDS: [(&str, &str); 3] = [
+    const WORDS: [(&str, &str); 5] = [
+        ("certificate expired", "the server's certificate has expired, or this machine's clock is ahead"),
+        ("not valid yet", "the server's certificate is not valid yet, or this machine's clock is behind"),
         (
             "CaUsedAsEndEntity",
             "the server shows a root as its own certificate; issue it one with CA:FALSE, or pin its fingerprint",

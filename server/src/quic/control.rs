@@ -37,8 +37,8 @@ impl Control {
         Some(self.0.certificate.get().validity()?.end)
     }
 
-    pub fn warn_of_certificate_end(&self) {
-        self.0.certificate.warn_of_end(SystemTime::now());
+    pub fn warn_of_certificate_dates(&self) {
+        self.0.certificate.warn_of_dates(SystemTime::now());
     }
 
     pub fn browser_fingerprints(&self) -> Vec<Fingerprint> {

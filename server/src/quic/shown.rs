@@ -15,7 +15,7 @@ pub(super) struct ShownCertificate(Mutex<State>);
 #[derive(Debug)]
 struct State {
     certificate: Certificate,
-    /// When its end was last warned of.
+    /// When its dates were last warned of.
     warned: Option<SystemTime>,
 }
 
@@ -32,17 +32,20 @@ impl ShownCertificate {
         *self.state() = State { certificate, warned: None };
     }
 
-    /// Logs once a day, from two weeks before its end, or in the last quarter of a shorter life.
-    pub fn warn_of_end(&self, now: SystemTime) {
+    /// Logs once a day: before its start, and from two weeks before its end or the last quarter of a shorter life.
+    pub fn warn_of_dates(&self, now: SystemTime) {
         let mut state = self.state();
         let Some(validity) = state.certificate.validity() else { return };
         let notice = (validity.end.duration_since(validity.start).unwrap_or_default() / 4).min(14 * DAY);
-        if now + notice < validity.end || state.warned.is_some_and(|last| now < last + DAY) {
+        let is_in_good_time = validity.start <= now && now + notice < validity.end;
+        if is_in_good_time || state.warned.is_some_and(|last| now < last + DAY) {
             return;
         }
         state.warned = Some(now);
-        let end = humantime::format_rfc3339_seconds(validity.end);
-        if validity.end <= now {
+        let [start, end] = [validity.start, validity.end].map(humantime::format_rfc3339_seconds);
+        if now < validity.start {
+            tracing::warn!(%start, "the certificate is not valid yet, so clients that verify it by roots are refusing it");
+        } else if validity.end <= now {
             tracing::warn!(%end, "the certificate has expired, so clients that verify it by roots are refusing it");
         } else {
             tracing::warn!(%end, "the certificate expires soon");

@@ -41,11 +41,12 @@ pub(crate) struct WorkerThread {
 }
 
 impl WorkerThread {
-    /// Blocks until the worker has drained.
-    pub fn run(mut self) -> io::Result<()> {
+    /// Blocks until the worker has drained. It can fail only before it calls `started`.
+    pub fn run(mut self, started: impl FnOnce()) -> io::Result<()> {
         let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
         let arrivals =
             runtime.block_on(async { (self.worker.id().0 == 0).then(|| self.socket.watch()).transpose() })?;
+        started();
         let mut buffer = ReceiveBuffer::default();
         let mut busy = Duration::ZERO;
         let mut reported = Instant::now();
@@ -106,7 +107,9 @@ impl WorkerThread {
 
     fn publish(&mut self, now: Instant) {
         self.worker.set_wall_clock(now, SystemTime::now());
-        self.worker.control().warn_of_certificate_end();
+        if self.worker.id().0 == 0 {
+            self.worker.control().warn_of_certificate_dates();
+        }
         let metrics = self.worker.metrics();
         #[cfg(target_os = "linux")]
         let metrics = Metrics { cpu_time: super::linux::thread_cpu_time(), ..metrics };

@@ -35,15 +35,15 @@ fn with_few_file_descriptors_it_starts_whole_or_not_at_all() {
         let mut shell = Command::new("sh");
         shell.args(["-c", &format!("ulimit -n {limit}; exec \"$0\" {flags}"), env!("CARGO_BIN_EXE_portent-server")]);
         let mut child = crate::binary::Reaped(shell.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
-        let line = BufReader::new(child.0.stdout.take().unwrap()).lines().nth(2);
-        let is_served =
-            line.is_some_and(|line| TcpStream::connect(line.unwrap().replace("admin on http://", "")).is_ok());
-        if !is_served {
-            // A worker may be the one that lacks them, and that stops the server after it has printed its addresses.
-            crate::rig::until(&format!("it exited with {limit}"), || child.0.try_wait().unwrap().is_some());
+        let Some(line) = BufReader::new(child.0.stdout.take().unwrap()).lines().nth(2) else {
             assert!(!child.0.wait().unwrap().success());
-        }
-        is_served
+            return false;
+        };
+        let threads = std::fs::read_dir(format!("/proc/{}/task", child.0.id())).unwrap();
+        let mut names = threads.filter_map(|thread| std::fs::read(thread.ok()?.path().join("comm")).ok());
+        assert!(names.any(|name| name == b"portent-admin\n"), "with {limit}, it runs on without its admin thread");
+        TcpStream::connect(line.unwrap().strip_prefix("admin on http://").unwrap()).unwrap();
+        true
     };
     let started: Vec<_> = (8..28).map(starts).collect();
     assert_eq!((started[0], started[19]), (false, true));

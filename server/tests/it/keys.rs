@@ -133,10 +133,10 @@ fn tokens_never_use_the_crypto_provider_of_the_process() {
     assert_eq!(verdict(&key_set(&[jwk(&signer, "a")]).unwrap(), &token(&signer, "ada")), Ok(()));
 }
 
-#[test]
-fn a_root_that_is_shown_as_the_servers_own_certificate_is_explained() {
+/// Why a client refuses a server that shows this certificate, although it has it as a root.
+fn distrust_of(params: CertificateParams) -> String {
     let key = KeyPair::generate().unwrap();
-    let root = authority("root").self_signed(&key).unwrap().pem();
+    let root = params.self_signed(&key).unwrap().pem();
     let certificate = Certificate::from_pem(root.as_bytes(), key.serialize_pem().as_bytes()).unwrap();
     let server = server().certificate(certificate).bind().unwrap();
     let trust = Trust::roots(root.as_bytes()).unwrap().server_name("localhost");
@@ -145,7 +145,23 @@ fn a_root_that_is_shown_as_the_servers_own_certificate_is_explained() {
         client.update();
         client.status() == Status::Closed(Reason::Untrusted)
     });
-    assert!(client.close_detail().contains("CA:FALSE"), "{}", client.close_detail());
+    client.close_detail().to_owned()
+}
+
+#[test]
+fn a_root_that_is_shown_as_the_servers_own_certificate_is_explained() {
+    let detail = distrust_of(authority("root"));
+    assert!(detail.contains("CA:FALSE"), "{detail}");
+}
+
+#[test]
+fn a_certificate_outside_its_dates_is_explained() {
+    for (years, words) in [([2000, 2001], "has expired, or"), ([3000, 3001], "is not valid yet, or")] {
+        let mut params = CertificateParams::new(["localhost".to_owned()]).unwrap();
+        [params.not_before, params.not_after] = years.map(|year| rcgen::date_time_ymd(year, 1, 1));
+        let detail = distrust_of(params);
+        assert!(detail.contains(words), "{detail}");
+    }
 }
 
 fn address(server: &Running) -> &str {
@@ -192,23 +208,28 @@ async fn a_token_key_is_rotated_under_a_match_and_a_broken_file_changes_nothing(
 async fn a_certificate_is_replaced_under_a_match_and_its_end_is_told() {
     let site = Site::new();
     let today = Duration::from_secs(UNIX_EPOCH.elapsed().unwrap().as_secs());
-    let issue = |end: Duration| {
+    let issue = |start: Duration, end: Duration| {
         let (key, mut params) = (KeyPair::generate().unwrap(), CertificateParams::default());
-        params.not_after = rcgen::date_time_ymd(1970, 1, 1) + end;
+        [params.not_before, params.not_after] = [start, end].map(|time| rcgen::date_time_ymd(1970, 1, 1) + time);
         let chain = params.self_signed(&key).unwrap().pem();
         site.write("chain.pem", &chain);
         site.write("key.pem", &key.serialize_pem());
         Certificate::from_pem(chain.as_bytes(), key.serialize_pem().as_bytes()).unwrap().fingerprint()
     };
-    issue(today + 60 * DAY);
+    let last_year = today - 365 * DAY;
+    issue(last_year, today + 60 * DAY);
     let server = site.start(&mut site.command("--game game.toml --cert chain.pem --key key.pem"));
     let early = Player::join(address(&server), "");
     server.signal("HUP");
     until("it was read again", || site.logs().contains("reloaded the certificate"));
     assert!(!site.logs().contains("expire"));
 
-    for (end, warning) in [(today + 3 * DAY, "expires soon"), (today - DAY, "has expired")] {
-        let trust = Trust::fingerprint(&issue(end).to_string()).unwrap();
+    for (start, end, warning) in [
+        (last_year, today + 3 * DAY, "expires soon"),
+        (last_year, today - DAY, "has expired"),
+        (today + DAY, today + 60 * DAY, "is not valid yet"),
+    ] {
+        let trust = Trust::fingerprint(&issue(start, end).to_string()).unwrap();
         until(warning, || site.logs().contains(warning));
         assert!(server.metrics().contains(&format!("portent_certificate_end_timestamp_seconds {}\n", end.as_secs())));
         let mut client = Client::builder().connect(address(&server), &trust).unwrap();
