@@ -43,7 +43,7 @@ pub(crate) struct Predictor {
     next_local_key: Key,
     /// The last key that the world has run.
     last_run: Key,
-    /// The tick in which the last replay ran late keys, until its events are taken.
+    /// The tick in which late keys last ran, until its events are taken.
     late_tick: Option<Tick>,
 }
 
@@ -167,7 +167,7 @@ impl Predictor {
     }
 
     /// Predicts the next tick, and issues in it the first of `commands`. Unless it `judges`, each is sent whatever
-    /// the predicted state says of it.
+    /// the predicted state says of it. If late keys must run in that tick, the commands wait for the next.
     pub fn predict(
         &mut self,
         steering: Steering,
@@ -183,6 +183,11 @@ impl Predictor {
         step.local.clear();
         // A replay shows no hit again.
         self.world.take_wish_for_preview();
+        if self.has_late_key() {
+            // The server has passed the prediction, so no replay has run them. Local runs stand still for this tick.
+            step.state.clone_from(self.state());
+            return self.run_late_keys(step);
+        }
         self.begin_tick(&step);
         for _ in 0..ISSUED_PER_TICK.min(limits::PENDING_KEYS - self.pending.len()) {
             let Some(command) = commands.pop_front() else { break };
@@ -245,11 +250,10 @@ impl Predictor {
     pub fn replay(&mut self) {
         self.world.restore(&self.base.state, self.base.tick);
         self.last_run = self.base.last_key;
-        let has_late_key = self.pending.iter().any(|it| it.key > self.base.last_key && it.tick <= self.base.tick);
-        for index in 0..self.ticks.len() {
+        for _ in 0..self.ticks.len() {
             let Some(step) = self.ticks.pop_front() else { break };
-            if index == 0 && has_late_key {
-                self.replay_late_keys(step);
+            if self.has_late_key() {
+                self.run_late_keys(step);
             } else {
                 self.begin_tick(&step);
                 self.end_tick(step);
@@ -257,9 +261,14 @@ impl Predictor {
         }
     }
 
-    /// Replays the tick in which late keys run. They are late only for the server: `local_only` abilities have heard
-    /// them on time, and must not hear them again. So the local runs stay as they were predicted for this tick.
-    fn replay_late_keys(&mut self, step: PredictedTick) {
+    /// Whether the server has passed the tick of a key that the world has yet to run.
+    fn has_late_key(&self) -> bool {
+        self.pending.iter().any(|pending| pending.key > self.last_run && pending.tick <= self.base.tick)
+    }
+
+    /// Runs the tick in which late keys run. They are late only for the server: `local_only` abilities have heard
+    /// them on time, and must not hear them again. So the local runs stay as `step` has them.
+    fn run_late_keys(&mut self, step: PredictedTick) {
         let rules = self.world.rules().clone();
         let local: Vec<_> = step.state.runs.iter().filter(|run| is_local(&rules, run.ability)).cloned().collect();
         self.begin_tick(&step);

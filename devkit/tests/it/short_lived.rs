@@ -152,19 +152,23 @@ fn what_begins_and_ends_in_one_tick_is_told_to_nobody() {
 #[test]
 fn a_local_ability_hears_a_late_key_once() {
     for input in ["wave", "combo", "charge", "swing"] {
-        for replay_always in [false, true] {
+        // During a stall the server passes the prediction, and so leaves no tick to replay.
+        for (replay_always, stall) in [(false, 0), (true, 0), (false, 400), (true, 400)] {
             let (mut rig, [ana, _]) = two_players(GAME, 200 * MS, |_| {});
             let id = rig.world().rules().input(input).unwrap();
             rig.client_mut(ana).set_replay_always(replay_always);
             rig.set_network_of(ana, Network::default().rtt(200 * MS).loss_up(1.0));
             rig.client_mut(ana).press(id).unwrap();
-            rig.run(600 * MS);
+            rig.run(50 * MS);
+            rig.stall(ana, stall * MS);
+            rig.run(550 * MS);
             let while_held = received(&mut rig, ana);
             rig.client_mut(ana).release(id).unwrap();
             rig.set_network_of(ana, Network::default().rtt(200 * MS));
             rig.run(3 * SECOND);
             let expected = if input == "charge" { [0, 1] } else { [1, 0] };
-            assert_eq!([while_held.len(), received(&mut rig, ana).len()], expected, "{input}, {replay_always}");
+            let bursts = [while_held.len(), received(&mut rig, ana).len()];
+            assert_eq!(bursts, expected, "{input}, {replay_always}, {stall} ms");
             assert!(rig.client(ana).stats().late_keys > 0);
         }
     }
