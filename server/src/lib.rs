@@ -82,7 +82,7 @@ pub use crate::{
     metrics::{Histogram, Metrics},
     quic::NewRoom,
     server::Server,
-    storage::{CharacterStore, Claim, Claimed, Saved, StoreError},
+    storage::{CharacterClaim, CharacterStore, ClaimOutcome, SaveOutcome, StoreError},
 };
 
 /// For Portent's own crates. Nothing here is covered by the promise of compatibility.

@@ -28,12 +28,12 @@ impl Sources {
     /// Takes files that are already in memory.
     pub fn open_files(&mut self, files: &GameFiles, problems: &mut Problems) -> Vec<FileId> {
         self.shelf = Shelf::holding(files);
-        if files.tables().is_empty() || files.tables().len() > limits::FOLDER_ENTRIES {
+        if files.toml_paths().is_empty() || files.toml_paths().len() > limits::FOLDER_ENTRIES {
             let whole = self.add("game.toml".as_ref(), String::new()).whole();
             problems.error(whole, format!("a game has from 1 to {} TOML files", limits::FOLDER_ENTRIES));
             return Vec::new();
         }
-        files.tables().iter().filter_map(|path| self.open(path.as_ref(), None, problems)).collect()
+        files.toml_paths().iter().filter_map(|path| self.open(path.as_ref(), None, problems)).collect()
     }
 
     /// All that has been read, of which `tables` are the game's TOML files.

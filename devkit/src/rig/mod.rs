@@ -214,7 +214,7 @@ impl Rig {
         let (room, missing) = (self.rooms)().logic(logic).restore(saved, self.now)?;
         self.room = room;
         self.restorations += 1;
-        self.room.number_restoration(self.restorations);
+        self.room.set_restoration_number(self.restorations);
         for seat in 0..self.occupants.len() {
             self.disconnect(Seat(seat));
         }

@@ -93,7 +93,7 @@ fn a_fight_replays_with_every_hash_equal_and_a_seek_gives_the_same_world() {
     while playback.step().unwrap() {
         hashes.insert(playback.position(), playback.world().state_hash());
     }
-    assert_eq!((playback.hashes(), playback.position()), (25, 25 * SECOND));
+    assert_eq!((playback.hashes_compared(), playback.position()), (25, 25 * SECOND));
     for time in [3 * SECOND, 21_500 * MS, 10 * SECOND, 9_900 * MS, 25 * SECOND] {
         playback.seek(time).unwrap();
         assert_eq!((playback.position(), playback.world().state_hash()), (time, hashes[&time]));
@@ -127,7 +127,7 @@ fn a_file_cut_at_any_byte_plays_up_to_the_cut() {
         }
     }
     let playback = play(&FIGHT[..ends[13] + 30]).unwrap();
-    assert_eq!((playback.position(), playback.hashes(), playback.differences().len()), (12 * SECOND, 12, 0));
+    assert_eq!((playback.position(), playback.hashes_compared(), playback.differences().len()), (12 * SECOND, 12, 0));
 }
 
 #[test]

@@ -114,7 +114,7 @@ impl Host {
         let rules = rules.ok_or_else(|| format!("the game has no room of the kind {kind:?}"))?;
         let name = scope.name();
         let (mut room, missing) = scope.run(|| factory.restore(name, &rules, saved, start)).ok_or("it panicked")??;
-        room.number_restoration(number);
+        room.set_restoration_number(number);
         tracing::info!(room = name, tick = saved.tick().get(), players = room.players(), "a room is restored");
         if !missing.is_empty() {
             let missing = missing.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");

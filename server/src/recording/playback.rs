@@ -138,7 +138,7 @@ impl Playback {
     }
 
     /// How many hashes it has compared.
-    pub fn hashes(&self) -> u64 {
+    pub fn hashes_compared(&self) -> u64 {
         self.hashes
     }
 

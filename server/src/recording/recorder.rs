@@ -143,7 +143,7 @@ impl NewHead {
     pub fn pack_files(&self) -> Result<ByteBuf, SavedError> {
         let Some(files) = &self.files else { return Ok(ByteBuf::new()) };
         let contents = files.iter().map(|(path, bytes)| (path.to_owned(), ByteBuf::from(bytes))).collect();
-        form::pack(&form::Files { tables: files.tables().to_vec(), contents }, form::FILES_BYTES)
+        form::pack(&form::Files { tables: files.toml_paths().to_vec(), contents }, form::FILES_BYTES)
     }
 
     pub fn seal(&self, files: ByteBuf) -> Result<Vec<u8>, SavedError> {

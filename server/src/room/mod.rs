@@ -343,7 +343,7 @@ impl Room {
 
     /// Gives the restoration of a room that has no connection yet a number, by which clients tell it from the others.
     /// That is needed only where one saved room may be restored twice. A random number serves.
-    pub fn number_restoration(&mut self, number: u64) {
+    pub fn set_restoration_number(&mut self, number: u64) {
         self.restoration = self.restoration.map(|restoration| Restoration { number, ..restoration });
     }
 

@@ -51,7 +51,7 @@ use self::{
 };
 pub use self::{
     show::show,
-    store::{CharacterStore, Claim, Claimed, Saved, StoreError, is_address},
+    store::{CharacterClaim, CharacterStore, ClaimOutcome, SaveOutcome, StoreError, is_address},
 };
 use crate::{Metrics, ServeError};
 
@@ -186,7 +186,7 @@ impl Storage {
         token: u64,
         answer: impl FnOnce(Result<ClaimedCharacter, Reason>) + Send + 'static,
     ) {
-        let claim = Claim::new(player, self.server, token);
+        let claim = CharacterClaim::new(player, self.server, token);
         self.tell_saver(SaverJob::Claim(ClaimRequest::new(claim, Box::new(answer), self.status.jobs.clone())));
     }
 
@@ -194,7 +194,7 @@ impl Storage {
     pub fn adopt(&self, saved: &form::ClaimedCharacter) -> Option<ClaimedCharacter> {
         use portent_sim::internal::SavedForm;
 
-        let claim = Claim::new(&saved.player, self.server, saved.token);
+        let claim = CharacterClaim::new(&saved.player, self.server, saved.token);
         let held = HeldClaim::new(claim.clone(), self.saver.clone()?, Arc::clone(&self.status));
         self.tell_saver(SaverJob::Adopt(claim));
         Some(ClaimedCharacter { claim: held, character: Character::from_form(saved.character.clone()) })

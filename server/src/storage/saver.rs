@@ -16,7 +16,7 @@ use portent_protocol::Reason;
 use portent_sim::Character;
 
 use super::{
-    CharacterStore, Claim, Claimed, ClaimedCharacter, Gauge, Saved, Status, StoreError, Trouble,
+    CharacterClaim, CharacterStore, ClaimOutcome, ClaimedCharacter, Gauge, SaveOutcome, Status, StoreError, Trouble,
     room::{Progress, Snapshot},
     writer::WriterJob,
 };
@@ -34,16 +34,16 @@ const IN_A_ROW: usize = 32;
 pub(super) enum SaverJob {
     Claim(ClaimRequest),
     /// A claim that an earlier process made.
-    Adopt(Claim),
+    Adopt(CharacterClaim),
     Save(Box<Snapshot>),
-    Release(Claim, Gauge),
+    Release(CharacterClaim, Gauge),
     Stop,
 }
 
 type Answer = Box<dyn FnOnce(Result<ClaimedCharacter, Reason>) + Send>;
 
 pub(super) struct ClaimRequest {
-    claim: Claim,
+    claim: CharacterClaim,
     answer: Answer,
     due: Instant,
     deadline: Instant,
@@ -53,7 +53,7 @@ pub(super) struct ClaimRequest {
 }
 
 impl ClaimRequest {
-    pub fn new(claim: Claim, answer: Answer, job: Gauge) -> Self {
+    pub fn new(claim: CharacterClaim, answer: Answer, job: Gauge) -> Self {
         let now = Instant::now();
         Self {
             claim,
@@ -68,21 +68,21 @@ impl ClaimRequest {
 
 /// A claim that is released when it is dropped, so that no path has to remember to.
 pub(crate) struct HeldClaim {
-    claim: Claim,
+    claim: CharacterClaim,
     saver: Sender<SaverJob>,
     status: Arc<Status>,
 }
 
 impl HeldClaim {
-    pub(super) fn new(claim: Claim, saver: Sender<SaverJob>, status: Arc<Status>) -> Arc<Self> {
+    pub(super) fn new(claim: CharacterClaim, saver: Sender<SaverJob>, status: Arc<Status>) -> Arc<Self> {
         Arc::new(Self { claim, saver, status })
     }
 }
 
 impl Deref for HeldClaim {
-    type Target = Claim;
+    type Target = CharacterClaim;
 
-    fn deref(&self) -> &Claim {
+    fn deref(&self) -> &CharacterClaim {
         &self.claim
     }
 }
@@ -96,7 +96,7 @@ impl Drop for HeldClaim {
 }
 
 struct Holding {
-    claim: Claim,
+    claim: CharacterClaim,
     /// What the store is known to have. It is empty if that is not known.
     stored: Vec<u8>,
     /// The room that last saved it.
@@ -115,7 +115,7 @@ pub(super) struct Saver {
     tokens: HashMap<String, u64>,
     requests: VecDeque<ClaimRequest>,
     saves: VecDeque<Box<Snapshot>>,
-    releases: Vec<(Claim, Gauge)>,
+    releases: Vec<(CharacterClaim, Gauge)>,
     renewal_due: Instant,
     /// After a failure, nothing is tried until then.
     paused_until: Instant,
@@ -201,7 +201,7 @@ impl Saver {
         }
     }
 
-    fn hold(&mut self, claim: Claim, stored: Vec<u8>) {
+    fn hold(&mut self, claim: CharacterClaim, stored: Vec<u8>) {
         self.tokens.insert(claim.player().to_owned(), claim.token());
         self.holdings.insert(claim.token(), Holding { claim, stored, room: Weak::new() });
     }
@@ -284,7 +284,9 @@ impl Saver {
                 }
             }
         }
-        if !changed.is_empty() && self.call("save characters", |store| store.save(*number, &changed))? != Saved::Whole {
+        if !changed.is_empty()
+            && self.call("save characters", |store| store.save(*number, &changed))? != SaveOutcome::Whole
+        {
             self.note_loss(progress);
             return Some(());
         }
@@ -323,15 +325,15 @@ impl Saver {
     }
 
     /// The outer error is one that may pass.
-    fn try_claim(&mut self, claim: &Claim) -> Result<Result<ClaimedCharacter, Reason>, Reason> {
+    fn try_claim(&mut self, claim: &CharacterClaim) -> Result<Result<ClaimedCharacter, Reason>, Reason> {
         if self.tokens.contains_key(claim.player()) {
             return Err(Reason::CharacterInUse);
         }
         let (character, stored) = match self.call("load a character", |store| store.claim(claim, CLAIM_TIME)) {
             None => return Err(Reason::CharacterUnavailable),
-            Some(Claimed::InUse) => return Err(Reason::CharacterInUse),
-            Some(Claimed::New) => (Ok(Character::default()), Vec::new()),
-            Some(Claimed::Stored(bytes)) => (Character::from_bytes(&bytes), bytes),
+            Some(ClaimOutcome::InUse) => return Err(Reason::CharacterInUse),
+            Some(ClaimOutcome::New) => (Ok(Character::default()), Vec::new()),
+            Some(ClaimOutcome::Stored(bytes)) => (Character::from_bytes(&bytes), bytes),
         };
         self.hold(claim.clone(), stored);
         let held = HeldClaim::new(claim.clone(), self.itself.clone(), Arc::clone(&self.status));

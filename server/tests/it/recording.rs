@@ -101,6 +101,6 @@ fn a_recording_of_format_1_plays_whole() {
         log.extend(playback.log().map(|line| line.to_string()));
     }
     assert_eq!((recording.game(), recording.players().count(), playback.position().as_secs()), ("arena", 4, 25));
-    assert_eq!((playback.hashes(), playback.differences().len()), (25, 0));
+    assert_eq!((playback.hashes_compared(), playback.differences().len()), (25, 0));
     assert!(log.iter().any(|line| line.contains(": health ") && line.contains(", from ana, ability ")));
 }

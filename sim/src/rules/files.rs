@@ -5,19 +5,19 @@ use std::{collections::BTreeMap, fmt, sync::Arc};
 /// A game's source files as they were read, by their paths from the game's folder. A recording holds them.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct GameFiles {
-    tables: Arc<[String]>,
+    toml_paths: Arc<[String]>,
     contents: Arc<BTreeMap<String, Vec<u8>>>,
 }
 
 impl GameFiles {
-    /// `tables` are the paths of the TOML files, in the order of reading. The others are those that they name.
-    pub fn new(tables: Vec<String>, contents: BTreeMap<String, Vec<u8>>) -> Self {
-        Self { tables: tables.into(), contents: Arc::new(contents) }
+    /// `toml_paths` are the paths of the TOML files, in the order of reading. The others are those that they name.
+    pub fn new(toml_paths: Vec<String>, contents: BTreeMap<String, Vec<u8>>) -> Self {
+        Self { toml_paths: toml_paths.into(), contents: Arc::new(contents) }
     }
 
     /// The paths of the TOML files, in the order of reading.
-    pub fn tables(&self) -> &[String] {
-        &self.tables
+    pub fn toml_paths(&self) -> &[String] {
+        &self.toml_paths
     }
 
     /// The bytes of one file.

@@ -74,7 +74,7 @@ fn record_and_replay(server: ServerBuilder, players: usize, extensions: &Extensi
     let mut playback = Playback::new(&recording, recording.world(&rules).unwrap().extensions(extensions)).unwrap();
     while playback.step().unwrap() {}
     assert_eq!((recording.players().count(), recording.is_cut_short()), (players, false));
-    assert!(playback.hashes() >= 2 && playback.differences().is_empty(), "{:?}", playback.differences());
+    assert!(playback.hashes_compared() >= 2 && playback.differences().is_empty(), "{:?}", playback.differences());
     playback
 }
 

@@ -19,16 +19,16 @@ pub use self::sqlite::SqliteStore;
 pub trait CharacterStore: Send + 'static {
     /// Makes `claim` the player's for `lasting` and gives their character, unless a claim of another server has yet to
     /// run out. The number of their last save goes back to 0.
-    fn claim(&mut self, claim: &Claim, lasting: Duration) -> Result<Claimed, StoreError>;
+    fn claim(&mut self, claim: &CharacterClaim, lasting: Duration) -> Result<ClaimOutcome, StoreError>;
 
     /// Stores all of a room's `characters` with this `number`, or none of them. It stores none if the token of one is
     /// not that of its player's latest claim, or if one has a save of a higher number. Whether a claim has run out
     /// makes no difference here, so no clock can let an old save in.
-    fn save(&mut self, number: u64, characters: &[(Claim, Vec<u8>)]) -> Result<Saved, StoreError>;
+    fn save(&mut self, number: u64, characters: &[(CharacterClaim, Vec<u8>)]) -> Result<SaveOutcome, StoreError>;
 
     /// Makes each claim that is its player's latest run out after `lasting`, and gives the others. With no time at all,
     /// that releases them.
-    fn renew(&mut self, claims: &[Claim], lasting: Duration) -> Result<Vec<Claim>, StoreError>;
+    fn renew(&mut self, claims: &[CharacterClaim], lasting: Duration) -> Result<Vec<CharacterClaim>, StoreError>;
 
     /// Whether nobody was ever claimed in it. A server that has checkpoints with characters then takes it for the wrong
     /// store, and does not start.
@@ -39,15 +39,15 @@ pub trait CharacterStore: Send + 'static {
 
 /// Lets a program choose its store as it starts.
 impl CharacterStore for Box<dyn CharacterStore> {
-    fn claim(&mut self, claim: &Claim, lasting: Duration) -> Result<Claimed, StoreError> {
+    fn claim(&mut self, claim: &CharacterClaim, lasting: Duration) -> Result<ClaimOutcome, StoreError> {
         (**self).claim(claim, lasting)
     }
 
-    fn save(&mut self, number: u64, characters: &[(Claim, Vec<u8>)]) -> Result<Saved, StoreError> {
+    fn save(&mut self, number: u64, characters: &[(CharacterClaim, Vec<u8>)]) -> Result<SaveOutcome, StoreError> {
         (**self).save(number, characters)
     }
 
-    fn renew(&mut self, claims: &[Claim], lasting: Duration) -> Result<Vec<Claim>, StoreError> {
+    fn renew(&mut self, claims: &[CharacterClaim], lasting: Duration) -> Result<Vec<CharacterClaim>, StoreError> {
         (**self).renew(claims, lasting)
     }
 
@@ -58,13 +58,13 @@ impl CharacterStore for Box<dyn CharacterStore> {
 
 /// The right of one room to save one player's character.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Claim {
+pub struct CharacterClaim {
     player: Arc<str>,
     server: u64,
     token: u64,
 }
 
-impl Claim {
+impl CharacterClaim {
     /// A server makes its own. This is for the tests of a store.
     pub fn new(player: &str, server: u64, token: u64) -> Self {
         Self { player: player.into(), server, token }
@@ -89,7 +89,7 @@ impl Claim {
 /// What came of a claim.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Claimed {
+pub enum ClaimOutcome {
     /// It holds, and nothing has ever been saved for the player.
     New,
     /// It holds, and this was last saved.
@@ -101,7 +101,7 @@ pub enum Claimed {
 /// What came of a save.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Saved {
+pub enum SaveOutcome {
     /// Every character is stored.
     Whole,
     /// None is, because one has a newer claim or save.

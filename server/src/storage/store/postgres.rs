@@ -10,7 +10,7 @@ use tokio_postgres::{
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::{CharacterStore, Claim, Claimed, IS_EMPTY, Saved, StoreError, migrations_after};
+use super::{CharacterClaim, CharacterStore, ClaimOutcome, IS_EMPTY, SaveOutcome, StoreError, migrations_after};
 
 /// How long a call may take, with connecting. After that the connection is given up.
 const CALL_TIME: Duration = Duration::from_secs(5);
@@ -91,7 +91,7 @@ fn tls(is_used: bool) -> Result<MakeRustlsConnect, StoreError> {
     Ok(MakeRustlsConnect::new(config.with_root_certificates(roots).with_no_client_auth()))
 }
 
-fn columns<'a>(claims: impl Iterator<Item = &'a Claim>) -> (Vec<&'a str>, Vec<i64>) {
+fn columns<'a>(claims: impl Iterator<Item = &'a CharacterClaim>) -> (Vec<&'a str>, Vec<i64>) {
     claims.map(|claim| (claim.player(), claim.token() as i64)).unzip()
 }
 
@@ -168,7 +168,7 @@ impl PostgresStore {
 }
 
 impl CharacterStore for PostgresStore {
-    fn claim(&mut self, claim: &Claim, lasting: Duration) -> Result<Claimed, StoreError> {
+    fn claim(&mut self, claim: &CharacterClaim, lasting: Duration) -> Result<ClaimOutcome, StoreError> {
         self.call(async |client| {
             let values: [(&(dyn ToSql + Sync), _); 4] = [
                 (&claim.player(), Type::TEXT),
@@ -178,14 +178,14 @@ impl CharacterStore for PostgresStore {
             ];
             let rows = client.query_typed(CLAIM, &values).await?;
             Ok(match rows.first().map(|row| row.try_get(0)).transpose()? {
-                Some(Some(bytes)) => Claimed::Stored(bytes),
-                Some(None) => Claimed::New,
-                None => Claimed::InUse,
+                Some(Some(bytes)) => ClaimOutcome::Stored(bytes),
+                Some(None) => ClaimOutcome::New,
+                None => ClaimOutcome::InUse,
             })
         })
     }
 
-    fn save(&mut self, number: u64, characters: &[(Claim, Vec<u8>)]) -> Result<Saved, StoreError> {
+    fn save(&mut self, number: u64, characters: &[(CharacterClaim, Vec<u8>)]) -> Result<SaveOutcome, StoreError> {
         let (players, tokens) = columns(characters.iter().map(|(claim, _)| claim));
         let data: Vec<&[u8]> = characters.iter().map(|(_, bytes)| bytes.as_slice()).collect();
         self.call(async |client| {
@@ -194,14 +194,14 @@ impl CharacterStore for PostgresStore {
             let statement = transaction.prepare_typed(SAVE, &types).await?;
             let stored = transaction.execute(&statement, &[&players, &tokens, &data, &(number as i64)]).await?;
             if stored == characters.len() as u64 {
-                transaction.commit().await.map(|()| Saved::Whole)
+                transaction.commit().await.map(|()| SaveOutcome::Whole)
             } else {
-                transaction.rollback().await.map(|()| Saved::Outdated)
+                transaction.rollback().await.map(|()| SaveOutcome::Outdated)
             }
         })
     }
 
-    fn renew(&mut self, claims: &[Claim], lasting: Duration) -> Result<Vec<Claim>, StoreError> {
+    fn renew(&mut self, claims: &[CharacterClaim], lasting: Duration) -> Result<Vec<CharacterClaim>, StoreError> {
         let (players, tokens) = columns(claims.iter());
         let renewed: HashSet<i64> = self.call(async |client| {
             let values: [(&(dyn ToSql + Sync), _); 3] =

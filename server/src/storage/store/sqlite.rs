@@ -8,7 +8,7 @@ use std::{
 
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Transaction, TransactionBehavior, params};
 
-use super::{CharacterStore, Claim, Claimed, IS_EMPTY, Saved, StoreError, migrations_after};
+use super::{CharacterClaim, CharacterStore, ClaimOutcome, IS_EMPTY, SaveOutcome, StoreError, migrations_after};
 
 /// How long a call waits for another program to unlock the file.
 const BUSY_TIME: Duration = Duration::from_secs(2);
@@ -126,33 +126,33 @@ impl SqliteStore {
 }
 
 impl CharacterStore for SqliteStore {
-    fn claim(&mut self, claim: &Claim, lasting: Duration) -> Result<Claimed, StoreError> {
+    fn claim(&mut self, claim: &CharacterClaim, lasting: Duration) -> Result<ClaimOutcome, StoreError> {
         self.in_transaction(|transaction| {
             let lasting = lasting.as_millis() as i64;
             let values = params![claim.player(), claim.server() as i64, claim.token() as i64, now(), lasting];
             let data = transaction.prepare_cached(CLAIM)?.query_row(values, |row| row.get(0)).optional()?;
             transaction.commit()?;
             Ok(match data {
-                Some(Some(bytes)) => Claimed::Stored(bytes),
-                Some(None) => Claimed::New,
-                None => Claimed::InUse,
+                Some(Some(bytes)) => ClaimOutcome::Stored(bytes),
+                Some(None) => ClaimOutcome::New,
+                None => ClaimOutcome::InUse,
             })
         })
     }
 
-    fn save(&mut self, number: u64, characters: &[(Claim, Vec<u8>)]) -> Result<Saved, StoreError> {
+    fn save(&mut self, number: u64, characters: &[(CharacterClaim, Vec<u8>)]) -> Result<SaveOutcome, StoreError> {
         self.in_transaction(|transaction| {
             for (claim, bytes) in characters {
                 let values = params![claim.player(), claim.token() as i64, bytes, number as i64];
                 if transaction.prepare_cached(SAVE)?.execute(values)? == 0 {
-                    return Ok(Saved::Outdated);
+                    return Ok(SaveOutcome::Outdated);
                 }
             }
-            transaction.commit().map(|()| Saved::Whole)
+            transaction.commit().map(|()| SaveOutcome::Whole)
         })
     }
 
-    fn renew(&mut self, claims: &[Claim], lasting: Duration) -> Result<Vec<Claim>, StoreError> {
+    fn renew(&mut self, claims: &[CharacterClaim], lasting: Duration) -> Result<Vec<CharacterClaim>, StoreError> {
         self.in_transaction(|transaction| {
             let until = now() + lasting.as_millis() as i64;
             let mut lost = Vec::new();

@@ -9,7 +9,8 @@ use std::{
 };
 
 use portent_server::{
-    CharacterStore, Claim, Claimed, EntityId, Reason, RoomContext, RoomLogic, Saved, StoreError, sim::Operation,
+    CharacterClaim, CharacterStore, ClaimOutcome, EntityId, Reason, RoomContext, RoomLogic, SaveOutcome, StoreError,
+    sim::Operation,
 };
 
 use super::{bank, closing, database::Database, give, join, on_both_stores, refusal};
@@ -72,15 +73,15 @@ impl Switched {
 }
 
 impl CharacterStore for Switched {
-    fn claim(&mut self, claim: &Claim, lasting: Duration) -> Result<Claimed, StoreError> {
+    fn claim(&mut self, claim: &CharacterClaim, lasting: Duration) -> Result<ClaimOutcome, StoreError> {
         self.store()?.claim(claim, lasting)
     }
 
-    fn save(&mut self, number: u64, characters: &[(Claim, Vec<u8>)]) -> Result<Saved, StoreError> {
+    fn save(&mut self, number: u64, characters: &[(CharacterClaim, Vec<u8>)]) -> Result<SaveOutcome, StoreError> {
         self.store()?.save(number, characters)
     }
 
-    fn renew(&mut self, claims: &[Claim], lasting: Duration) -> Result<Vec<Claim>, StoreError> {
+    fn renew(&mut self, claims: &[CharacterClaim], lasting: Duration) -> Result<Vec<CharacterClaim>, StoreError> {
         self.store()?.renew(claims, lasting)
     }
 }
@@ -107,7 +108,7 @@ fn a_character_that_cannot_be_read_is_refused_and_kept(database: &Database) {
     newer[8] = 2;
     let mut store = database.open().unwrap();
     for (name, bytes) in [("ana", newer), ("bo", b"torn".to_vec())] {
-        let claim = Claim::new(name, 1, 1);
+        let claim = CharacterClaim::new(name, 1, 1);
         store.claim(&claim, Duration::ZERO).unwrap();
         store.save(1, &[(claim, bytes)]).unwrap();
     }

@@ -2,7 +2,7 @@
 
 use std::{fs, time::Duration};
 
-use portent_server::{Claim, Claimed, PostgresStore, Saved, SqliteStore};
+use portent_server::{CharacterClaim, ClaimOutcome, PostgresStore, SaveOutcome, SqliteStore};
 
 use super::{BANK, database::Database, on_both_stores};
 
@@ -18,44 +18,44 @@ on_both_stores!(
 fn a_claim_keeps_other_servers_out_until_it_is_released(database: &Database) {
     let (mut first, mut second) = (database.open().unwrap(), database.open().unwrap());
     let name = "Ana'); DROP TABLE portent_characters; -- é";
-    let (mine, theirs) = (Claim::new(name, 1, u64::MAX), Claim::new(name, 2, 20));
-    assert_eq!(first.claim(&mine, HOUR), Ok(Claimed::New));
-    assert_eq!(first.claim(&mine, HOUR), Ok(Claimed::New));
-    assert_eq!(second.claim(&theirs, HOUR), Ok(Claimed::InUse));
-    assert_eq!(first.save(1, &[(mine.clone(), vec![0, 255])]), Ok(Saved::Whole));
+    let (mine, theirs) = (CharacterClaim::new(name, 1, u64::MAX), CharacterClaim::new(name, 2, 20));
+    assert_eq!(first.claim(&mine, HOUR), Ok(ClaimOutcome::New));
+    assert_eq!(first.claim(&mine, HOUR), Ok(ClaimOutcome::New));
+    assert_eq!(second.claim(&theirs, HOUR), Ok(ClaimOutcome::InUse));
+    assert_eq!(first.save(1, &[(mine.clone(), vec![0, 255])]), Ok(SaveOutcome::Whole));
     assert_eq!(second.renew(std::slice::from_ref(&theirs), Duration::ZERO), Ok(vec![theirs.clone()]));
-    assert_eq!(second.claim(&theirs, HOUR), Ok(Claimed::InUse));
+    assert_eq!(second.claim(&theirs, HOUR), Ok(ClaimOutcome::InUse));
 
     assert_eq!(first.renew(std::slice::from_ref(&mine), Duration::ZERO), Ok(vec![]));
-    assert_eq!(second.claim(&theirs, HOUR), Ok(Claimed::Stored(vec![0, 255])));
+    assert_eq!(second.claim(&theirs, HOUR), Ok(ClaimOutcome::Stored(vec![0, 255])));
     assert_eq!(first.renew(std::slice::from_ref(&mine), HOUR), Ok(vec![mine.clone()]));
 }
 
 fn a_save_is_whole_or_absent(database: &Database) {
     let mut store = database.open().unwrap();
-    let (ana, bo) = (Claim::new("ana", 1, 10), Claim::new("bo", 1, 11));
+    let (ana, bo) = (CharacterClaim::new("ana", 1, 10), CharacterClaim::new("bo", 1, 11));
     let both = |byte| [(ana.clone(), vec![byte]), (bo.clone(), vec![byte])];
     store.claim(&ana, HOUR).unwrap();
     store.claim(&bo, HOUR).unwrap();
     database.expire_claims();
-    assert_eq!(store.save(1, &both(1)), Ok(Saved::Whole), "a claim holds until another replaces it");
+    assert_eq!(store.save(1, &both(1)), Ok(SaveOutcome::Whole), "a claim holds until another replaces it");
 
-    assert_eq!(store.claim(&Claim::new("bo", 2, 20), HOUR), Ok(Claimed::Stored(vec![1])));
-    assert_eq!(store.save(2, &both(2)), Ok(Saved::Outdated));
+    assert_eq!(store.claim(&CharacterClaim::new("bo", 2, 20), HOUR), Ok(ClaimOutcome::Stored(vec![1])));
+    assert_eq!(store.save(2, &both(2)), Ok(SaveOutcome::Outdated));
     assert_eq!(database.characters().into_values().collect::<Vec<_>>(), [[1], [1]]);
 }
 
 fn a_late_save_does_not_undo_a_newer_one(database: &Database) {
     let mut store = database.open().unwrap();
-    let ana = Claim::new("ana", 1, 10);
+    let ana = CharacterClaim::new("ana", 1, 10);
     store.claim(&ana, HOUR).unwrap();
     let saves = [5, 5, 4].map(|number| store.save(number, &[(ana.clone(), vec![number as u8])]).unwrap());
-    assert_eq!(saves, [Saved::Whole, Saved::Whole, Saved::Outdated]);
+    assert_eq!(saves, [SaveOutcome::Whole, SaveOutcome::Whole, SaveOutcome::Outdated]);
 
-    let in_next_room = Claim::new("ana", 1, 11);
-    assert_eq!(store.claim(&in_next_room, HOUR), Ok(Claimed::Stored(vec![5])));
-    assert_eq!(store.save(1, &[(in_next_room, vec![6])]), Ok(Saved::Whole));
-    assert_eq!(store.save(9, &[(ana, vec![9])]), Ok(Saved::Outdated));
+    let in_next_room = CharacterClaim::new("ana", 1, 11);
+    assert_eq!(store.claim(&in_next_room, HOUR), Ok(ClaimOutcome::Stored(vec![5])));
+    assert_eq!(store.save(1, &[(in_next_room, vec![6])]), Ok(SaveOutcome::Whole));
+    assert_eq!(store.save(9, &[(ana, vec![9])]), Ok(SaveOutcome::Outdated));
 }
 
 fn tables_of_a_newer_release_are_refused_and_left_alone(database: &Database) {
@@ -70,14 +70,14 @@ fn tables_of_a_newer_release_are_refused_and_left_alone(database: &Database) {
 fn a_file_that_is_locked_gone_or_no_database_is_named() {
     let database = Database::sqlite();
     let mut store = database.open().unwrap();
-    let ana = Claim::new("ana", 1, 10);
+    let ana = CharacterClaim::new("ana", 1, 10);
     let says = |error: String, cause: &str| assert!(error.contains("store.db") && error.contains(cause), "{error}");
 
     let other = rusqlite::Connection::open(database.file()).unwrap();
     other.execute_batch("BEGIN EXCLUSIVE").unwrap();
     says(store.claim(&ana, HOUR).unwrap_err().to_string(), "database is locked");
     drop(other);
-    assert_eq!(store.claim(&ana, HOUR), Ok(Claimed::New));
+    assert_eq!(store.claim(&ana, HOUR), Ok(ClaimOutcome::New));
 
     fs::remove_file(database.file()).unwrap();
     says(store.save(1, &[(ana, vec![1])]).unwrap_err().to_string(), "the file is gone");

@@ -164,7 +164,7 @@ fn players(recording: &Recording) -> String {
 }
 
 fn summarise(mut playback: Playback, to: Duration, out: &mut impl Write) -> Result<bool, Box<dyn Error>> {
-    let (from, earlier_hashes, stopwatch) = (playback.position(), playback.hashes(), Instant::now());
+    let (from, earlier_hashes, stopwatch) = (playback.position(), playback.hashes_compared(), Instant::now());
     while playback.position() < to && playback.step()? {}
     let pace = (playback.position() - from).div_duration_f64(stopwatch.elapsed());
 
@@ -188,7 +188,7 @@ fn summarise(mut playback: Playback, to: Duration, out: &mut impl Write) -> Resu
         writeln!(out, "differs   in the second before {}", seconds(time))?;
     }
     match differences.len() {
-        0 => writeln!(out, "hashes    all {} are equal", playback.hashes() - earlier_hashes)?,
+        0 => writeln!(out, "hashes    all {} are equal", playback.hashes_compared() - earlier_hashes)?,
         count => writeln!(out, "hashes    stretches that differ: {count}; each ends at the next saved world")?,
     }
     Ok(differences.is_empty())
