@@ -46,7 +46,7 @@ impl Predictor {
     /// Runs the tick just predicted once more, among the `others`, and gives its events.
     pub fn preview(&mut self, spawns: impl Iterator<Item = Flight>, others: Vec<EntityState>) -> Vec<WorldEvent> {
         let Some(step) = self.ticks.back() else { return Vec::new() };
-        let before = self.ticks.iter().nth_back(1).unwrap_or(&self.base);
+        let before = self.ticks.iter().nth_back(1).map_or(&self.base, Box::as_ref);
         let world = self.preview.get_or_insert_with(|| Box::new(self.world.preview()));
         world.set_shown(None);
         world.set_surroundings(spawns, std::iter::empty());

@@ -31,10 +31,11 @@ pub(crate) struct Predictor {
     preview: Option<Box<World>>,
     /// The last confirmed state, with the `local_only` runs of that tick.
     base: PredictedTick,
-    /// What was predicted for each tick after the base.
-    ticks: VecDeque<PredictedTick>,
+    /// What was predicted for each tick after the base. They are large and move on every tick, so they are boxed.
+    ticks: VecDeque<Box<PredictedTick>>,
     /// Old ones to use again. They mostly share their lists with the newest state already.
-    spare: Vec<PredictedTick>,
+    #[expect(clippy::vec_box, reason = "they come from `ticks` and go back there")]
+    spare: Vec<Box<PredictedTick>>,
     /// The keys that have no verdict, in order.
     pub pending: VecDeque<PendingKey>,
     /// The key that the next command gets.
@@ -139,13 +140,13 @@ impl Predictor {
 
     /// The state one tick before [`Self::state`], if there is one.
     pub fn previous_state(&self) -> &EntityState {
-        &self.ticks.iter().nth_back(1).unwrap_or(&self.base).state
+        &self.before_latest().state
     }
 
     /// Fetches the tick that the server is about to confirm, the latest, and the world.
     pub fn prefetch(&self) {
         for step in self.ticks.front().into_iter().chain(self.ticks.back()).chain(self.spare.last()) {
-            prefetch(step);
+            prefetch(step.as_ref());
         }
         prefetch_deque(&self.pending);
         self.world.prefetch();
@@ -215,7 +216,7 @@ impl Predictor {
     pub fn change_entity(&mut self, entity: EntityId) {
         self.entity = entity;
         self.preview = None;
-        for step in self.ticks.iter_mut().chain([&mut self.base]) {
+        for step in self.ticks.iter_mut().map(Box::as_mut).chain([&mut self.base]) {
             step.local.clear();
             step.state.runs.clear();
         }
@@ -227,7 +228,7 @@ impl Predictor {
         self.spare.extend(self.ticks.drain(..passed));
         let rules = self.world.rules();
         let predicted = match self.spare.last() {
-            Some(last_passed) if passed > 0 => last_passed,
+            Some(last_passed) if passed > 0 => last_passed.as_ref(),
             _ => &self.base,
         };
         let local: Vec<_> = predicted.state.runs.iter().filter(|run| is_local(rules, run.ability)).cloned().collect();
@@ -268,7 +269,7 @@ impl Predictor {
 
     /// Runs the tick in which late keys run. They are late only for the server: `local_only` abilities have heard
     /// them on time, and must not hear them again. So the local runs stay as `step` has them.
-    fn run_late_keys(&mut self, step: PredictedTick) {
+    fn run_late_keys(&mut self, step: Box<PredictedTick>) {
         let rules = self.world.rules().clone();
         let local: Vec<_> = step.state.runs.iter().filter(|run| is_local(&rules, run.ability)).cloned().collect();
         self.begin_tick(&step);
@@ -281,7 +282,11 @@ impl Predictor {
     }
 
     fn latest(&self) -> &PredictedTick {
-        self.ticks.back().unwrap_or(&self.base)
+        self.ticks.back().map_or(&self.base, Box::as_ref)
+    }
+
+    fn before_latest(&self) -> &PredictedTick {
+        self.ticks.iter().nth_back(1).map_or(&self.base, Box::as_ref)
     }
 
     /// Runs a tick's timers and waits, and then the commands that are already issued. A key whose tick has passed runs
@@ -306,7 +311,7 @@ impl Predictor {
     }
 
     /// Runs the tick's movement, and keeps the resulting state.
-    fn end_tick(&mut self, mut step: PredictedTick) {
+    fn end_tick(&mut self, mut step: Box<PredictedTick>) {
         self.world.end_tick();
         if let Some(state) = self.world.state(self.entity) {
             step.state.clone_from(state);

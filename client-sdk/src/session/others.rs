@@ -13,6 +13,9 @@ use crate::{Cue, event::Output, view::interpolate};
 impl Session {
     /// The entities that the next tick may have to judge: those that a command names, or that a run has as targets.
     pub fn shown_targets(&self) -> Shown {
+        if self.commands.is_empty() && self.predictor.state().runs.is_empty() {
+            return None;
+        }
         let named = self.commands.iter().filter_map(|command| match *command {
             Command::ActivateAt(_, Target::Entity(id)) | Command::ChooseTarget(Target::Entity(id)) => Some(id),
             _ => None,

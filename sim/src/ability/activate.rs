@@ -51,6 +51,10 @@ impl Sim<'_> {
         let ability = start.ability;
         let counted = start.lineage.is_none();
         let (run, checked) = self.world.judge_start(state, &start);
+        // A held input is refused on most ticks, and needs no cause for that.
+        if start.quiet {
+            checked?;
+        }
         let cause = Frame::of_run(self.rules, state, &run).cause();
         let result = checked
             .and_then(|()| self.deeper(entity, cause, |sim| sim.start(entity, run, counted, start.chosen.is_some())));

@@ -83,10 +83,10 @@ impl World {
     /// All that can stop this avatar within `reach` of `place`.
     pub(super) fn obstacles_to(&self, entity: EntityId, def: &AvatarDef, place: Vec3, reach: f32) -> Obstacles<'_> {
         let margin = reach + def.radius;
-        let mut obstacles = self.obstacles([place; 2], margin);
         if !def.solid {
-            return obstacles;
+            return self.obstacles([place; 2], margin);
         }
+        let mut obstacles = self.obstacles([place; 2], margin);
         let others = self.neighbours(entity, place, margin);
         // If two walkers who meet in a door both backed off, they would meet there again. So the younger one does.
         obstacles.precedence = if others.iter().all(|other| other.walker.is_some_and(|walker| walker > entity)) {

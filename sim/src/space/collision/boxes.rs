@@ -47,9 +47,7 @@ impl BoxLevel {
             let share = || (f64::from(at) - f64::from(from[axis])) / path[axis];
             is_leaving.then(|| Face { share: share().max(0.0), is_edge: false, axis, at })
         });
-        let near =
-            self.blocks(body).filter(|&[min, max]| min.cmplt(from.max(to)).all() && max.cmpgt(from.min(to)).all());
-        let faces = near.filter_map(|block| first_face(block, from, path)).chain(beyond);
+        let faces = self.blocks_near(body, to).filter_map(|block| first_face(block, from, path)).chain(beyond);
         let face = faces.min_by(|a, b| a.share.total_cmp(&b.share).then(a.is_edge.cmp(&b.is_edge)))?;
 
         let mut place = (from.as_dvec3() + path * face.share).as_vec3();
@@ -77,6 +75,15 @@ impl BoxLevel {
         let (share, normal) = boxes.chain(floor).min_by(|a, b| a.0.total_cmp(&b.0))?;
         let place = from.lerp(to, share);
         Some(Contact { share, place, normal, sunk: 0.0, point: place, with: Obstacle::Level })
+    }
+
+    /// Whether a move passes no box and no edge of the floor, in whatever order its parts are made.
+    pub(super) fn is_open(&self, body: Capsule, by: Vec3, looks: &Cell<usize>) -> bool {
+        looks.set(looks.get() + self.boxes.len());
+        let to = body.feet + by;
+        let [least, most] = self.bounds(body);
+        let stays_on_floor = [0, 2].iter().all(|&axis| least[axis] <= to[axis] && to[axis] <= most[axis]);
+        stays_on_floor && self.blocks_near(body, to).next().is_none()
     }
 
     /// Whether the body is in no box. It may be off the floor.
@@ -126,6 +133,12 @@ impl BoxLevel {
     fn blocks(&self, Capsule { radius, height, .. }: Capsule) -> impl Iterator<Item = [Vec3; 2]> {
         let [below, above] = [Vec3::new(radius, height, radius), Vec3::new(radius, 0.0, radius)];
         self.boxes.iter().map(move |&[min, max]| [min - below, max + above])
+    }
+
+    /// Those of the blocks that overlap the bounds of a move.
+    fn blocks_near(&self, body: Capsule, to: Vec3) -> impl Iterator<Item = [Vec3; 2]> {
+        let [least, most] = [body.feet.min(to), body.feet.max(to)];
+        self.blocks(body).filter(move |[min, max]| min.cmplt(most).all() && max.cmpgt(least).all())
     }
 }
 

@@ -47,6 +47,9 @@ pub(super) struct Obstacles<'a> {
 impl World {
     /// The level, and the solid spawns within `margin` of the box between two corners.
     pub(super) fn obstacles(&self, corners: [Vec3; 2], margin: f32) -> Obstacles<'_> {
+        if !self.rules().links().has_solids {
+            return self.bare_level();
+        }
         let mut obstacles = self.bare_level();
         obstacles.solids.extend(self.solid_spawns_near(corners, margin).map(Solid::Spawn));
         obstacles
@@ -148,6 +151,9 @@ impl Obstacles<'_> {
     }
 
     fn first_with_solids(&self, level: Option<Contact>, sweep: &Sweep) -> Option<Contact> {
+        if self.solids.is_empty() {
+            return level;
+        }
         self.looks.set(self.looks.get() + self.solids.len() * work::TEST as usize);
         let solids = self.solids.iter().filter_map(|solid| solid.meets(sweep));
         level.into_iter().chain(solids).min_by(|a, b| a.share.total_cmp(&b.share))

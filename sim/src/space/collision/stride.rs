@@ -99,6 +99,12 @@ impl Stride {
         Self { place, grounded: false, halted: false, blocker: None, clockwise: None }
     }
 
+    /// Only the floor at Y = 0 is in its way.
+    fn over_floor_to(place: Vec3) -> Self {
+        let lands = place.y < 0.0;
+        Self { grounded: lands, halted: lands, ..Self::to(place.with_y(place.y.max(0.0))) }
+    }
+
     /// With what it met in the `earlier` part of the same move.
     fn after(self, earlier: Self) -> Self {
         Self { blocker: self.blocker.or(earlier.blocker), clockwise: self.clockwise.or(earlier.clockwise), ..self }
@@ -111,7 +117,13 @@ impl Obstacles<'_> {
         let grounded = grounded && by.y <= 0.0;
         match self.terrain {
             Terrain::Custom(level) => return self.stride_in(level, body, by, gait, manner),
-            Terrain::Boxes(boxes) => body.feet = boxes.confine(body),
+            Terrain::Boxes(boxes) => {
+                body.feet = boxes.confine(body);
+                // Most moves meet only the floor, and sweeps would find the same place at several times the cost.
+                if self.solids.is_empty() && !gait.clings && boxes.is_open(body, by, &self.looks) {
+                    return Stride::over_floor_to(body.feet + by);
+                }
+            }
             Terrain::Mesh(_) => {}
         }
         let across = if grounded && gait.clings {
