@@ -78,7 +78,7 @@ fn crowd(is_watching: bool) -> f64 {
     };
     for index in 0..CROWD + if is_watching { 10 } else { 0 } {
         let claims = Claims::new(&format!("{index}"), &format!("{}", if is_watching { 0 } else { index / 10 }));
-        let token = signer.sign(&if is_watching && index >= 10 { claims.spectator() } else { claims }).unwrap();
+        let token = signer.sign(&if is_watching && index >= 10 { claims.for_spectator() } else { claims }).unwrap();
         let client = Client::builder().token(token).cache(&cache).connect(&address, &Trust::loopback()).unwrap();
         clients.push((client, BotPlayer::new(Rng::with_seed(index as u64))));
         if index % 10 == 9 {

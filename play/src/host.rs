@@ -73,7 +73,7 @@ impl Host {
             Self::run(server.token_key(signer.verifier()).allow_anonymous(true), admin, files, bots, is_watched)?;
         if is_watched {
             host.token =
-                signer.sign(&Claims::new("spectator", "#1").spectator().valid_for(Duration::from_secs(86_400)))?;
+                signer.sign(&Claims::new("spectator", "#1").for_spectator().valid_for(Duration::from_secs(86_400)))?;
         }
         Ok(host)
     }

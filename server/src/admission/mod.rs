@@ -66,7 +66,10 @@ impl Admission {
             None if self.anonymous && self.is_replay => self.directory.seat_spectator(REPLAY_ROOM, "#", ticket),
             None if let Some(seat) = returning() => Ok(seat),
             None if self.anonymous => self.directory.seat_anonymous(ticket, &[]),
-            None => Err(Reason::Unauthorized),
+            None => {
+                tracing::info!("refused a player without a token");
+                Err(Reason::Unauthorized)
+            }
         }
     }
 }

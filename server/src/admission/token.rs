@@ -103,7 +103,7 @@ pub enum TokenError {
     #[error("the token's kid names none of the server's keys")]
     UnknownKey,
     /// The text is not JSON with a list of `keys`.
-    #[error("line {line} does not belong in a JWKS, which is JSON with a list of keys")]
+    #[error(r#"line {line} does not fit a JWKS, which is JSON of the form {{"keys": [KEY, ...]}}"#)]
     NotAKeySet {
         /// From 1.
         line: u32,
@@ -120,6 +120,15 @@ pub enum TokenError {
     /// There are more than 16 keys.
     #[error("there are more than 16 keys")]
     TooManyKeys,
+    /// The token is in ordinary Base64, or is padded.
+    #[error("the token has '=', '+' or '/' in it, but a JWT is in Base64url without padding")]
+    Encoding,
+    /// The token's header has a `crit`, or a `kid` that is not a text.
+    #[error("the token's header has a crit, or a kid that is not a text")]
+    Header,
+    /// A claim that a token may leave out has the wrong kind of value.
+    #[error("the token's nbf is not a time, or its portent_kind or portent_role is not a text")]
+    OptionalClaim,
 }
 
 impl Claims {
@@ -145,7 +154,7 @@ impl Claims {
 
     /// Admits its bearer as a spectator, also to a room of anonymous players. It is the claim `portent_role`.
     #[must_use]
-    pub fn spectator(self) -> Self {
+    pub fn for_spectator(self) -> Self {
         Self { is_spectator: true, ..self }
     }
 
@@ -295,7 +304,8 @@ impl TokenVerifier {
         token_keys::from_pem(pem).map(Self::new)
     }
 
-    /// Reads such keys from a JWKS. A token with a `kid` is checked only with the key of that name.
+    /// Reads from 1 to 16 public keys from a JWKS, and passes over those for encryption. A token with a `kid` is not
+    /// checked with a key that has another.
     pub fn from_jwks(json: &[u8]) -> Result<Self, TokenError> {
         token_keys::from_jwks(json).map(Self::new)
     }
@@ -313,17 +323,22 @@ impl TokenVerifier {
         struct Payload {
             sub: String,
             room: String,
-            portent_kind: Option<String>,
-            portent_role: Option<String>,
             aud: Value,
             exp: f64,
-            nbf: Option<f64>,
             #[serde(flatten)]
             others: BTreeMap<String, Value>,
         }
 
-        let Payload { sub, room, portent_kind, portent_role, aud, exp, nbf, others } =
-            decode(self.signed_part(token)?)?;
+        #[derive(Deserialize)]
+        struct Optional {
+            portent_kind: Option<String>,
+            portent_role: Option<String>,
+            nbf: Option<f64>,
+        }
+
+        let payload = self.signed_part(token)?;
+        let Payload { sub, room, aud, exp, others } = decode(payload)?;
+        let Optional { portent_kind, portent_role, nbf } = decode(payload).map_err(|_| TokenError::OptionalClaim)?;
         let audiences = match aud {
             Value::Array(audiences) => audiences,
             Value::String(_) => vec![aud],
@@ -337,7 +352,8 @@ impl TokenVerifier {
             Some(SPECTATOR) => true,
             Some(_) => return Err(TokenError::Role),
         };
-        if nbf.map(time).transpose()?.is_some_and(|start| start > now + LEEWAY) {
+        let start = nbf.map(time).transpose().map_err(|_| TokenError::OptionalClaim)?;
+        if start.is_some_and(|start| start > now + LEEWAY) {
             return Err(TokenError::NotYetValid);
         }
         let as_text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
@@ -355,16 +371,20 @@ impl TokenVerifier {
         #[derive(Deserialize)]
         struct Head {
             alg: String,
-            kid: Option<String>,
+            kid: Option<Value>,
             crit: Option<Value>,
         }
 
         let (message, signature) = token.trim().rsplit_once('.').ok_or(TokenError::Malformed)?;
         let (head, claims) = message.split_once('.').ok_or(TokenError::Malformed)?;
+        if token.contains(['=', '+', '/']) {
+            return Err(TokenError::Encoding);
+        }
         // `crit` names extensions that a reader must know, and this one knows none.
-        let Head { alg, kid, crit: None } = decode(head)? else { return Err(TokenError::Malformed) };
+        let Head { alg, kid, crit: None } = decode(head)? else { return Err(TokenError::Header) };
+        let kid = kid.as_ref().map(|kid| kid.as_str().ok_or(TokenError::Header)).transpose()?;
         let signature = BASE64.decode(signature).unwrap_or_default();
-        token_keys::verify(&self.keys, kid.as_deref(), &alg, message.as_bytes(), &signature).map(|()| claims)
+        token_keys::verify(&self.keys, kid, &alg, message.as_bytes(), &signature).map(|()| claims)
     }
 
     fn new(keys: Vec<PublicKey>) -> Self {
@@ -466,6 +486,10 @@ mod tests {
             ("exp", json!(1e300), TokenError::Malformed),
             ("exp", json!(null), TokenError::Malformed),
             ("nbf", json!(now + 30), TokenError::NotYetValid),
+            ("nbf", json!("soon"), TokenError::OptionalClaim),
+            ("nbf", json!(-1), TokenError::OptionalClaim),
+            ("portent_kind", json!(3), TokenError::OptionalClaim),
+            ("portent_role", json!(true), TokenError::OptionalClaim),
             ("aud", json!("other"), TokenError::Audience),
             ("aud", json!(null), TokenError::Malformed),
             ("room", json!(null), TokenError::Malformed),

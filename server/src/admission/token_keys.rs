@@ -30,8 +30,16 @@ pub(super) fn from_pem(pem: &[u8]) -> Result<Vec<PublicKey>, TokenError> {
         return Err(TokenError::PrivateKey);
     }
     let (mut keys, mut issuer) = (Vec::new(), None);
-    let blocks: Vec<_> = text.split("-----BEGIN ").skip(1).collect();
+    let mut parts = text.split("-----BEGIN ");
+    let preamble = parts.next().unwrap_or_default();
+    let blocks: Vec<_> = parts.collect();
+    if !blocks.is_empty() && has_stray_key(preamble) {
+        return Err(TokenError::UnusableKey { number: 1 });
+    }
     for (number, rest) in (1..).zip(&blocks) {
+        if rest.split_once("-----END ").is_some_and(|(_, after)| has_stray_key(after)) {
+            return Err(TokenError::UnusableKey { number: number + 1 });
+        }
         let block = format!("-----BEGIN {rest}").into_bytes();
         let unusable = if blocks.len() == 1 { TokenError::NotAPublicKey } else { TokenError::UnusableKey { number } };
         let certificate = CertificateDer::from_pem_slice(&block).ok().and_then(|der| Certificate::from_der(&der).ok());
@@ -42,6 +50,11 @@ pub(super) fn from_pem(pem: &[u8]) -> Result<Vec<PublicKey>, TokenError> {
         issuer = names.filter(|(subject, issuer)| subject != issuer).map(|(_, issuer)| issuer);
     }
     counted(keys, TokenError::NotAPublicKey)
+}
+
+/// Text between blocks is a comment, unless it is a block that has lost its first line, or a key in JSON.
+fn has_stray_key(comment: &str) -> bool {
+    comment.contains("-----END ") || comment.contains("\"kty\"")
 }
 
 /// Every key in the set but those for encryption.
@@ -57,9 +70,14 @@ pub(super) fn from_jwks(json: &[u8]) -> Result<Vec<PublicKey>, TokenError> {
     if keys.iter().any(|key| key.get("d").or(key.get("k")).is_some()) {
         return Err(TokenError::PrivateKey);
     }
-    let keys = (1..).zip(&keys).filter(|(_, key)| key["use"] != "enc");
+    let keys = (1..).zip(&keys).filter(|(_, key)| is_for_signatures(key));
     let keys = keys.map(|(number, key)| PublicKey::from_jwk(key).ok_or(TokenError::UnusableKey { number }));
     counted(keys.collect::<Result<_, _>>()?, TokenError::NoKeys)
+}
+
+fn is_for_signatures(jwk: &Value) -> bool {
+    let operations = jwk["key_ops"].as_array();
+    jwk["use"] != "enc" && operations.is_none_or(|all| all.iter().any(|it| it == "verify" || it == "sign"))
 }
 
 fn counted(keys: Vec<PublicKey>, if_none: TokenError) -> Result<Vec<PublicKey>, TokenError> {
@@ -104,7 +122,7 @@ impl PublicKey {
             (Algorithm::EdDSA, DecodingKey::from_ed_pem(pem).ok()),
             (Algorithm::RS256, DecodingKey::from_rsa_pem(pem).ok()),
         ];
-        kinds.into_iter().find_map(|(algorithm, key)| Self { id: None, algorithm, key: key? }.sized())
+        kinds.into_iter().find_map(|(algorithm, key)| Self { id: None, algorithm, key: key? }.usable())
     }
 
     fn from_jwk(json: &Value) -> Option<Self> {
@@ -118,11 +136,11 @@ impl PublicKey {
         if json["alg"].as_str().is_some_and(|stated| stated.parse().ok() != Some(algorithm)) {
             return None;
         }
-        Self { algorithm, key: DecodingKey::from_jwk(&jwk).ok()?, id: jwk.common.key_id }.sized()
+        Self { algorithm, key: DecodingKey::from_jwk(&jwk).ok()?, id: jwk.common.key_id }.usable()
     }
 
-    /// None if it is too short to be safe, or to be a key at all.
-    fn sized(self) -> Option<Self> {
+    /// None if it is too short to be safe, or is no key at all, such as a point that is off its curve.
+    fn usable(self) -> Option<Self> {
         let fits = match (self.algorithm, self.key.kind()) {
             // An uncompressed point: a tag and two coordinates.
             (Algorithm::ES256, DecodingKeyKind::SecretOrDer(point)) => point.len() == 65,
@@ -131,6 +149,6 @@ impl PublicKey {
             (_, DecodingKeyKind::SecretOrDer(der)) => der.len() >= 268,
             (_, DecodingKeyKind::RsaModulusExponent { n, .. }) => n.len() >= 256,
         };
-        fits.then_some(self)
+        (fits && (DEFAULT_PROVIDER.verifier_factory)(&self.algorithm, &self.key).is_ok()).then_some(self)
     }
 }

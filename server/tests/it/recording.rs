@@ -78,7 +78,7 @@ fn a_spectators_token_opens_no_room_takes_no_seat_and_has_a_limit_of_its_own() {
     let (signer, mut limits) = (TokenSigner::generate().unwrap(), Limits::default());
     limits.max_spectators = 2;
     let server = server().token_key(signer.verifier()).room_size(1).limits(limits).bind().unwrap();
-    let watch = |name| connect(&server, &signer, Claims::new(name, "final").spectator());
+    let watch = |name| connect(&server, &signer, Claims::new(name, "final").for_spectator());
     assert_eq!(watch("early").1, Status::Closed(Reason::NoSuchRoom));
 
     let (ana, _) = connect(&server, &signer, Claims::new("ana", "final"));

@@ -61,7 +61,7 @@ impl Token {
                 let signer = TokenSigner::from_pem(&pem).map_err(|error| format!("{}: {error}", key.display()))?;
                 let signer = kid.iter().fold(signer, |signer, id| signer.key_id(id));
                 let claims = Claims::new(player, room).audience(audience).valid_for(*valid_for);
-                let claims = if *spectator { claims.spectator() } else { claims };
+                let claims = if *spectator { claims.for_spectator() } else { claims };
                 let claims = room_kind.iter().fold(claims, |claims, kind| claims.with_room_kind(kind));
                 let claims = own.iter().fold(claims, |claims, (name, value)| claims.with_claim(name, value));
                 writeln!(out, "{}", signer.sign(&claims)?)?;

@@ -53,6 +53,9 @@ impl Keys {
 
     /// Keeps the server's keys up to date, for as long as it is polled.
     pub async fn follow(mut self, server: &Server) -> Infallible {
+        if let Some(files) = &self.tokens {
+            tracing::info!(sha256 = files.digest(), "loaded the token keys");
+        }
         loop {
             let hangup = tokio::select! {
                 () = self.hangups.next() => true,

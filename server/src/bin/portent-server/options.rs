@@ -21,7 +21,8 @@ use crate::Result;
 
 /// Serves a Portent game over QUIC.
 ///
-/// A flag overrides its variable, and both override the settings file.
+/// A flag overrides its variable, and both override the settings file. SIGHUP reads the game, the token keys and the
+/// certificate again; the last two are also read when their files change.
 #[derive(Debug, Parser)]
 #[command(name = "portent-server", version)]
 pub struct Options {
@@ -106,7 +107,7 @@ pub struct Options {
     /// The certificate's private key, as PEM
     #[arg(help_heading = "Admission", long, env = "PORTENT_KEY", value_name = "FILE", hide_env_values = true)]
     pub key: Option<PathBuf>,
-    /// The public keys that verify players' tokens, as PEM or a JWKS. It is read again when it changes
+    /// The public keys that verify players' tokens, as PEM or a JWKS
     #[arg(help_heading = "Admission", long, env = "PORTENT_TOKEN_KEY", value_name = "FILE", hide_env_values = true)]
     pub token_key: Option<PathBuf>,
     /// The audience that tokens must name

@@ -119,6 +119,9 @@ impl Worker {
             None if self.state != WorkerState::Serving => return Err(Reason::Draining),
             None => self.shared.rooms.rules().for_room_kind(kind.unwrap_or_default()).cloned(),
         };
+        if rules.is_none() {
+            tracing::info!(kind, "refused a token for a kind of room that the game lacks, or that its room is not");
+        }
         rules.ok_or(Reason::RoomKind)
     }
 
