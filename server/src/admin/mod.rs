@@ -4,7 +4,13 @@ mod access;
 mod inspector;
 mod prometheus;
 
-use std::{collections::VecDeque, io, net::SocketAddr, sync::Arc, time::Duration};
+use std::{
+    collections::VecDeque,
+    io::{self, ErrorKind},
+    net::SocketAddr,
+    sync::Arc,
+    time::Duration,
+};
 
 use axum::{
     Router,
@@ -15,7 +21,11 @@ use axum::{
 };
 use hyper::server::conn::http1;
 use hyper_util::{rt::TokioIo, service::TowerToHyperService};
-use tokio::{net::TcpListener, task::JoinHandle, time};
+use tokio::{
+    net::TcpListener,
+    task::JoinHandle,
+    time::{self, Instant},
+};
 
 use self::access::Access;
 pub(crate) use self::access::Token;
@@ -27,6 +37,10 @@ const CONNECTIONS_MAX: usize = 64;
 const REQUEST_BYTES_MAX: usize = 16 * 1024;
 /// How long a connection may last.
 const REQUEST_TIME: Duration = Duration::from_secs(5);
+/// How long it has to be answered in, when the process is out of file descriptors.
+const SHORTAGE_TIME: Duration = Duration::from_millis(100);
+/// Without room for these, as for two probes, a scrape and a file that is read, the port does not open.
+const SPARE_DESCRIPTORS: usize = 4;
 
 /// Serves until it is dropped.
 pub(crate) struct Admin {
@@ -61,6 +75,7 @@ impl Admin {
     fn start_thread(listener: std::net::TcpListener, pages: Router) -> io::Result<Self> {
         let address = listener.local_addr()?;
         listener.set_nonblocking(true)?;
+        let _spare = (0..SPARE_DESCRIPTORS).map(|_| listener.try_clone()).collect::<io::Result<Vec<_>>>()?;
         let thread = SideThread::start("portent-admin", |stopped| {
             tokio::spawn(accept(TcpListener::from_std(listener)?, pages));
             Ok(async { _ = stopped.await })
@@ -73,24 +88,35 @@ impl Admin {
 /// that idle ones keep no probe waiting.
 async fn accept(listener: TcpListener, pages: Router) {
     let mut open = VecDeque::<JoinHandle<_>>::new();
+    let mut warned = None::<Instant>;
     loop {
         let accepted = listener.accept().await;
         open.retain(|connection| !connection.is_finished());
-        // After an error, most likely the process is out of file descriptors.
-        if accepted.is_err() || open.len() == CONNECTIONS_MAX {
-            match open.pop_front() {
-                Some(oldest) => {
-                    oldest.abort();
-                    _ = oldest.await;
+        match accepted {
+            Ok((stream, _)) => {
+                close_oldest(&mut open, CONNECTIONS_MAX - 1).await;
+                let connection = (http1::Builder::new().keep_alive(false).max_buf_size(REQUEST_BYTES_MAX))
+                    .serve_connection(TokioIo::new(stream), TowerToHyperService::new(pages.clone()));
+                open.push_back(tokio::spawn(time::timeout(REQUEST_TIME, connection)));
+            }
+            Err(error) if matches!(error.kind(), ErrorKind::ConnectionAborted | ErrorKind::ConnectionReset) => {}
+            // Most likely the process is out of file descriptors. The last may have gone to a probe just now.
+            Err(error) => {
+                if warned.is_none_or(|last| last.elapsed() >= Duration::from_secs(60)) {
+                    warned = Some(Instant::now());
+                    tracing::warn!(%error, "the admin port cannot take a connection");
                 }
-                None => time::sleep(Duration::from_millis(100)).await,
+                time::sleep(SHORTAGE_TIME).await;
+                close_oldest(&mut open, 0).await;
             }
         }
-        if let Ok((stream, _)) = accepted {
-            let connection = (http1::Builder::new().keep_alive(false).max_buf_size(REQUEST_BYTES_MAX))
-                .serve_connection(TokioIo::new(stream), TowerToHyperService::new(pages.clone()));
-            open.push_back(tokio::spawn(time::timeout(REQUEST_TIME, connection)));
-        }
+    }
+}
+
+async fn close_oldest<T>(open: &mut VecDeque<JoinHandle<T>>, keep: usize) {
+    for connection in open.drain(..open.len().saturating_sub(keep)) {
+        connection.abort();
+        _ = connection.await;
     }
 }
 

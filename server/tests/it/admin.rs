@@ -39,12 +39,14 @@ fn with_few_file_descriptors_it_starts_whole_or_not_at_all() {
             assert!(!child.0.wait().unwrap().success());
             return false;
         };
-        let threads = std::fs::read_dir(format!("/proc/{}/task", child.0.id())).unwrap();
-        let mut names = threads.filter_map(|thread| std::fs::read(thread.ok()?.path().join("comm")).ok());
-        assert!(names.any(|name| name == b"portent-admin\n"), "with {limit}, it runs on without its admin thread");
-        TcpStream::connect(line.unwrap().strip_prefix("admin on http://").unwrap()).unwrap();
+        let admin = line.unwrap().strip_prefix("admin on http://").unwrap().parse().unwrap();
+        // Enough to take every descriptor that is left, at the lowest limits.
+        for idle in 0..6 {
+            let _idle: Vec<_> = (0..idle).map(|_| TcpStream::connect(admin).unwrap()).collect();
+            assert_eq!(get(admin, "/healthz").0, 200, "with {limit} descriptors and {idle} idle connections");
+        }
         true
     };
-    let started: Vec<_> = (8..28).map(starts).collect();
+    let started: Vec<_> = (12..32).map(starts).collect();
     assert_eq!((started[0], started[19]), (false, true));
 }
