@@ -16,7 +16,11 @@ tests:
       - { series: portent_checkpoint_failures_total, values: 0x20 }
       - { series: portent_claims_lost_total, values: 0x20 }
       - { series: portent_recording_failures_total, values: 0 0 1x20 }
-      - { series: portent_certificate_end_timestamp_seconds, values: 700000x20 }
+      # A certificate of a year with eight days left, and one of six days that is new.
+      - { series: 'portent_certificate_start_timestamp_seconds{instance="a"}', values: -31000000+0x20 }
+      - { series: 'portent_certificate_end_timestamp_seconds{instance="a"}', values: 700000x20 }
+      - { series: 'portent_certificate_start_timestamp_seconds{instance="b"}', values: 0x20 }
+      - { series: 'portent_certificate_end_timestamp_seconds{instance="b"}', values: 518400x20 }
     promql_expr_test:
       - expr: count_over_time(ALERTS{alertstate="firing"}[20m])
         eval_time: 20m
@@ -40,7 +44,10 @@ tests:
       - { series: 'portent_checkpoint_failures_total{instance="b"}', values: 0+5x10 }
       - { series: portent_claims_lost_total, values: 0x5 1x5 }
       - { series: portent_recording_failures_total, values: 0+5x10 }
-      - { series: portent_certificate_end_timestamp_seconds, values: 600000x10 }
+      - { series: 'portent_certificate_start_timestamp_seconds{instance="a"}', values: -31000000+0x10 }
+      - { series: 'portent_certificate_end_timestamp_seconds{instance="a"}', values: 600000x10 }
+      - { series: 'portent_certificate_start_timestamp_seconds{instance="b"}', values: -432000+0x10 }
+      - { series: 'portent_certificate_end_timestamp_seconds{instance="b"}', values: 86400x10 }
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 10m
@@ -52,4 +59,4 @@ tests:
           - { labels: '{alertname="PortentCannotSave"}', value: 2 }
           - { labels: '{alertname="PortentClaimLost"}', value: 1 }
           - { labels: '{alertname="PortentCannotRecord"}', value: 1 }
-          - { labels: '{alertname="PortentCertificateEnds"}', value: 1 }
+          - { labels: '{alertname="PortentCertificateEnds"}', value: 2 }

@@ -36,6 +36,8 @@ groups:
         labels: { severity: warning }
         annotations: { summary: Recordings are not being written. }
       - alert: PortentCertificateEnds
-        expr: portent_certificate_end_timestamp_seconds - time() < 7 * 86400
+        expr: >-
+          portent_certificate_end_timestamp_seconds - time()
+          < clamp_max((portent_certificate_end_timestamp_seconds - portent_certificate_start_timestamp_seconds) / 4, 7 * 86400)
         labels: { severity: warning }
-        annotations: { summary: "The certificate has expired, or will within a week." }
+        annotations: { summary: "The certificate has expired, or is in its last week and the last quarter of its life." }

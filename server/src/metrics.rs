@@ -59,10 +59,12 @@ pub struct Metrics {
     pub pending_checkpoints: u64,
     /// Bytes written to recordings.
     pub recorded_bytes: u64,
-    /// Parts of recordings that could not be written.
+    /// Parts of recordings, of a second each, that could not be written.
     pub recording_failures: u64,
     /// Rooms' saves that wait for the store now.
     pub pending_saves: u64,
+    /// When the server's certificate becomes valid. None if its dates cannot be read.
+    pub certificate_start: Option<SystemTime>,
     /// When the server's certificate expires. None if its dates cannot be read.
     pub certificate_end: Option<SystemTime>,
     /// UDP packets received.
@@ -141,6 +143,7 @@ impl Metrics {
             recorded_bytes,
             recording_failures,
             pending_saves,
+            certificate_start: _,
             certificate_end: _,
             packets_in,
             packets_out,

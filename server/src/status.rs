@@ -51,7 +51,9 @@ impl Status {
     }
 
     pub fn metrics(&self) -> Metrics {
-        let mut sum = Metrics { certificate_end: self.control.certificate_end(), ..Metrics::default() };
+        let (certificate_start, certificate_end) =
+            self.control.certificate_validity().map(|it| (it.start, it.end)).unzip();
+        let mut sum = Metrics { certificate_start, certificate_end, ..Metrics::default() };
         for report in &self.reports {
             sum.add(&report.borrow().metrics);
         }

@@ -59,6 +59,7 @@ impl Collector for MetricsCollector {
             recorded_bytes,
             recording_failures,
             pending_saves,
+            certificate_start,
             certificate_end,
             packets_in,
             packets_out,
@@ -74,12 +75,13 @@ impl Collector for MetricsCollector {
         page.one("load", "Share of its time that the busiest worker is busy", ConstGauge::new(*load))?;
         page.one("pending_checkpoints", "Checkpoints that wait for the disk", ConstGauge::new(*pending_checkpoints))?;
         page.one("pending_saves", "Rooms' saves that wait for the store", ConstGauge::new(*pending_saves))?;
-        if let Some(end) = certificate_end.and_then(|end| end.duration_since(UNIX_EPOCH).ok()) {
-            page.one(
-                "certificate_end_timestamp_seconds",
-                "When the certificate expires",
-                ConstGauge::new(end.as_secs()),
-            )?;
+        for (name, help, time) in [
+            ("certificate_start_timestamp_seconds", "When the certificate becomes valid", certificate_start),
+            ("certificate_end_timestamp_seconds", "When the certificate expires", certificate_end),
+        ] {
+            if let Some(since_epoch) = time.and_then(|time| time.duration_since(UNIX_EPOCH).ok()) {
+                page.one(name, help, ConstGauge::new(since_epoch.as_secs()))?;
+            }
         }
         page.one("cpu_seconds", "Processor time of the workers", ConstCounter::new(cpu_time.as_secs_f64()))?;
         page.histogram("tick_seconds", "Time of a room's tick, with its packets", tick_time)?;

@@ -33,8 +33,8 @@ impl Control {
         self.0.certificate.get().fingerprint()
     }
 
-    pub fn certificate_end(&self) -> Option<SystemTime> {
-        Some(self.0.certificate.get().validity()?.end)
+    pub fn certificate_validity(&self) -> Option<std::ops::Range<SystemTime>> {
+        self.0.certificate.get().validity()
     }
 
     pub fn warn_of_certificate_dates(&self) {

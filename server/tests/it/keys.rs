@@ -56,6 +56,11 @@ fn every_key_in_a_file_counts_and_a_bad_one_is_an_error() {
     let error = |pem: String| TokenVerifier::from_pem(pem.as_bytes()).unwrap_err();
     assert_eq!(error(both + include_str!("../keys/rsa-1024.pub")), TokenError::UnusableKey { number: 3 });
     assert_eq!(error(old.public_pem().repeat(17)), TokenError::TooManyKeys);
+    let beheaded = new.public_pem().split_once('\n').unwrap().1.to_owned();
+    for stray in [beheaded, json!({ "keys": [jwk(&new, "new")] }).to_string() + "\n"] {
+        assert_eq!(error(old.public_pem() + &stray), TokenError::UnusableKey { number: 2 });
+        assert_eq!(error(stray + &old.public_pem()), TokenError::UnusableKey { number: 1 });
+    }
 }
 
 #[test]
@@ -85,6 +90,16 @@ fn a_kid_chooses_the_key_of_a_set() {
 }
 
 #[test]
+fn a_key_whose_operations_are_not_for_signatures_admits_nobody() {
+    let [own, other] = signers();
+    for (operation, expected) in [("verify", Ok(())), ("deriveKey", Err(TokenError::Signature))] {
+        let mut key = jwk(&other, "b");
+        key["key_ops"] = json!([operation]);
+        assert_eq!(verdict(&key_set(&[jwk(&own, "a"), key]).unwrap(), &token(&other, "ada")), expected);
+    }
+}
+
+#[test]
 fn a_set_with_a_secret_or_a_key_that_cannot_be_used_is_refused() {
     let [signer] = signers();
     let with = |field: &str, value: &str| {
@@ -94,8 +109,8 @@ fn a_set_with_a_secret_or_a_key_that_cannot_be_used_is_refused() {
     };
     assert_eq!(with("d", "AQAB"), TokenError::PrivateKey);
     assert_eq!(
-        [with("crv", "P-384"), with("alg", "ES384"), with("x", "AQAB")],
-        [TokenError::UnusableKey { number: 2 }; 3]
+        [with("crv", "P-384"), with("alg", "ES384"), with("x", "AQAB"), with("y", &BASE64.encode([7; 32]))],
+        [TokenError::UnusableKey { number: 2 }; 4]
     );
     assert_eq!(TokenVerifier::from_jwks(b"{\n\"keys\": [],\n}").unwrap_err(), TokenError::NotAKeySet { line: 3 });
     let rsa = |bytes: usize| key_set(&[json!({ "kty": "RSA", "n": BASE64.encode(vec![0xff; bytes]), "e": "AQAB" })]);
@@ -114,6 +129,9 @@ fn a_refusal_has_its_true_cause_and_a_newline_is_none() {
         (with_header(json!({ "alg": "none" })), Err(TokenError::Algorithm)),
         (with_header(json!({ "alg": "ES256" })), Err(TokenError::Signature)),
         (good[..good.len() - 5].to_owned(), Err(TokenError::Signature)),
+        (format!("{good}=="), Err(TokenError::Encoding)),
+        (with_header(json!({ "alg": "ES256", "kid": 1 })), Err(TokenError::Header)),
+        (with_header(json!({ "alg": "ES256", "crit": ["b64"] })), Err(TokenError::Header)),
         (format!("Bearer {good}"), Err(TokenError::Malformed)),
     ] {
         assert_eq!(verdict(&verifier, &token), expected, "{token}");
@@ -191,6 +209,11 @@ async fn a_token_key_is_rotated_under_a_match_and_a_broken_file_changes_nothing(
     let admitted = || [&old, &new].map(|signer| admits(&server, &token(signer, "late")));
     let reloads = || site.logs().matches("reloaded the token keys").count();
     assert_eq!(admitted(), [true, false]);
+    let digest = ring::digest::digest(&ring::digest::SHA256, old.public_pem().as_bytes());
+    let digest: String = digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+    until("it named its first keys", || site.logs().contains(&digest));
+    assert!(!admits(&server, ""));
+    until("it said why", || site.logs().contains("refused a player without a token"));
 
     site.write("keys", &(old.public_pem() + &new.public_pem()));
     until("it had both", || reloads() == 1);
@@ -231,7 +254,10 @@ async fn a_certificate_is_replaced_under_a_match_and_its_end_is_told() {
     ] {
         let trust = Trust::fingerprint(&issue(start, end).to_string()).unwrap();
         until(warning, || site.logs().contains(warning));
-        assert!(server.metrics().contains(&format!("portent_certificate_end_timestamp_seconds {}\n", end.as_secs())));
+        for (name, time) in [("start", start), ("end", end)] {
+            let line = format!("portent_certificate_{name}_timestamp_seconds {}\n", time.as_secs());
+            assert!(server.metrics().contains(&line), "{line}");
+        }
         let mut client = Client::builder().connect(address(&server), &trust).unwrap();
         until("the new one was shown", || {
             client.update();
