@@ -83,7 +83,7 @@ pub enum Severity {
     Error,
     /// It does not, but it is probably a mistake.
     Warning,
-    /// It does not, and it may well be meant. Only [`Report::notes`] has these.
+    /// The game loads, and this may well be meant. Only [`Report::notes`] has these.
     Note,
 }
 

@@ -175,9 +175,9 @@ impl ServerBuilder {
         Self { hands_over, ..self }
     }
 
-    /// Records each room into a file in this folder. Past `budget` bytes, the oldest recordings in it are removed.
-    pub fn record(self, folder: impl Into<PathBuf>, budget: u64) -> Self {
-        Self { record: Some((folder.into(), budget)), ..self }
+    /// Records each room into a file in this folder. Past `budget_bytes`, the oldest recordings in it are removed.
+    pub fn record(self, folder: impl Into<PathBuf>, budget_bytes: u64) -> Self {
+        Self { record: Some((folder.into(), budget_bytes)), ..self }
     }
 
     /// Plays a recording in place of running games. All whom it admits are spectators of its one room, `replay`, and share

@@ -122,7 +122,8 @@ impl Server {
     }
 
     /// Prints the addresses and the fingerprint, and serves until a signal: SIGTERM drains, and Ctrl-C or a second
-    /// signal closes every room at once. It ends as [`Self::stopped`] does.
+    /// signal closes every room at once. It ends as [`Self::stopped`] does. SIGHUP is left to the program, and by
+    /// default kills it.
     ///
     /// # Panics
     ///

@@ -103,7 +103,7 @@ impl<'a> Entity<'a> {
         self.state.team
     }
 
-    /// Whoever began the chain of summons that led to it. A client from which that one is hidden gets the id 0.
+    /// Whoever began the chain of summons that led to it. A client from which that one is hidden gets `Some` with the id 0.
     pub fn summoner(&self) -> Option<EntityId> {
         self.state.summoner
     }

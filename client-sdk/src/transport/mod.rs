@@ -12,6 +12,7 @@ pub use self::conditioner::{Conditioner, LinkConditions};
 
 /// How some bytes came from the server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Incoming {
     /// One datagram.
     Datagram,

@@ -80,7 +80,7 @@ impl CharacterClaim {
         self.server
     }
 
-    /// A random number of this claim alone.
+    /// A random number of this claim alone, as a lock has. It has nothing to do with the token that admits a player.
     pub fn token(&self) -> u64 {
         self.token
     }
@@ -104,7 +104,7 @@ pub enum ClaimOutcome {
 pub enum SaveOutcome {
     /// Every character is stored.
     Whole,
-    /// None is, because one has a newer claim or save.
+    /// No character is stored, because one has a newer claim or save.
     Outdated,
 }
 
