@@ -47,6 +47,6 @@ fn with_few_file_descriptors_it_starts_whole_or_not_at_all() {
         }
         true
     };
-    let started: Vec<_> = (12..32).map(starts).collect();
+    let started: Vec<_> = (8..28).map(starts).collect();
     assert_eq!((started[0], started[19]), (false, true));
 }

@@ -214,6 +214,8 @@ async fn a_token_key_is_rotated_under_a_match_and_a_broken_file_changes_nothing(
     until("it named its first keys", || site.logs().contains(&digest));
     assert!(!admits(&server, ""));
     until("it said why", || site.logs().contains("refused a player without a token"));
+    assert!(!admits(&server, &old.sign(&Claims::new("lost", "final").with_room_kind("raid")).unwrap()));
+    until("it named the kind", || site.logs().contains("raid"));
 
     site.write("keys", &(old.public_pem() + &new.public_pem()));
     until("it had both", || reloads() == 1);
